@@ -1,0 +1,1 @@
+"""Data sets: built with TFDS, without TensorFlow, and read through Grain."""

@@ -1,0 +1,48 @@
+"""A data folder is one version of a TFDS data set, in ArrayRecord files."""
+
+import contextlib
+import io
+from collections.abc import Callable
+from pathlib import Path
+
+import tensorflow_datasets as tfds
+
+from jaxgen.errors import InputError, require
+from jaxgen.io import atomic
+from jaxgen.io.documents import naming, read_json, require_format
+
+_METADATA = "metadata.json"
+
+
+def check_destination(out: Path, *, force: bool) -> None:
+    """Refuse to replace a data folder without `force`, and anything else even with it."""
+    with naming(out):
+        if out.exists() and any(out.iterdir()):
+            is_data = (out / "dataset_info.json").exists()
+            require(is_data, "this folder holds other files and no data set; choose another --out")
+            require(force, "it holds a data set already; pass --force to replace it")
+
+
+def build(make_builder: Callable[..., tfds.core.DatasetBuilder], out: Path) -> None:
+    """Run the builder that `make_builder(data_dir=, file_format=)` gives, into the folder `out`."""
+    with atomic.new_folder(out) as scratch:
+        builder = make_builder(data_dir=scratch.with_name("tfds"), file_format="array_record")
+        # TFDS announces a download, and a path that is only scratch.
+        with contextlib.redirect_stdout(io.StringIO()):
+            tfds.disable_progress_bar()
+            builder.download_and_prepare(
+                download_config=tfds.download.DownloadConfig(try_download_gcs=False)
+            )
+        Path(builder.data_dir).rename(scratch)
+
+
+def open_folder(folder: Path, expected_format: str) -> tfds.core.DatasetBuilder:
+    """Open a data folder whose metadata has the given `format`."""
+    with naming(folder):
+        require(folder.exists(), "no such folder")
+        require((folder / _METADATA).is_file(), "not a data set; make one with `prepare`")
+        require_format(read_json(folder / _METADATA), expected_format)
+        try:
+            return tfds.builder_from_directory(folder.resolve())
+        except Exception as error:  # TFDS raises protobuf's, JSON's and its own errors.
+            raise InputError(f"the data set is damaged ({error}); run `prepare` again") from None

@@ -1,0 +1,1 @@
+"""Files that every method reads and writes."""

@@ -1,0 +1,1 @@
+"""Flax Linen layers, written for one sample. None has mutable state."""

@@ -1,0 +1,53 @@
+"""Run a function of one sample on any number of samples, with one compilation."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+from jax.sharding import Mesh
+
+from jaxgen.parallel.mesh import by_batch, replicated
+
+
+def batch_map(f: Callable[[Any, Any], Any], mesh: Mesh, chunk: int) -> Callable[[Any, Any], Any]:
+    """Turn `f(shared, one)` into `mapped(shared, each)`, through `jit(shard_map(vmap(f)))`.
+
+    `shared` is a pytree that every sample sees, such as parameters. `each` is a pytree of numeric
+    arrays with a leading sample axis. Every device takes `chunk` samples at a time, the last chunk
+    padded, so it runs the same program whatever the counts of samples and devices. The results
+    come back as NumPy arrays.
+
+    >>> from jaxgen.parallel import data_mesh
+    >>> batch_map(lambda scale, x: scale * x, data_mesh(), chunk=2)(10, np.arange(5))
+    array([ 0, 10, 20, 30, 40], dtype=int32)
+    """
+    whole, split = replicated(mesh), by_batch(mesh)
+    # No sample talks to another, and check_vma would refuse loops whose length varies by shard.
+    run = jax.jit(
+        jax.shard_map(
+            jax.vmap(f, in_axes=(None, 0)),
+            mesh=mesh,
+            in_specs=(whole.spec, split.spec),
+            out_specs=split.spec,
+            check_vma=False,
+        )
+    )
+    size = chunk * mesh.size
+
+    def mapped(shared: Any, each: Any) -> Any:
+        shared, each = jax.device_put(shared, whole), jax.tree.map(np.asarray, each)
+        counts = {len(leaf) for leaf in jax.tree.leaves(each)}
+        if len(counts) != 1 or 0 in counts:
+            raise ValueError(f"`each` needs one non-empty leading axis, but has {sorted(counts)}")
+        (count,) = counts
+        parts: list[Any] = []
+        for start in range(0, count, size):
+            rows = np.minimum(np.arange(start, start + size), count - 1)
+            part = jax.tree.map(lambda leaf, rows=rows: leaf[rows], each)
+            parts.append(run(shared, jax.device_put(part, split)))
+            if len(parts) > 1:  # Fetch one chunk behind, so that the devices never wait.
+                parts[-2] = jax.device_get(parts[-2])
+        return jax.tree.map(lambda *leaves: np.concatenate(leaves)[:count], *parts)
+
+    return mapped

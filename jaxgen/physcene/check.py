@@ -1,0 +1,148 @@
+"""Is a scene valid? Exact geometry in Shapely, sharing no code with the guidance."""
+
+import dataclasses
+import functools
+from typing import Literal, NamedTuple
+
+import numpy as np
+import shapely
+
+from jaxgen.physcene.footprints import DOOR_CLEARANCE, Footprints, door_zones
+from jaxgen.physcene.names import is_seat, is_table
+from jaxgen.physcene.plan import Plan
+from jaxgen.physcene.scene import Scene
+
+TOLERANCE = 0.01
+"""Metres by which an object may enter another, a wall, the floor or a door's zone."""
+
+SEAT_BACK = 0.15
+"""The share of a seat's depth that is its back, and can't go under a table."""
+
+AGENT_WIDTH, AGENT_HEIGHT = 0.3, 1.5
+AGENT_REACH = 0.02
+"""Metres between the agent's edge and an object that it reaches."""
+
+
+class Problem(NamedTuple):
+    """One reason why a scene is invalid, with the indices of the objects behind it."""
+
+    kind: Literal["overlap", "buried", "outside", "sunk", "door", "unreachable", "cut_off"]
+    objects: tuple[int, ...]
+    message: str
+    door: int | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Report:
+    """The judgement of one scene.
+
+    `reach` is the share of floor-standing objects that the agent reaches from a random free point,
+    and `walkable` the largest free region's share of all free floor. Both are None without a plan.
+    """
+
+    problems: tuple[Problem, ...]
+    reach: float | None = None
+    walkable: float | None = None
+
+    @property
+    def valid(self) -> bool:
+        return not self.problems
+
+
+def touching_pairs(prints: Footprints, tolerance: float) -> list[tuple[int, int]]:
+    """The pairs of boxes that enter each other by more than `tolerance`."""
+    cores = prints.polygons(shrink=tolerance / 2)
+    i, j = shapely.STRtree(cores).query(cores, predicate="intersects")
+    height = np.minimum(prints.top[i], prints.top[j]) - np.maximum(prints.bottom[i], prints.bottom[j])
+    hit = (i < j) & (height > tolerance)
+    return sorted(zip(i[hit].tolist(), j[hit].tolist(), strict=True))
+
+
+def _collisions(scene: Scene, prints: Footprints, tolerance: float) -> list[Problem]:
+    problems = []
+    for i, j in touching_pairs(prints, tolerance):
+        if is_table(scene.objects[i].category):
+            i, j = j, i
+        a, b = scene.objects[i], scene.objects[j]
+        if a.on == b.id or b.on == a.id:  # A book on a shelf lies inside the shelf's box.
+            continue
+        if is_seat(a.category) and is_table(b.category):
+            back = Footprints([a]).polygons(shrink=tolerance, rear=SEAT_BACK)[0]
+            if back.intersects(Footprints([b]).polygons()[0]):
+                problems.append(Problem("buried", (i, j), f"the back of {a.id} is inside {b.id}"))
+        else:
+            problems.append(Problem("overlap", (i, j), f"{a.id} overlaps {b.id}"))
+    return problems
+
+
+def _regions(area: shapely.Geometry) -> np.ndarray:
+    """The connected parts, largest first."""
+    parts = shapely.get_parts(area)
+    parts = parts[shapely.area(parts) > 1e-6]
+    return parts[np.argsort(-shapely.area(parts), kind="stable")]
+
+
+class _EmptyRoom(NamedTuple):
+    padded: shapely.Geometry
+    zones: np.ndarray
+    free: shapely.Geometry
+    usable_doors: np.ndarray
+
+
+@functools.lru_cache(maxsize=512)
+def _empty_room(plan: Plan, tolerance: float) -> _EmptyRoom:
+    padded, zones = plan.polygon.buffer(tolerance, quad_segs=2), door_zones(plan)
+    free = plan.polygon.buffer(-AGENT_WIDTH / 2, quad_segs=4)
+    shapely.prepare(padded)
+    # Furniture is not to blame for a door that the walls themselves cut off.
+    usable = shapely.intersects(_regions(free)[:1, None], zones).any(axis=0)
+    return _EmptyRoom(padded, zones, free, usable)
+
+
+def _walk(scene: Scene, room: _EmptyRoom, shapes: np.ndarray, low: np.ndarray) -> Report:
+    """Where can the centre of a round agent go, and what does it reach from there?"""
+    obstacles = shapely.buffer(shapes, AGENT_WIDTH / 2, quad_segs=4)
+    regions = _regions(shapely.difference(room.free, shapely.union_all(obstacles[low])))
+    areas = shapely.area(regions)
+    shares = areas / max(areas.sum(), 1e-12)
+    standing = np.flatnonzero([item.on_floor for item in scene.objects])
+    reached = shapely.dwithin(regions[:, None], shapes[standing], AGENT_WIDTH / 2 + AGENT_REACH)
+
+    problems = [
+        Problem("unreachable", (int(i),), f"a {AGENT_WIDTH} m agent can't reach {scene.objects[i].id}")
+        for i in standing[~reached[:1].any(axis=0)]
+    ]
+    entries = shapely.intersects(regions[:, None], room.zones)
+    for door in np.flatnonzero(room.usable_doors & ~entries[:1].any(axis=0)).tolist():
+        pocket = shapely.union_all([room.zones[door], *regions[entries[:, door]]])
+        around = np.flatnonzero(low & shapely.dwithin(obstacles, pocket, AGENT_REACH))
+        message = f"furniture cuts doors[{door}] off from the rest of the room"
+        problems.append(Problem("cut_off", tuple(around.tolist()), message, door))
+    reach = float(shares @ reached.mean(axis=1)) if len(standing) else 1.0
+    return Report(tuple(problems), reach, float(shares.max(initial=0)))
+
+
+def check_scene(scene: Scene, *, tolerance: float = TOLERANCE) -> Report:
+    """Judge a scene.
+
+    It is valid when no objects overlap (a seat may tuck under a table, up to its back), all are
+    inside the room, each door has 0.5 m clear, and a 0.3 m wide agent in the largest free region
+    reaches every door and every floor-standing object.
+    """
+    prints, ids = Footprints(scene.objects), [item.id for item in scene.objects]
+    problems = _collisions(scene, prints, tolerance)
+    for i in np.flatnonzero(prints.bottom < -tolerance).tolist():
+        problems.append(Problem("sunk", (i,), f"{ids[i]} goes below the floor"))
+    if scene.plan is None:
+        return Report(tuple(problems))
+
+    room, shapes = _empty_room(scene.plan, tolerance), prints.polygons()
+    for i in np.flatnonzero(~shapely.covers(room.padded, shapes)).tolist():
+        problems.append(Problem("outside", (i,), f"{ids[i]} goes outside the room"))
+    low = prints.bottom < AGENT_HEIGHT
+    blocks = low & shapely.intersects(room.zones[:, None], prints.polygons(shrink=tolerance))
+    for door, i in np.argwhere(blocks).tolist():
+        message = f"{ids[i]} is within {DOOR_CLEARANCE} m of doors[{door}]"
+        problems.append(Problem("door", (i,), message, door))
+    walk = _walk(scene, room, shapes, low)
+    return dataclasses.replace(walk, problems=(*problems, *walk.problems))

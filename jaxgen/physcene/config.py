@@ -1,0 +1,160 @@
+"""Every setting of PhyScene. docs/training.md describes each."""
+
+import dataclasses
+import math
+from typing import Literal
+
+from jaxgen.diffusion import (
+    Level,
+    Step,
+    cosine_schedule,
+    geometric_steps,
+    linear_schedule,
+    uniform_steps,
+)
+from jaxgen.diffusion.denoiser import Predicts
+from jaxgen.errors import require
+from jaxgen.training.config import TrainConfig, require_positive, require_within
+
+MAX_STEPS = 1000
+
+
+@dataclasses.dataclass(frozen=True)
+class ModelConfig:
+    """The network, and the scale of each channel that it denoises."""
+
+    slots: int = 12
+    code_width: int = 0
+    width: int = 96
+    layers: int = 4
+    heads: int = 4
+    expansion: int = 3
+    pair_width: int = 16
+    output: Literal["structured", "plain"] = "structured"
+    class_scale: float = 4.0
+    position_scale: float = 1.5
+
+    def __post_init__(self) -> None:
+        require_positive(self, "slots", "width", "layers", "heads", "expansion", "pair_width")
+        require_positive(self, "class_scale", "position_scale")
+        require_within(self, 0, math.inf, "code_width")
+        require(self.width % self.heads == 0, "width must be a multiple of heads")
+
+
+@dataclasses.dataclass(frozen=True)
+class DiffusionConfig:
+    """The noise. "log" spacing trains on log-normal levels and samples in geometric steps."""
+
+    schedule: Literal["linear", "cosine"] = "cosine"
+    predicts: Predicts = "v"
+    spacing: Literal["uniform", "log"] = "log"
+    log_ratio_mean: float = -0.6
+    log_ratio_deviation: float = 1.3
+    highest_ratio: float = 10.0
+    lowest_ratio: float = 0.02
+    steps: int = 24
+    eta: float = 1.0
+
+    def __post_init__(self) -> None:
+        require_positive(self, "log_ratio_deviation", "highest_ratio", "lowest_ratio")
+        require_within(self, -10, 10, "log_ratio_mean")
+        require_within(self, 1, MAX_STEPS, "steps")
+        require_within(self, 0, 1, "eta")
+        require(self.lowest_ratio < self.highest_ratio, "lowest_ratio must be below highest_ratio")
+
+    def levels(self) -> Level:
+        return linear_schedule() if self.schedule == "linear" else cosine_schedule()
+
+    def sampling_steps(self, count: int | None = None) -> Step:
+        count = self.steps if count is None else count
+        if self.spacing == "uniform":
+            return uniform_steps(self.levels(), count)
+        return geometric_steps(count, highest=self.highest_ratio, lowest=self.lowest_ratio)
+
+
+@dataclasses.dataclass(frozen=True)
+class DataConfig:
+    """How rooms become training examples."""
+
+    segments: int = 16
+    variants: int = 0
+
+    def __post_init__(self) -> None:
+        require_within(self, 4, math.inf, "segments")
+        require_within(self, 0, math.inf, "variants")
+
+
+@dataclasses.dataclass(frozen=True)
+class LossConfig:
+    """The objective. `guided` is the paper's lambda in training; 0 leaves guidance out."""
+
+    shape_weight: float = 0.3
+    class_weight: float = 0.5
+    plan_dropout: float = 0.1
+    guided: float = 0.0
+
+    def __post_init__(self) -> None:
+        require_within(self, 0, math.inf, "shape_weight", "class_weight", "guided")
+        require_within(self, 0, 1, "plan_dropout")
+
+
+@dataclasses.dataclass(frozen=True)
+class PaperGuidanceConfig:
+    """The paper's three terms: each weight is its lambda times its gamma. Lengths are in metres."""
+
+    collision: float = 100.0
+    walls: float = 100.0
+    reach: float = 100.0
+    wall_thickness: float = 1.0
+    wall_height: float = 3.0
+    agent_width: float = 0.3
+    agent_height: float = 1.5
+    agent_boxes: int = 24
+    grid: int = 64
+    object_cost: float = 20.0
+
+    def __post_init__(self) -> None:
+        require_within(self, 0, math.inf, "collision", "walls", "reach", "object_cost")
+        require_positive(self, "wall_thickness", "wall_height", "agent_width", "agent_height")
+        require_within(self, 2, math.inf, "agent_boxes", "grid")
+
+
+@dataclasses.dataclass(frozen=True)
+class FullGuidanceConfig:
+    """Our guidance, projection and redraws. Lengths are in metres, and angles in radians."""
+
+    push_below_ratio: float = 1.0
+    push_iterations: int = 3
+    iterations: int = 24
+    largest_push: float = 0.25
+    margin: float = 0.01
+    door_clearance: float = 0.5
+    seat_back: float = 0.4
+    seat_distance: float = 0.1
+    seat_angle: float = 0.45
+    snap_distance: float = 0.4
+    snap_angle: float = 0.6
+    square_angle: float = 0.25
+    draws: int = 10
+    least_walkable: float = 0.97
+
+    def __post_init__(self) -> None:
+        require_positive(self, "largest_push", "draws", "seat_back")
+        require_within(self, 0, math.inf, "push_below_ratio", "push_iterations", "iterations")
+        require_within(self, 0, math.inf, "margin", "door_clearance", "seat_distance")
+        require_within(self, 0, math.inf, "snap_distance", "seat_angle", "snap_angle", "square_angle")
+        require_within(self, 0, 1, "seat_back", "least_walkable")
+
+
+@dataclasses.dataclass(frozen=True)
+class Config:
+    """A whole config file."""
+
+    task: Literal["physcene"] = "physcene"
+    model: ModelConfig = ModelConfig()
+    diffusion: DiffusionConfig = DiffusionConfig()
+    data: DataConfig = DataConfig()
+    loss: LossConfig = LossConfig()
+    paper_guidance: PaperGuidanceConfig = PaperGuidanceConfig()
+    full_guidance: FullGuidanceConfig = FullGuidanceConfig()
+    train: TrainConfig = TrainConfig()

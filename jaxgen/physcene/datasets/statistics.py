@@ -1,0 +1,69 @@
+"""Measure a catalogue from the training rooms."""
+
+import collections
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from jaxgen.physcene.arrangement import WALL_DISTANCE, at_table, wall_gaps
+from jaxgen.physcene.catalogue import Catalogue, Category
+from jaxgen.physcene.names import is_seat, is_table
+from jaxgen.physcene.plan import inward_normals
+from jaxgen.physcene.scene import Scene, box_arrays
+
+_LEAST_DEVIATION = 0.05  # Some categories have a single size, and all on the floor one height.
+_SQUARE = np.radians(2)
+
+
+def _numbers(values: np.ndarray) -> Any:
+    return tuple(np.round(values, 5).tolist())
+
+
+def _measure(scene: Scene) -> np.ndarray:
+    """For each object: three log extents, underside, wall gap, at a table, square to a wall."""
+    assert scene.plan is not None
+    _, size, front = box_arrays(scene.objects)
+    cosines = np.abs(front @ inward_normals(scene.plan.walls).T)
+    square = ((cosines > np.cos(_SQUARE)) | (cosines < np.sin(_SQUARE))).any(axis=1)
+    bottom = [item.bottom for item in scene.objects]
+    return np.column_stack([np.log(size), bottom, wall_gaps(scene), at_table(scene), square])
+
+
+def measure_catalogue(scenes: Sequence[Scene], source: str) -> Catalogue:
+    """The room types and categories of `scenes`, with their statistics."""
+    rooms = collections.Counter(str(scene.room) for scene in scenes)
+    room_names = sorted(rooms, key=lambda room: (-rooms[room], room))
+    in_room = [np.array([scene.room == room for scene in scenes]) for room in room_names]
+    names = np.array([item.category for scene in scenes for item in scene.objects])
+    owners = np.repeat(np.arange(len(scenes)), [len(scene.objects) for scene in scenes])
+    table = np.concatenate([_measure(scene) for scene in scenes])
+
+    def category(name: str) -> Category:
+        extents, (gaps, seated, square) = table[names == name, :4], table[names == name, 4:].T
+        counts = np.bincount(owners[names == name], minlength=len(scenes))
+        return Category(
+            name=name,
+            mean=_numbers(extents.mean(axis=0)),
+            deviation=_numbers(np.maximum(extents.std(axis=0), _LEAST_DEVIATION)),
+            low=_numbers(extents.min(axis=0)),
+            high=_numbers(extents.max(axis=0)),
+            at_wall=round(float((gaps <= WALL_DISTANCE).mean()), 3),
+            at_table=round(float(seated.mean()), 3) if is_seat(name) else 0.0,
+            square=round(float(square.mean()), 3),
+            seat=is_seat(name),
+            table=is_table(name),
+            most=tuple(int(counts[chosen].max()) for chosen in in_room),
+            share=_numbers(np.array([(counts[chosen] > 0).mean() for chosen in in_room])),
+        )
+
+    categories = sorted(map(category, sorted(set(names.tolist()))), key=lambda c: -sum(c.mean[:2]))
+    gaps = table[table[:, 4] <= WALL_DISTANCE, 4]
+    areas = [scene.plan.polygon.area for scene in scenes if scene.plan]
+    return Catalogue(
+        source=source,
+        rooms=tuple(room_names),
+        categories=tuple(categories),
+        half_size=round(float(np.sqrt(np.median(areas)) / 2), 3),
+        wall_gap=round(float(np.median(gaps)), 3) if len(gaps) else 0.0,
+    )

@@ -1,0 +1,1 @@
+"""Scenes in other forms than JSON."""

@@ -1,0 +1,41 @@
+"""A scene's objects and door zones as exact float64 polygons."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+
+from jaxgen.physcene.plan import Plan, inward_normals
+from jaxgen.physcene.scene import SceneObject, box_arrays
+
+DOOR_CLEARANCE = 0.5
+"""Metres kept clear inside each door."""
+
+_CORNERS = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)]) / 2
+
+
+class Footprints:
+    """The footprints of objects, as arrays of Shapely geometry."""
+
+    def __init__(self, objects: Sequence[SceneObject]) -> None:
+        position, size, self.front = box_arrays(objects)
+        self.centre, self.size = position[:, :2], size[:, :2]
+        self.bottom, self.top = position[:, 2] - size[:, 2] / 2, position[:, 2] + size[:, 2] / 2
+
+    def corners(self, *, shrink: float = 0.0, rear: float = 1.0) -> np.ndarray:
+        """Corners (n, 4, 2) of the `rear` share of each footprint, moved in by `shrink`."""
+        local = _CORNERS * np.maximum(self.size * (rear, 1) - 2 * shrink, 1e-4)[:, None]
+        local[..., 0] -= self.size[:, :1] * (1 - rear) / 2
+        left = self.front[:, ::-1] * (-1, 1)
+        turned = local[..., :1] * self.front[:, None] + local[..., 1:] * left[:, None]
+        return self.centre[:, None] + turned
+
+    def polygons(self, *, shrink: float = 0.0, rear: float = 1.0) -> np.ndarray:
+        return np.asarray(shapely.polygons(self.corners(shrink=shrink, rear=rear)))
+
+
+def door_zones(plan: Plan) -> np.ndarray:
+    """The rectangle inside each door that must stay clear."""
+    edges = plan.door_edges
+    inner = edges[:, ::-1] + DOOR_CLEARANCE * inward_normals(edges)[:, None]
+    return np.asarray(shapely.polygons(np.concatenate([edges, inner], axis=1)))

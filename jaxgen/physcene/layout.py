@@ -1,0 +1,52 @@
+"""Rooms as arrays of fixed size.
+
+Everything here is in metres in the floor's own frame: centred on the room, and turned so that most
+walls run along the axes. `floors.Frame` leads back to the plan's coordinates.
+"""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+
+from jaxgen.geometry import Boxes, Segments
+
+
+class Floor(NamedTuple):
+    """An empty room. With no plan, every segment is masked out.
+
+    `walls`, `doors` and `windows` are exact. `sketch` is what the network sees: the longest walls
+    of a simplified outline, doors and windows. Each row of `traits` holds a one-hot of those three
+    kinds, then the sill's height.
+    """
+
+    room: Int[Array, ""]
+    half_size: Float[Array, " 2"]
+    walls: Segments
+    doors: Segments
+    windows: Segments
+    sketch: Segments
+    traits: Float[Array, "sketch 4"]
+
+    @property
+    def sketched_walls(self) -> Segments:
+        return self.sketch._replace(mask=self.sketch.mask & (self.traits[:, 0] > 0))
+
+
+class Layout(NamedTuple):
+    """Objects in slots. `category` indexes the model's catalogue; `present` marks the used slots."""
+
+    boxes: Boxes
+    category: Int[Array, " slots"]
+    code: Float[Array, "slots code"]
+    present: Bool[Array, " slots"]
+
+
+def without_plan(floor: Floor, drop: Bool[Array, ""], half_size: float) -> Floor:
+    """If `drop`, keep only the room's type, and give it the typical `half_size`."""
+    walls, doors, windows, sketch = (
+        part._replace(mask=part.mask & ~drop)
+        for part in (floor.walls, floor.doors, floor.windows, floor.sketch)
+    )
+    half = jnp.where(drop, half_size, floor.half_size)
+    return Floor(floor.room, half, walls, doors, windows, sketch, floor.traits)

@@ -1,0 +1,56 @@
+"""What the name of a category says about it.
+
+Categories come from a data set or a scene file, so these rules read the words of any snake-case
+name: `dining_chair` is a seat as `chair` is.
+"""
+
+import re
+
+_LOW_OR_WIDE = {"arm", "lounge", "side", "coffee", "end", "bedside", "night", "console"}
+_AGAINST_WALL = {
+    "bed", "sofa", "dresser", "wardrobe", "cabinet", "shelf", "bookshelf", "shelving", "stand",
+    "nightstand", "desk", "counter", "countertop", "fridge", "toilet", "sink", "machine", "dryer",
+}  # fmt: skip
+
+
+def snake_case(name: str) -> str:
+    """`"TVStand"` gives `"tv_stand"`, and `"Living room"` gives `"living_room"`."""
+    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
+    return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def _words(category: str) -> list[str]:
+    return category.removesuffix("_top").removesuffix("_unit").split("_")
+
+
+def _is(category: str, *nouns: str) -> bool:
+    words = _words(category)
+    return words[-1] in nouns and _LOW_OR_WIDE.isdisjoint(words)
+
+
+def is_chair(category: str) -> bool:
+    return _is(category, "chair")
+
+
+def is_seat(category: str) -> bool:
+    """Chairs and stools, which may tuck under a table. Armchairs may not."""
+    return _is(category, "chair", "stool")
+
+
+def is_table(category: str) -> bool:
+    """Tables, desks and counters that a seat fits under."""
+    return _is(category, "table", "desk", "counter", "countertop")
+
+
+def is_bed(category: str) -> bool:
+    return _is(category, "bed") and category != "dog_bed"
+
+
+def belongs_at_wall(category: str) -> bool:
+    """Beds, sofas, storage, desks and fixtures."""
+    return _words(category)[-1] in _AGAINST_WALL and category != "dog_bed"
+
+
+def is_one_a_room(category: str) -> bool:
+    """Fridges, toilets and counters."""
+    return _is(category, "fridge", "toilet", "counter", "countertop")

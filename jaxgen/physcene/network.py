@@ -1,0 +1,135 @@
+"""The denoising network: a set transformer over object slots that attends to walls and openings.
+
+The paper leaves the network open. With `output = "plain"` this one predicts every channel directly,
+as the paper's does. With `"structured"` it classifies each slot, and places it as a mixture of
+standing free and standing with its back to each wall.
+"""
+
+from typing import NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+from jaxgen.diffusion.denoiser import Predicts, to_clean
+from jaxgen.diffusion.schedules import Level
+from jaxgen.geometry import Boxes, Segments
+from jaxgen.geometry.vectors import dot
+from jaxgen.nn.embeddings import LevelEmbedding, Mlp
+from jaxgen.nn.transformer import Transformer
+from jaxgen.physcene.codec import FRONT, POSITION, Codec, Rows
+from jaxgen.physcene.layout import Floor
+from jaxgen.physcene.relations import relations, squash
+
+
+class Estimate(NamedTuple):
+    """`clean` estimates x0. `geometry` estimates its geometry channels, given a used slot."""
+
+    clean: Rows
+    geometry: Float[Array, "slots geometry"]
+    logits: Float[Array, "slots classes"]
+
+
+def spots_at_walls(
+    boxes: Boxes, walls: Segments, gap: float, slide: Array | float = 0.0
+) -> Float[Array, "slots walls 2"]:
+    """The nearest centre that puts each box's back `gap` from each wall, between its ends."""
+    play = jnp.maximum((walls.length - boxes.size[:, 1:2]) / 2 - gap, 0)
+    along = jnp.clip(dot(boxes.xy[:, None] - walls.middle, walls.tangent) + slide, -play, play)
+    inward = boxes.size[:, :1] / 2 + gap
+    return walls.middle + along[..., None] * walls.tangent + inward[..., None] * walls.normal
+
+
+class WallHead(nn.Module):
+    """Mixes a free placement with one at every wall, so that any wall's direction is met exactly."""
+
+    codec: Codec
+
+    @nn.compact
+    def __call__(
+        self, tokens: Array, pairs: Array, free: Boxes, noisy: Rows, level: Level, floor: Floor
+    ) -> tuple[Float[Array, "slots 1"], Float[Array, "slots 4"]]:
+        """The weight of standing free, and the weighted sum of the poses at the walls."""
+        walls, metres = floor.sketched_walls, self.codec.metres(floor)
+        gap, hidden = self.codec.catalogue.wall_gap, 2 * self.codec.config.pair_width
+        spots = spots_at_walls(free, walls, gap)
+        # How badly each spot explains x_t: Gaussian when near, and heavy-tailed when far.
+        variance = level.sigma**2 + 1e-3
+        miss = noisy[:, None, POSITION] - level.alpha * spots / metres
+        turn = noisy[:, None, FRONT] - level.alpha * walls.normal
+        misfits = [4 * jnp.log1p(dot(error, error) / variance / 8) for error in (miss, turn)]
+        shift = spots - free.xy[:, None]
+        clues = [
+            *(misfit / 4 for misfit in misfits),
+            squash(jnp.abs(dot(shift, walls.tangent)), 0.3),
+            squash(dot(shift, walls.normal), 0.3),
+            squash(walls.length - free.size[:, 1:2], 0.5),
+        ]
+        features = jnp.concatenate([pairs, jnp.stack(clues, axis=-1)], axis=-1)
+        mixed = nn.Dense(hidden, name="pair")(features) + nn.Dense(hidden, name="slot")(tokens)[:, None]
+        scores = nn.Dense(2, kernel_init=nn.initializers.zeros, name="score")(nn.silu(mixed))
+        free_logit = nn.Dense(1, kernel_init=nn.initializers.zeros, name="free")(tokens) - 3
+        logits = jnp.where(walls.mask, 3 * scores[..., 0] - sum(misfits), -1e9)
+        weights = nn.softmax(jnp.hstack([free_logit, logits]))
+
+        spots = spots_at_walls(free, walls, gap, slide=level.sigma * scores[..., 1])
+        options = jnp.concatenate(jnp.broadcast_arrays(spots / metres, walls.normal), axis=-1)
+        return weights[:, :1], (weights[:, 1:, None] * options).sum(axis=1)
+
+
+class Network(nn.Module):
+    """Estimates one room's x0 from its x_t."""
+
+    codec: Codec
+    predicts: Predicts
+
+    @nn.compact
+    def __call__(self, noisy: Rows, level: Level, floor: Floor) -> Estimate:
+        codec, config, split = self.codec, self.codec.config, self.codec.geometry_width
+        evidence = noisy[:, split:] * (level.alpha * config.class_scale / level.sigma**2)
+        evidence -= evidence.max(-1, keepdims=True)
+        guess = codec.boxes(level.alpha * noisy, nn.softmax(evidence[:, :-1]), floor)
+
+        condition = self._condition(level, floor)
+        pairs = nn.Dense(2 * config.pair_width, name="pair_in")(relations(guess, floor))
+        pairs += nn.Dense(2 * config.pair_width, name="pair_condition")(condition)
+        pairs = nn.Dense(config.pair_width, name="pair_out")(nn.silu(pairs))
+
+        slots = jnp.hstack([noisy[:, :split], 3 * nn.softmax(evidence), guess.size, guess.xy / 3])
+        tokens = nn.Dense(config.width, name="slot_in")(slots)
+        tokens += self.param("slot_order", nn.initializers.normal(0.5), tokens.shape) + condition
+        mask = jnp.concatenate([jnp.ones(config.slots, bool), floor.sketch.mask])
+        transformer = Transformer(config.layers, config.heads, config.expansion, name="transformer")
+        tokens = transformer(tokens, condition, self._context(floor), mask, pairs)
+        output = nn.Dense(noisy.shape[1], kernel_init=nn.initializers.zeros, name="out")(tokens)
+
+        clean = to_clean(output, noisy, level, predicts=self.predicts)
+        if config.output == "plain":
+            return Estimate(clean, clean[:, :split], clean[:, split:])
+
+        logits = 2 * output[:, split:] + evidence
+        free = codec.boxes(clean, jax.lax.stop_gradient(nn.softmax(logits[:, :-1])), floor)
+        head = WallHead(codec, name="walls")
+        freedom, at_walls = head(tokens, pairs[:, config.slots :], free, noisy, level, floor)
+        pose = freedom * clean[:, : FRONT.stop] + at_walls
+        geometry = jnp.hstack([pose, clean[:, FRONT.stop : split]])
+        chances = nn.softmax(logits)
+        clean = jnp.hstack([(1 - chances[:, -1:]) * geometry, config.class_scale * chances])
+        return Estimate(clean, geometry, logits)
+
+    def _condition(self, level: Level, floor: Floor) -> Float[Array, " width"]:
+        width, walls = self.codec.config.width, floor.sketched_walls
+        area = -(walls.mask * walls.length * dot(walls.middle, walls.normal)).sum() / 2
+        filled = jnp.clip(area / (4 * floor.half_size.prod()), 0, 1)
+        sides = jnp.log(floor.half_size / self.codec.catalogue.half_size)
+        room = jax.nn.one_hot(floor.room, len(self.codec.catalogue.rooms))
+        facts = jnp.hstack([2 * room, 2 * jnp.tanh(sides), 2 * filled - 1])
+        embedded = Mlp(width, width, name="room")(facts) + LevelEmbedding(width, name="level")(level)
+        return nn.silu(embedded)
+
+    def _context(self, floor: Floor) -> Float[Array, "sketch width"]:
+        sketch, width = floor.sketch, self.codec.config.width
+        ends = [point / floor.half_size for point in (sketch.start, sketch.end)]
+        features = [*ends, sketch.normal, 2 * squash(sketch.length[:, None], 3.0), floor.traits]
+        return Mlp(width, width, name="context")(jnp.hstack(features))

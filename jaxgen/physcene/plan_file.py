@@ -1,0 +1,173 @@
+"""Plans as JSON: reading, limits and writing. docs/formats.md describes the file."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import pydantic
+
+from jaxgen.errors import InputError, require
+from jaxgen.io.documents import naming, parse, read_json, require_format
+from jaxgen.physcene.names import snake_case
+from jaxgen.physcene.plan import DEFAULT_SILL, Opening, Plan, Point
+
+FORMAT = "jaxgen.plan/1"
+
+MAX_POINTS = 1000
+MAX_OPENINGS = 64
+MAX_ROOMS = 200
+MIN_AREA, MAX_AREA = 0.5, 1000.0
+MAX_SPAN = 100.0
+MAX_COORDINATE = 1e8
+MAX_SILL = 10.0
+
+_METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
+_SPELLED_OUT = {"inch": "in", "inches": "in", "foot": "ft", "feet": "ft"} | {
+    prefix + word: short
+    for prefix, short in (("", "m"), ("centi", "cm"), ("milli", "mm"))
+    for word in ("metre", "metres", "meter", "meters")
+}
+
+
+def _not_boolean(value: Any) -> Any:
+    require(not isinstance(value, bool), f"expected a number, not {str(value).lower()}")
+    return value
+
+
+def _pair(value: Any) -> Any:
+    is_pair = isinstance(value, list | tuple | np.ndarray) and len(value) == 2
+    require(is_pair, f"expected a point [x, y], not {value!r:.60}")
+    return value
+
+
+Number = Annotated[pydantic.FiniteFloat, pydantic.BeforeValidator(_not_boolean)]
+_Point = Annotated[tuple[Number, Number], pydantic.BeforeValidator(_pair)]
+_Ring = Annotated[list[_Point], pydantic.Field(fail_fast=True)]
+
+
+class _Door(pydantic.BaseModel):
+    start: _Point = pydantic.Field(alias="from")
+    end: _Point = pydantic.Field(alias="to")
+
+
+class _Window(_Door):
+    sill: Number | None = None
+
+
+class _Room(pydantic.BaseModel):
+    outline: _Ring
+    format: str | None = None
+    units: str | None = None
+    room: str | None = None
+    holes: Annotated[list[_Ring], pydantic.Field(fail_fast=True)] | None = None
+    doors: Annotated[list[_Door], pydantic.Field(fail_fast=True)] | None = None
+    windows: Annotated[list[_Window], pydantic.Field(fail_fast=True)] | None = None
+
+
+class _House(pydantic.BaseModel):
+    rooms: list[Any]
+    format: str | None = None
+    units: str | None = None
+
+
+def metres_in(units: str) -> float:
+    """The length of one of `units`, such as `"mm"` or `"Feet"`."""
+    name = units.strip().lower()
+    name = _SPELLED_OUT.get(name, name)
+    require(name in _METRES_IN, f"unknown units {units!r}; use one of {', '.join(_METRES_IN)}")
+    return _METRES_IN[name]
+
+
+def _require_room_size(plan: Plan, units: str) -> None:
+    require(np.abs(plan.outline).max(initial=0) <= MAX_COORDINATE, "a point is over 1e8 m away")
+    area, (width, depth) = plan.polygon.area, np.ptp(plan.outline, axis=0)
+    if MIN_AREA <= area <= MAX_AREA and max(width, depth) <= MAX_SPAN:
+        return
+    drawn = area / metres_in(units) ** 2
+    fits = [name for name in ("mm", "cm", "m") if 2 <= drawn * _METRES_IN[name] ** 2 <= 190]
+    advice = f'if it is drawn in {fits[0]}, set "units": "{fits[0]}" or' if fits else "check"
+    raise InputError(
+        f"read in {units}, the room is {width:.6g} x {depth:.6g} m with an area of {area:.6g} m², "
+        f"outside the limits ({MIN_AREA:g} to {MAX_AREA:g} m², {MAX_SPAN:g} m across); "
+        f"{advice} --units"
+    )
+
+
+def parse_plan(document: Any, *, units: str | None = None) -> Plan:
+    """Make a plan from the content of a plan file. `units` overrides its own.
+
+    >>> parse_plan({"outline": [[0, 0], [400, 0], [400, 300], [0, 300]], "units": "cm"}).polygon.area
+    12.0
+    """
+    if isinstance(document, dict) and document.get("format") is not None:
+        require_format(document, FORMAT)
+    room = parse(_Room, document)
+    holes, doors, windows = room.holes or [], room.doors or [], room.windows or []
+    points = len(room.outline) + sum(map(len, holes))
+    require(points <= MAX_POINTS, f"it lists {points} corners, over the limit of {MAX_POINTS}")
+    for name, count in (("doors", len(doors)), ("windows", len(windows))):
+        require(count <= MAX_OPENINGS, f"it has {count} {name}, over the limit of {MAX_OPENINGS}")
+
+    units = units or room.units or "m"
+    scale = metres_in(units)
+
+    def metres(value: float) -> float:
+        return round(value * scale, 6) + 0.0  # 4200 mm and 4.2 m become the very same number.
+
+    def point(xy: Point) -> Point:
+        return metres(xy[0]), metres(xy[1])
+
+    plan = Plan(
+        outline=tuple(map(point, room.outline)),
+        room=snake_case(room.room) or room.room if room.room else None,
+        holes=tuple(tuple(map(point, hole)) for hole in holes),
+        doors=tuple(Opening(point(door.start), point(door.end)) for door in doors),
+        windows=tuple(
+            Opening(point(w.start), point(w.end), DEFAULT_SILL if w.sill is None else metres(w.sill))
+            for w in windows
+        ),
+    )
+    _require_room_size(plan, units)
+    for index, window in enumerate(plan.windows):
+        problem = f"windows[{index}].sill is {window.sill:g} m; give it in the plan's units"
+        require(0 <= window.sill <= MAX_SILL, problem)
+    _ = plan.door_edges, plan.window_edges  # Refuses an opening that is on no wall.
+    return plan
+
+
+def read_plans(path: str | Path, *, units: str | None = None) -> list[Plan]:
+    """Read a plan file: one room, or every room of a house."""
+    with naming(path):
+        document = read_json(Path(path))
+        if not (isinstance(document, dict) and "rooms" in document):
+            return [parse_plan(document, units=units)]
+        house = parse(_House, document)
+        if house.format is not None:
+            require_format(document, FORMAT)
+        count = len(house.rooms)
+        require(1 <= count <= MAX_ROOMS, f"a house has 1 to {MAX_ROOMS} rooms, not {count}")
+        plans = []
+        for index, room in enumerate(house.rooms):
+            with naming(f"rooms[{index}]"):
+                own = room.get("units") if isinstance(room, dict) else None
+                plans.append(parse_plan(room, units=units or (None if own else house.units)))
+        return plans
+
+
+def read_plan(path: str | Path, *, units: str | None = None) -> Plan:
+    """Read the plan file of one room. `units` overrides its own."""
+    plans = read_plans(path, units=units)
+    require(len(plans) == 1, f"{path}: this is a house of {len(plans)} rooms; use read_plans")
+    return plans[0]
+
+
+def plan_document(plan: Plan) -> dict[str, Any]:
+    """What `parse_plan` reads back as the same plan."""
+    return {
+        "units": "m",
+        "room": plan.room,
+        "outline": plan.outline,
+        "holes": plan.holes,
+        "doors": [{"from": door.start, "to": door.end} for door in plan.doors],
+        "windows": [{"from": w.start, "to": w.end, "sill": w.sill} for w in plan.windows],
+    }

@@ -1,0 +1,105 @@
+"""What the trainer minimises."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jaxtyping import Array, Bool, PRNGKeyArray
+
+from jaxgen.diffusion import Step, add_noise, draw_step, squared_error
+from jaxgen.diffusion.schedules import posterior
+from jaxgen.geometry import Boxes, Segments
+from jaxgen.physcene.catalogue import Catalogue
+from jaxgen.physcene.codec import FRONT, Rows
+from jaxgen.physcene.config import Config
+from jaxgen.physcene.energies import paper_energy
+from jaxgen.physcene.layout import Floor, Layout, without_plan
+from jaxgen.physcene.model import Model, floor_spec, init_model
+from jaxgen.training.step import Metrics, Task
+
+
+class Example(NamedTuple):
+    floor: Floor
+    layout: Layout
+
+
+def reflected(example: Example, flips: Bool[Array, " 3"]) -> Example:
+    """One of a square's eight symmetries: negate x, negate y, then exchange them, each if flagged."""
+
+    def exchange(xy: Array) -> Array:
+        return jnp.where(flips[2], xy[..., ::-1], xy)
+
+    def move(xy: Array) -> Array:
+        return exchange(jnp.where(flips[:2], -xy, xy))
+
+    def edges(part: Segments) -> Segments:
+        mirrored = flips.sum() % 2 == 1  # The inside would then be on the right.
+        start, end = move(part.start), move(part.end)
+        return Segments(jnp.where(mirrored, end, start), jnp.where(mirrored, start, end), part.mask)
+
+    floor, boxes = example.floor, example.layout.boxes
+    walls, doors, windows, sketch = map(edges, (floor.walls, floor.doors, floor.windows, floor.sketch))
+    floor = Floor(floor.room, exchange(floor.half_size), walls, doors, windows, sketch, floor.traits)
+    boxes = Boxes(boxes.position.at[:, :2].set(move(boxes.xy)), boxes.size, move(boxes.front))
+    return Example(floor, example.layout._replace(boxes=boxes))
+
+
+def guided_target(model: Model, clean: Rows, noisy: Rows, step: Step, floor: Floor) -> Rows:
+    """The x0 whose noise is eps - lambda Sigma g, the target of the paper's guided objective."""
+
+    def energy(point: Rows) -> Array:
+        estimate = model.denoiser(floor)(jax.random.key(0), point, step)
+        return paper_energy(model.codec.decode(estimate, floor), floor, model.config.paper_guidance)
+
+    shift = model.config.loss.guided * posterior(step).variance * -jax.grad(energy)(noisy)
+    return clean + step.now.ratio * shift
+
+
+def example_loss(model: Model, key: PRNGKeyArray, example: Example) -> Metrics:
+    """The denoising loss of one room, and its parts."""
+    config, codec, noise = model.config, model.codec, model.config.diffusion
+    flip_key, drop_key, step_key, noise_key = jax.random.split(key, 4)
+    floor, layout = reflected(example, jax.random.bernoulli(flip_key, shape=(3,)))
+    drop = jax.random.bernoulli(drop_key, config.loss.plan_dropout)
+    floor = without_plan(floor, drop, model.catalogue.half_size)
+
+    log_ratio = (noise.log_ratio_mean, noise.log_ratio_deviation) if noise.spacing == "log" else None
+    step = draw_step(step_key, noise.levels(), log_ratio=log_ratio)
+    target = clean = codec.encode(layout, floor)
+    noisy = add_noise(noise_key, clean, step.now)
+    if config.loss.guided:
+        target = guided_target(jax.lax.stop_gradient(model), clean, noisy, step, floor)
+    estimate: Any = model.network.apply({"params": model.params}, noisy, step.now, floor)
+
+    split = codec.geometry_width
+    if config.model.output == "plain":
+        error = squared_error(estimate.clean, target, step.now, predicts=noise.predicts)
+        return {"loss": error.mean(), "pose": error[:, : FRONT.stop].mean()}
+    error = squared_error(estimate.geometry, target[:, :split], step.now, predicts=noise.predicts)
+    error *= layout.present[:, None]
+    classes = optax.softmax_cross_entropy_with_integer_labels(
+        estimate.logits, clean[:, split:].argmax(-1)
+    ).mean()
+    pose, shape = error[:, : FRONT.stop].mean(), error[:, FRONT.stop :].mean()
+    loss = pose + config.loss.shape_weight * shape + config.loss.class_weight * classes
+    return {"loss": loss, "pose": pose, "shape": shape, "classes": classes}
+
+
+def make_task(config: Config, catalogue: Catalogue) -> Task:
+    """PhyScene's training task, over batches of `Example`."""
+
+    def loss(params: Any, key: PRNGKeyArray, batch: Example, step: Array) -> tuple[Array, Metrics]:
+        keys = jax.random.split(key, len(batch.floor.room))
+        each = jax.vmap(example_loss, (None, 0, 0))(Model(params, config, catalogue), keys, batch)
+        metrics = {name: values.mean() for name, values in each.items()}
+        return metrics.pop("loss"), metrics
+
+    def spec(*shape: int, dtype: type = np.float32) -> Any:
+        return jax.ShapeDtypeStruct((config.model.slots, *shape), dtype)
+
+    boxes = Boxes(spec(3), spec(3), spec(2))
+    layout = Layout(boxes, spec(dtype=np.int32), spec(config.model.code_width), spec(dtype=bool))
+    example = Example(floor_spec(config.data.segments), layout)
+    return Task(lambda key: init_model(key, config, catalogue).params, loss, example)

@@ -1,0 +1,44 @@
+"""Train PhyScene with the common trainer."""
+
+import dataclasses
+import hashlib
+from pathlib import Path
+
+from jaxgen.data.batches import batches
+from jaxgen.io.model_folder import IN_WORKDIR
+from jaxgen.physcene.config import Config
+from jaxgen.physcene.datasets.examples import Examples
+from jaxgen.physcene.datasets.rooms import open_rooms
+from jaxgen.physcene.datasets.statistics import measure_catalogue
+from jaxgen.physcene.model import Model
+from jaxgen.physcene.store import save_model
+from jaxgen.physcene.task import make_task
+from jaxgen.training import TrainState, fit
+
+
+def train(config: Config, data: Path, workdir: Path) -> Model:
+    """Train on a data folder, or resume. Each checkpoint also updates the workdir's model folder."""
+    rooms = open_rooms(data)
+    scenes = rooms.scenes("train")
+    catalogue = measure_catalogue(scenes, rooms.source)
+    examples = Examples(scenes, catalogue, config, variants=config.data.variants)
+    unseen = rooms.scenes("validation") if "validation" in rooms.sizes else []
+    validation = Examples(unseen, catalogue, config, variants=0)
+
+    def export(state: TrainState) -> None:
+        save_model(workdir / IN_WORKDIR, Model(state.ema, config, catalogue), step=int(state.step))
+
+    settings = dataclasses.asdict(config)
+    del settings["full_guidance"], settings["diffusion"]["steps"]  # Only sampling reads these.
+    settings["data"]["fingerprint"] = hashlib.sha256(repr(catalogue).encode()).hexdigest()[:12]
+    size = config.train.batch_size
+    state = fit(
+        make_task(config, catalogue),
+        batches(examples, size, seed=config.train.seed),
+        config.train,
+        workdir,
+        validation_at=batches(validation, size, seed=0) if len(validation) else None,
+        settings=settings,
+        on_checkpoint=export,
+    )
+    return Model(state.ema, config, catalogue)

@@ -1,0 +1,13 @@
+"""The one trainer. `Task` and `make_step` are pure; `fit` holds every side effect."""
+
+from typing import TYPE_CHECKING
+
+from jaxgen._lazy import lazy_exports
+from jaxgen.training.config import TrainConfig
+from jaxgen.training.step import Task, TrainState, init_state, make_step
+
+if TYPE_CHECKING:
+    from jaxgen.training.loop import fit
+
+__all__ = ["Task", "TrainConfig", "TrainState", "fit", "init_state", "make_step"]
+__getattr__ = lazy_exports(__name__, {"loop": ["fit"]})

@@ -1,0 +1,60 @@
+"""The `[train]` section that every config has."""
+
+import dataclasses
+import math
+from typing import Literal
+
+from jaxgen.errors import require
+
+
+def require_positive(config: object, *names: str) -> None:
+    """Refuse a config in which one of these fields is not finite and above zero."""
+    for name in names:
+        value = getattr(config, name)
+        require(0 < value < math.inf, f"{name} must be above 0, not {value}")
+
+
+def require_within(config: object, low: float, high: float, *names: str) -> None:
+    """Refuse a config in which one of these fields is not finite, or not from `low` to `high`."""
+    allowed = f"{low} or more" if high == math.inf else f"between {low} and {high}"
+    for name in names:
+        value = getattr(config, name)
+        require(low <= value <= high and value < math.inf, f"{name} must be {allowed}, not {value}")
+
+
+@dataclasses.dataclass(frozen=True)
+class TrainConfig:
+    """How to optimise. docs/training.md describes every field."""
+
+    steps: int = 1000
+    batch_size: int = 64
+    seed: int = 0
+    optimizer: Literal["adamw", "muon"] = "adamw"
+    learning_rate: float = 1e-3
+    muon_learning_rate: float = 1e-2
+    weight_decay: float = 0.0
+    warmup_steps: int = 0
+    decay_share: float = 0.0
+    clip_norm: float = 1.0
+    ema_decay: float = 0.999
+    log_every: int = 50
+    validate_every: int = 500
+    validation_batches: int = 8
+    checkpoint_every: int = 500
+    keep_checkpoints: int = 2
+    weights_dtype: Literal["float32", "float16"] = "float32"
+
+    def __post_init__(self) -> None:
+        require_positive(self, "steps", "batch_size", "learning_rate", "muon_learning_rate")
+        require_positive(self, "clip_norm", "log_every", "validate_every", "validation_batches")
+        require_positive(self, "checkpoint_every", "keep_checkpoints")
+        require_within(self, 0, math.inf, "weight_decay", "warmup_steps")
+        require_within(self, 0, 1, "decay_share", "ema_decay")
+        require_within(self, 0, 2**32 - 1, "seed")
+
+
+ADJUSTABLE = (
+    "steps", "log_every", "validate_every", "validation_batches", "checkpoint_every",
+    "keep_checkpoints", "weights_dtype",
+)  # fmt: skip
+"""The fields that may change when a run resumes."""
