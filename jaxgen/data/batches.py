@@ -1,12 +1,18 @@
 """Batches as a function of the step, so that the step is a run's whole data state."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import grain
+import jax
+import numpy as np
+
+
+def _stack(examples: Sequence[Any]) -> Any:
+    return jax.tree.map(lambda *leaves: np.array(leaves), *examples)
 
 
 def batches(examples: Any, batch_size: int, *, seed: int) -> Callable[[int], Any]:
-    """Make `batch_at(step)` over a random-access source, shuffled anew each epoch."""
-    stream = grain.MapDataset.source(examples).shuffle(seed=seed).repeat().batch(batch_size)
-    return stream.__getitem__
+    """Make `batch_at(step)` over a random-access source of pytrees, shuffled anew each epoch."""
+    stream = grain.MapDataset.source(examples).shuffle(seed=seed).repeat()
+    return stream.batch(batch_size, batch_fn=_stack).__getitem__

@@ -22,7 +22,9 @@ class Mlp(nn.Module):
 
     @nn.compact
     def __call__(self, inputs: Array) -> Array:
-        return nn.Dense(self.features, name="out")(nn.silu(nn.Dense(self.hidden, name="in")(inputs)))
+        return nn.Dense(self.features, name="out")(
+            nn.silu(nn.Dense(self.hidden, name="in")(inputs))
+        )
 
 
 class LevelEmbedding(nn.Module):

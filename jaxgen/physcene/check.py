@@ -53,7 +53,9 @@ def touching_pairs(prints: Footprints, tolerance: float) -> list[tuple[int, int]
     """The pairs of boxes that enter each other by more than `tolerance`."""
     cores = prints.polygons(shrink=tolerance / 2)
     i, j = shapely.STRtree(cores).query(cores, predicate="intersects")
-    height = np.minimum(prints.top[i], prints.top[j]) - np.maximum(prints.bottom[i], prints.bottom[j])
+    height = np.minimum(prints.top[i], prints.top[j]) - np.maximum(
+        prints.bottom[i], prints.bottom[j]
+    )
     hit = (i < j) & (height > tolerance)
     return sorted(zip(i[hit].tolist(), j[hit].tolist(), strict=True))
 
@@ -109,7 +111,9 @@ def _walk(scene: Scene, room: _EmptyRoom, shapes: np.ndarray, low: np.ndarray) -
     reached = shapely.dwithin(regions[:, None], shapes[standing], AGENT_WIDTH / 2 + AGENT_REACH)
 
     problems = [
-        Problem("unreachable", (int(i),), f"a {AGENT_WIDTH} m agent can't reach {scene.objects[i].id}")
+        Problem(
+            "unreachable", (int(i),), f"a {AGENT_WIDTH} m agent can't reach {scene.objects[i].id}"
+        )
         for i in standing[~reached[:1].any(axis=0)]
     ]
     entries = shapely.intersects(regions[:, None], room.zones)

@@ -72,8 +72,10 @@ class Codec:
         chex.assert_shape(rows, self.shape)
         classes = rows[:, self.geometry_width :]
         category = classes[:, :-1].argmax(-1)
-        present = (classes[:, :-1].sum(-1) > classes[:, -1]) if self._soft else (
-            classes.argmax(-1) < self.classes - 1
+        present = (
+            (classes[:, :-1].sum(-1) > classes[:, -1])
+            if self._soft
+            else (classes.argmax(-1) < self.classes - 1)
         )
         boxes = self.boxes(rows, jax.nn.one_hot(category, self.classes - 1), floor)
         code = rows[:, EXTENTS.stop : self.geometry_width]

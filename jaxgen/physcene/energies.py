@@ -24,7 +24,9 @@ def _total_iou(layout: Layout, others: Boxes, mask: Array) -> Float[Array, ""]:
 
 def collision_energy(layout: Layout) -> Float[Array, ""]:
     """The sum of the 3D IoU of every ordered pair of objects."""
-    return _total_iou(layout, layout.boxes, layout.present & ~np.eye(len(layout.present), dtype=bool))
+    return _total_iou(
+        layout, layout.boxes, layout.present & ~np.eye(len(layout.present), dtype=bool)
+    )
 
 
 def wall_energy(layout: Layout, floor: Floor, config: PaperGuidanceConfig) -> Float[Array, ""]:
@@ -34,13 +36,18 @@ def wall_energy(layout: Layout, floor: Floor, config: PaperGuidanceConfig) -> Fl
     the floor. Ours stop at `wall_thickness`, or where they would enter the room again.
     """
     thickness = jnp.clip(depth_behind(floor.walls), _THINNEST_WALL, config.wall_thickness)
-    return _total_iou(layout, floor.walls.extruded(-thickness, config.wall_height), floor.walls.mask)
+    return _total_iou(
+        layout, floor.walls.extruded(-thickness, config.wall_height), floor.walls.mask
+    )
 
 
 def _cost_map(boxes: Boxes, blocks: Array, points: Array, config: PaperGuidanceConfig) -> Array:
     """One, plus a Gaussian as wide as each object and the agent together."""
     offset, spread = points[..., None, :] - boxes.xy, (boxes.size + config.agent_width) / 2
-    along, across = dot(boxes.front, offset) / spread[:, 0], cross(boxes.front, offset) / spread[:, 1]
+    along, across = (
+        dot(boxes.front, offset) / spread[:, 0],
+        cross(boxes.front, offset) / spread[:, 1],
+    )
     return 1 + config.object_cost * (blocks * jnp.exp(-(along**2 + across**2) / 2)).sum(-1)
 
 

@@ -5,6 +5,9 @@ name: `dining_chair` is a seat as `chair` is.
 """
 
 import re
+from collections.abc import Callable
+
+Rule = Callable[[str], bool]
 
 _LOW_OR_WIDE = {"arm", "lounge", "side", "coffee", "end", "bedside", "night", "console"}
 _AGAINST_WALL = {

@@ -67,7 +67,9 @@ class WallHead(nn.Module):
             squash(walls.length - free.size[:, 1:2], 0.5),
         ]
         features = jnp.concatenate([pairs, jnp.stack(clues, axis=-1)], axis=-1)
-        mixed = nn.Dense(hidden, name="pair")(features) + nn.Dense(hidden, name="slot")(tokens)[:, None]
+        mixed = (
+            nn.Dense(hidden, name="pair")(features) + nn.Dense(hidden, name="slot")(tokens)[:, None]
+        )
         scores = nn.Dense(2, kernel_init=nn.initializers.zeros, name="score")(nn.silu(mixed))
         free_logit = nn.Dense(1, kernel_init=nn.initializers.zeros, name="free")(tokens) - 3
         logits = jnp.where(walls.mask, 3 * scores[..., 0] - sum(misfits), -1e9)
@@ -125,7 +127,9 @@ class Network(nn.Module):
         sides = jnp.log(floor.half_size / self.codec.catalogue.half_size)
         room = jax.nn.one_hot(floor.room, len(self.codec.catalogue.rooms))
         facts = jnp.hstack([2 * room, 2 * jnp.tanh(sides), 2 * filled - 1])
-        embedded = Mlp(width, width, name="room")(facts) + LevelEmbedding(width, name="level")(level)
+        embedded = Mlp(width, width, name="room")(facts) + LevelEmbedding(width, name="level")(
+            level
+        )
         return nn.silu(embedded)
 
     def _context(self, floor: Floor) -> Float[Array, "sketch width"]:

@@ -123,7 +123,9 @@ def parse_plan(document: Any, *, units: str | None = None) -> Plan:
         holes=tuple(tuple(map(point, hole)) for hole in holes),
         doors=tuple(Opening(point(door.start), point(door.end)) for door in doors),
         windows=tuple(
-            Opening(point(w.start), point(w.end), DEFAULT_SILL if w.sill is None else metres(w.sill))
+            Opening(
+                point(w.start), point(w.end), DEFAULT_SILL if w.sill is None else metres(w.sill)
+            )
             for w in windows
         ),
     )
@@ -159,6 +161,11 @@ def read_plan(path: str | Path, *, units: str | None = None) -> Plan:
     plans = read_plans(path, units=units)
     require(len(plans) == 1, f"{path}: this is a house of {len(plans)} rooms; use read_plans")
     return plans[0]
+
+
+def example_plan() -> Plan:
+    """An L-shaped room of 26 m² with a door and a window, and no room type."""
+    return read_plan(Path(__file__).parent / "example_plan.json")
 
 
 def plan_document(plan: Plan) -> dict[str, Any]:

@@ -35,7 +35,14 @@ def relations(boxes: Boxes, floor: Floor) -> Float[Array, "slots slots+sketch fe
     )
     is_object = np.arange(len(b.size)) < len(boxes.size)
     traits = jnp.pad(floor.traits, ((len(boxes.size), 0), (0, 0)))
-    far = [offset[..., 0], offset[..., 1], ahead, aside, dot(offset, a.front), cross(a.front, offset)]
+    far = [
+        offset[..., 0],
+        offset[..., 1],
+        ahead,
+        aside,
+        dot(offset, a.front),
+        cross(a.front, offset),
+    ]
     features = [
         *(2 * squash(value, _FAR) for value in (*far, gap_ahead, gap_aside)),
         *(squash(value, _NEAR) for value in (gap_ahead, gap_aside, overhang)),

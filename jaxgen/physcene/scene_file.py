@@ -69,7 +69,8 @@ def read_scene(path: str | Path) -> Scene:
             in_metres = plan is None or metres_in(scene.plan.get("units") or "m") == 1
             require(in_metres, 'a scene is in metres throughout, so "units" must be "m"')
     objects = tuple(
-        SceneObject(**dict(item) | {"category": snake_case(item.category)}) for item in scene.objects
+        SceneObject(**dict(item) | {"category": snake_case(item.category)})
+        for item in scene.objects
     )
     room = scene.room if plan is None else plan.room
     return Scene(plan, objects, room, scene.seed, scene.valid, scene.sampling)
@@ -91,7 +92,8 @@ def write_scene(path: str | Path, scene: Scene) -> None:
         if value is not None or key == "plan"
     )
     objects = ",".join(
-        "\n  " + json.dumps({key: value for key, value in vars(item).items() if value not in (None, ())})
+        "\n  "
+        + json.dumps({key: value for key, value in vars(item).items() if value not in (None, ())})
         for item in scene.objects
     )
     atomic.write_bytes(Path(path), f'{{\n{fields} "objects": [{objects}\n ]\n}}\n'.encode())

@@ -40,8 +40,12 @@ def reflected(example: Example, flips: Bool[Array, " 3"]) -> Example:
         return Segments(jnp.where(mirrored, end, start), jnp.where(mirrored, start, end), part.mask)
 
     floor, boxes = example.floor, example.layout.boxes
-    walls, doors, windows, sketch = map(edges, (floor.walls, floor.doors, floor.windows, floor.sketch))
-    floor = Floor(floor.room, exchange(floor.half_size), walls, doors, windows, sketch, floor.traits)
+    walls, doors, windows, sketch = map(
+        edges, (floor.walls, floor.doors, floor.windows, floor.sketch)
+    )
+    floor = Floor(
+        floor.room, exchange(floor.half_size), walls, doors, windows, sketch, floor.traits
+    )
     boxes = Boxes(boxes.position.at[:, :2].set(move(boxes.xy)), boxes.size, move(boxes.front))
     return Example(floor, example.layout._replace(boxes=boxes))
 
@@ -65,7 +69,9 @@ def example_loss(model: Model, key: PRNGKeyArray, example: Example) -> Metrics:
     drop = jax.random.bernoulli(drop_key, config.loss.plan_dropout)
     floor = without_plan(floor, drop, model.catalogue.half_size)
 
-    log_ratio = (noise.log_ratio_mean, noise.log_ratio_deviation) if noise.spacing == "log" else None
+    log_ratio = (
+        (noise.log_ratio_mean, noise.log_ratio_deviation) if noise.spacing == "log" else None
+    )
     step = draw_step(step_key, noise.levels(), log_ratio=log_ratio)
     target = clean = codec.encode(layout, floor)
     noisy = add_noise(noise_key, clean, step.now)

@@ -30,7 +30,8 @@ class Log:
         left = self._bar.tasks[0].time_remaining
         print(
             f"step {step}/{self._last}: loss {self._loss:.4f}, "
-            f"validation loss {metrics['loss']:.4f}" + (f", {left / 60:.1f} min left" if left else ""),
+            f"validation loss {metrics['loss']:.4f}"
+            + (f", {left / 60:.1f} min left" if left else ""),
             flush=True,
         )
 

@@ -29,7 +29,9 @@ def make_optimizer(config: TrainConfig) -> optax.GradientTransformation:
     """Clipping, then AdamW; or Muon on the transformer's matrices and AdamW on the rest."""
 
     def kernels(params: Any) -> Any:
-        return jax.tree.map_with_path(lambda path, _: "kernel" in jax.tree_util.keystr(path), params)
+        return jax.tree.map_with_path(
+            lambda path, _: "kernel" in jax.tree_util.keystr(path), params
+        )
 
     optimizer = optax.adamw(
         _schedule(config.learning_rate, config), weight_decay=config.weight_decay, mask=kernels

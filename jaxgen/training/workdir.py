@@ -53,5 +53,7 @@ def restore(
     manager: ocp.CheckpointManager, shapes: TrainState, sharding: jax.sharding.Sharding
 ) -> TrainState:
     """The newest whole checkpoint, laid out by `sharding` whatever devices it was saved from."""
-    target = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=sharding), shapes)
+    target = jax.tree.map(
+        lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=sharding), shapes
+    )
     return manager.restore(manager.latest_step(), args=ocp.args.StandardRestore(target))

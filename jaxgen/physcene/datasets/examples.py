@@ -24,7 +24,9 @@ class Examples:
     ) -> None:
         known = set(catalogue.names)
         self._scenes = [
-            dataclasses.replace(scene, objects=tuple(o for o in scene.objects if o.category in known))
+            dataclasses.replace(
+                scene, objects=tuple(o for o in scene.objects if o.category in known)
+            )
             for scene in scenes
             if scene.room in catalogue.rooms
         ]

@@ -55,7 +55,9 @@ def _carry(scene: Scene, plan: Plan, corners: np.ndarray, motion: Motion) -> Sce
             leader = tables[np.hypot(*(centres[tables] - centres[index]).T).argmin()]
         shift, turn = motion(anchor := anchors[leader])
         x, y = anchor + shift + _turned(centres[index] - anchor, turn)
-        objects.append(dataclasses.replace(item, position=(x, y, item.position[2]), yaw=item.yaw + turn))
+        objects.append(
+            dataclasses.replace(item, position=(x, y, item.position[2]), yaw=item.yaw + turn)
+        )
     doors, windows = tuple(map(opening, plan.doors)), tuple(map(opening, plan.windows))
     return Scene(Plan(_tuples(corners), plan.room, (), doors, windows), tuple(objects), scene.room)
 
@@ -80,7 +82,9 @@ def _slant(rng: np.random.Generator, scene: Scene, plan: Plan) -> Scene:
     slide = onward / np.hypot(*onward) * span * np.tan(rng.uniform(-_SLANT, _SLANT / 2))
     corners[1] += slide
     turn = float(np.angle(complex(*(corners[1] - pivot)) / complex(*(end - pivot))))
-    inset = rng.uniform(0, abs(turn) * 2)  # A corner that turns acute needs its furniture further out.
+    inset = rng.uniform(
+        0, abs(turn) * 2
+    )  # A corner that turns acute needs its furniture further out.
 
     def motion(point: np.ndarray) -> tuple[np.ndarray, float]:
         if wall.distance(shapely.Point(point)) > _ATTACHED:

@@ -77,7 +77,9 @@ class PhysceneRooms(tfds.core.GeneratorBasedBuilder, skip_registration=True):
 
     def _info(self) -> tfds.core.DatasetInfo:
         def table(columns: str) -> tfds.features.Tensor:
-            return tfds.features.Tensor(shape=(None,), dtype=np.float64, encoding="bytes", doc=columns)
+            return tfds.features.Tensor(
+                shape=(None,), dtype=np.float64, encoding="bytes", doc=columns
+            )
 
         scenes = [scene for rooms in self._houses.values() for scene in rooms]
         categories = sorted({item.category for scene in scenes for item in scene.objects})
@@ -127,7 +129,9 @@ class RoomData:
 
     def scenes(self, split: str) -> list[Scene]:
         """Every room of a split, in a fixed shuffled order."""
-        require(split in self.sizes, f"{self.folder}: no {split} split; it has {', '.join(self.sizes)}")
+        require(
+            split in self.sizes, f"{self.folder}: no {split} split; it has {', '.join(self.sizes)}"
+        )
         names = self.builder.info.features["room"].names
         categories = self.builder.info.features["categories"].names
         try:
@@ -152,7 +156,9 @@ def prepare(
     source: str | Path, out: str | Path, *, kind: str = "procthor", force: bool = False
 ) -> RoomData:
     """Turn the houses found anywhere under `source` into the data folder `out`."""
-    require(kind.lower() in READERS, f"unknown data set {kind!r}; --from takes {', '.join(READERS)}")
+    require(
+        kind.lower() in READERS, f"unknown data set {kind!r}; --from takes {', '.join(READERS)}"
+    )
     folders.check_destination(Path(out), force=force)
     name, read = READERS[kind.lower()]
     return write_rooms(read(Path(source)), Path(out), source=name)

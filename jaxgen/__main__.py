@@ -1,0 +1,3 @@
+from jaxgen.cli.main import main
+
+main()

@@ -1,0 +1,48 @@
+"""The entry point."""
+
+import importlib.metadata
+import sys
+from typing import Annotated
+
+import typer
+
+from jaxgen.cli import physcene, train
+from jaxgen.errors import InputError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.add_typer(physcene.app, name="physcene")
+app.command()(train.train)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"jaxgen {importlib.metadata.version('jaxgen')}")
+        raise typer.Exit
+
+
+@app.callback()
+def root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """3D generative models in JAX."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A user's mistake ends it with one message and exit code 2."""
+    try:
+        app(arguments, prog_name="jaxgen")
+    except (InputError, OSError) as error:
+        named = isinstance(error, OSError) and error.filename
+        message = (
+            f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and named else error
+        )
+        print(f"error: {message}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,238 @@
+"""`jaxgen physcene`."""
+
+import json
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
+
+import typer
+
+from jaxgen.cli.runtime import comma_list, progress_bar, use_compilation_cache
+from jaxgen.errors import require
+
+if TYPE_CHECKING:
+    from jaxgen.physcene.export.folder import Tally
+    from jaxgen.physcene.plan import Plan
+
+app = typer.Typer(help="Furnish floor plans.", no_args_is_help=True, rich_markup_mode=None)
+
+ModelOption = Annotated[
+    Path | None,
+    typer.Option(help="A model folder or a training workdir. [default: the shipped model]"),
+]
+SeedOption = Annotated[int, typer.Option(help="The same seed gives the same rooms.")]
+CountOption = Annotated[int, typer.Option("-n", help="Samples for each plan.")]
+StepsOption = Annotated[int | None, typer.Option(help="Denoising steps. [default: the model's]")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+
+
+class _Input(NamedTuple):
+    stem: str
+    source: str
+    plan: "Plan | None"
+
+
+def _inputs(paths: list[Path], units: str | None, no_plan: bool) -> list[_Input]:
+    from jaxgen.io.documents import naming
+    from jaxgen.physcene.plan_file import example_plan, metres_in, read_plans
+
+    require(
+        not (no_plan and paths), "--no-plan samples without a plan: give it or a PLAN, not both"
+    )
+    if units is not None:
+        with naming("--units"):
+            metres_in(units)
+    if not paths:
+        return [_Input("room", "", None) if no_plan else _Input("example", "", example_plan())]
+    inputs: dict[str, _Input] = {}
+    for path in paths:
+        plans = read_plans(path, units=units)
+        for index, plan in enumerate(plans):
+            new = _Input(path.stem, str(path), plan)
+            if len(plans) > 1:
+                new = _Input(f"{path.stem}_room{index}", f"{path}: rooms[{index}]", plan)
+            old = inputs.setdefault(new.stem.casefold(), new)
+            require(
+                old is new, f"{old.source} and {new.source} would share output names; rename one"
+            )
+    return list(inputs.values())
+
+
+def _report(tally: "Tally", out: Path, seconds: float, guidance: str) -> None:
+    if tally.kept:
+        print(f"kept {tally.kept} finished samples")
+    if tally.rooms:
+        print(
+            f"wrote {tally.rooms} room{'s' * (tally.rooms > 1)} to {out} in {seconds:.1f} s: "
+            f"{tally.rooms - tally.invalid} valid, {tally.objects / tally.rooms:.1f} objects a room, "
+            f"{tally.redrawn} redrawn, {tally.dropped} objects dropped"
+        )
+    if tally.overview:
+        print(f"picture: {tally.overview}")
+    if tally.invalid:
+        cause = (
+            "no valid room was found"
+            if guidance == "full"
+            else "only --guidance full repairs rooms"
+        )
+        print(
+            f'warning: {tally.invalid} of {tally.rooms} are marked "valid": false, as {cause}; '
+            "`jaxgen physcene check` says what is wrong with each",
+            file=sys.stderr,
+        )
+
+
+@app.command()
+def sample(
+    out: Annotated[Path, typer.Option(help="The folder to write to.")],
+    plans: Annotated[
+        list[Path] | None, typer.Argument(help="Plan files. [default: a built-in example]")
+    ] = None,
+    n: CountOption = 1,
+    seed: SeedOption = 0,
+    room: Annotated[
+        str | None, typer.Option(help="The room type, in place of the plans' own.")
+    ] = None,
+    model: ModelOption = None,
+    steps: StepsOption = None,
+    guidance: Annotated[
+        Literal["full", "paper", "none"],
+        typer.Option(help="Ours, the paper's three terms, or the network's raw output."),
+    ] = "full",
+    formats: Annotated[
+        str,
+        typer.Option("--format", help="Some of json, png (one a room), overview (one picture)."),
+    ] = "json,overview",
+    units: Annotated[
+        str | None, typer.Option(help="m, cm, mm, in or ft, in place of the plans' own.")
+    ] = None,
+    no_plan: Annotated[bool, typer.Option("--no-plan", help="Sample unconditionally.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace existing files.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Finish an interrupted batch.")] = False,
+) -> None:
+    """Furnish floor plans."""
+    started = time.monotonic()
+    inputs = _inputs(plans or [], units, no_plan)
+
+    from jaxgen.io.documents import naming
+    from jaxgen.physcene.export.folder import Batch, write_batch
+    from jaxgen.physcene.furnishing import Furnisher, require_count
+    from jaxgen.physcene.store import load_model
+
+    require_count(n)
+    batch = Batch(out, [item.stem for item in inputs], n, comma_list(formats))
+    use_compilation_cache()
+    loaded = load_model(model)
+    for item in inputs:
+        with naming("--room" if room else item.source):
+            loaded.catalogue.room_index(room or (item.plan.room if item.plan else None))
+    furnisher = Furnisher(
+        loaded, [item.plan for item in inputs], seed=seed, room=room, guidance=guidance, steps=steps
+    )
+    with progress_bar() as bar:
+        row = bar.add_task("furnishing", total=n * len(inputs))
+        tally = write_batch(
+            batch, furnisher, force=force, resume=resume, advance=lambda: bar.advance(row)
+        )
+    if not room and not all(item.plan and item.plan.room for item in inputs):
+        rooms = loaded.catalogue.rooms
+        print(f"with no room type given, used {rooms[0]}; --room takes {', '.join(rooms)}")
+    _report(tally, out, time.monotonic() - started, guidance)
+
+
+@app.command()
+def check(
+    scenes: Annotated[list[Path], typer.Argument(help="Scene files, or folders of them.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Judge scene files by exact geometry. Exits with 1 if one is invalid."""
+    from jaxgen.physcene.check import check_scene
+    from jaxgen.physcene.scene_file import read_scene
+
+    results: list[dict] = []
+    for given in scenes:
+        paths = sorted(given.glob("[!.]*.json")) if given.is_dir() else [given]
+        require(bool(paths), f"{given}: this folder holds no .json file")
+        for path in paths:
+            scene = read_scene(path)
+            report = check_scene(scene)
+            problems = [
+                {
+                    "kind": p.kind,
+                    "objects": [scene.objects[i].id for i in p.objects],
+                    "message": p.message,
+                }
+                for p in report.problems
+            ]
+            results.append(
+                {"file": str(path), "valid": report.valid, **vars(report), "problems": problems}
+            )
+    valid = sum(result["valid"] for result in results)
+    if as_json:
+        print(json.dumps({"valid": valid == len(results), "scenes": results}, indent=1))
+    else:
+        for result in results:
+            for problem in result["problems"]:
+                print(f"{result['file']}: {problem['message']}")
+        print(f"{valid} of {len(results)} valid")
+    raise typer.Exit(0 if valid == len(results) else 1)
+
+
+@app.command()
+def prepare(
+    source: Annotated[Path, typer.Argument(help="A folder with the data set's files under it.")],
+    out: Annotated[Path, typer.Option(help="The data folder to write.")],
+    kind: Annotated[str, typer.Option("--from", help="The kind of data set.")] = "procthor",
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing data set.")] = False,
+) -> None:
+    """Build a data set for training and evaluation, split by house."""
+    from jaxgen.physcene.datasets.rooms import prepare as prepare_rooms
+
+    rooms = prepare_rooms(source, out, kind=kind, force=force)
+    sizes = ", ".join(f"{count} {split}" for split, count in rooms.sizes.items())
+    print(f"wrote {rooms.source} rooms to {out}: {sizes}")
+
+
+@app.command("eval")
+def evaluate(
+    data: Annotated[Path, typer.Option(help="A folder from `prepare`.")],
+    model: ModelOption = None,
+    split: Annotated[str, typer.Option(help="train, validation or test.")] = "test",
+    plans: Annotated[
+        int | None, typer.Option(min=1, help="Use only this many. [default: all]")
+    ] = None,
+    n: CountOption = 1,
+    seed: SeedOption = 0,
+    steps: StepsOption = None,
+    tables: Annotated[
+        str, typer.Option(help="The tables to compute.")
+    ] = "conditioned,unconditional,ablation,untrained",
+    as_json: JsonOption = False,
+) -> None:
+    """Score a model beside real rooms, with each kind of guidance."""
+    from jaxgen.cli.tables import print_table
+    from jaxgen.physcene.datasets.rooms import open_rooms
+    from jaxgen.physcene.evaluate import TABLES
+    from jaxgen.physcene.evaluate import evaluate as run
+    from jaxgen.physcene.metrics import LABELS
+    from jaxgen.physcene.store import load_model
+
+    use_compilation_cache()
+    real, loaded = open_rooms(data).scenes(split)[:plans], load_model(model)
+    with progress_bar() as bar:
+        row = bar.add_task("", total=None)
+        results = run(
+            loaded, real, tables=comma_list(tables), n=n, seed=seed, steps=steps,
+            progress=lambda stage: bar.update(row, description=stage),
+        )  # fmt: skip
+    if as_json:
+        print(
+            json.dumps(
+                {"split": split, "plans": len(real), "n": n, "seed": seed, **results}, indent=1
+            )
+        )
+        return
+    print(f"{len(real)} {split} plans, {n} sample{'s' * (n > 1)} of each, seed {seed}")
+    for name, columns in results.items():
+        print_table(TABLES[name], LABELS, columns)

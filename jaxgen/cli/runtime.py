@@ -1,0 +1,31 @@
+"""Process-wide settings, which only the command line may change, and its progress bar."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+def use_compilation_cache() -> None:
+    """Keep compiled programs between runs, unless JAX has been given a folder for that already."""
+    import jax
+
+    if jax.config.values["jax_compilation_cache_dir"] is None:
+        base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        jax.config.update("jax_compilation_cache_dir", str(base / "jaxgen"))
+
+
+def progress_bar() -> "Progress":
+    """A bar on standard error that leaves nothing behind, and is silent off a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    return Progress(console=console, transient=True, disable=not console.is_terminal)
+
+
+def comma_list(text: str) -> list[str]:
+    """`"json, PNG"` gives `["json", "png"]`."""
+    return list(dict.fromkeys(text.lower().replace(",", " ").split()))

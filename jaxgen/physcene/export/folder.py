@@ -1,0 +1,126 @@
+"""Stream a batch of samples into a folder."""
+
+import dataclasses
+import itertools
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from jaxgen.errors import require
+from jaxgen.io.documents import naming
+from jaxgen.physcene.export.picture import write_png
+from jaxgen.physcene.furnishing import Furnisher
+from jaxgen.physcene.scene import Scene
+from jaxgen.physcene.scene_file import read_scene, write_scene
+
+WRITERS: dict[str, Callable[[Path, Scene], None]] = {"png": write_png, "json": write_scene}
+OVERVIEW = "overview"
+FORMATS = ("json", "png", OVERVIEW)
+OVERVIEW_SCENES = 12
+
+
+@dataclasses.dataclass
+class Tally:
+    """What one call wrote. `kept` counts the samples that an earlier call had finished."""
+
+    rooms: int = 0
+    invalid: int = 0
+    objects: int = 0
+    redrawn: int = 0
+    dropped: int = 0
+    kept: int = 0
+    overview: Path | None = None
+
+    def add(self, scene: Scene) -> None:
+        assert scene.sampling is not None
+        self.rooms += 1
+        self.invalid += not scene.valid
+        self.objects += len(scene.objects)
+        self.redrawn += scene.sampling.draws > 1
+        self.dropped += len(scene.sampling.dropped)
+
+
+@dataclasses.dataclass(frozen=True)
+class Batch:
+    """`n` samples of each plan, as `<stem>_0000.<format>` in `folder`."""
+
+    folder: Path
+    stems: Sequence[str]
+    n: int
+    formats: Sequence[str]
+
+    def __post_init__(self) -> None:
+        require(bool(self.formats), f"--format takes some of {', '.join(FORMATS)}")
+        for name in self.formats:
+            require(name in FORMATS, f"unknown format {name!r}; use some of {', '.join(FORMATS)}")
+
+    def pairs(self) -> Iterator[tuple[int, int]]:
+        """Every (plan, index): each plan's first sample, then each plan's second."""
+        return ((plan, index) for index in range(self.n) for plan in range(len(self.stems)))
+
+    def names(self, plan: int, index: int) -> dict[str, str]:
+        return {
+            kind: f"{self.stems[plan]}_{index:04d}.{kind}"
+            for kind in WRITERS
+            if kind in self.formats
+        }
+
+    @property
+    def overview(self) -> str:
+        return f"{self.stems[0]}_{OVERVIEW}.png" if len(self.stems) == 1 else f"{OVERVIEW}.png"
+
+
+def _require_same_run(path: Path, furnisher: Furnisher, plan: int) -> None:
+    old, new = read_scene(path), furnisher.empty_rooms[plan]
+    same = (
+        old.sampling is not None
+        and (old.sampling.guidance, old.sampling.steps) == (furnisher.guidance, furnisher.steps)
+        and (old.seed, old.plan, old.room) == (furnisher.seed, new.plan, new.room)
+    )
+    require(same, f"{path}: another plan, seed, guidance or step count made this; use --force")
+
+
+def write_batch(
+    batch: Batch,
+    furnisher: Furnisher,
+    *,
+    force: bool = False,
+    resume: bool = False,
+    advance: Callable[[], None] = lambda: None,
+) -> Tally:
+    """Sample and write. `force` replaces existing files, and `resume` keeps finished samples."""
+    require(not (force and resume), "--force replaces files and --resume keeps them: choose one")
+    with naming(batch.folder):
+        present = set(os.listdir(batch.folder)) if batch.folder.exists() and not force else set()
+    advice = "exists; pass --force to replace it, or --resume to finish an interrupted batch"
+    for pair in batch.pairs() if present else ():
+        for kind, name in batch.names(*pair).items():
+            require(resume or name not in present, f"{batch.folder / name} {advice}")
+            if kind == "json" and name in present:
+                _require_same_run(batch.folder / name, furnisher, pair[0])
+    draws_overview = OVERVIEW in batch.formats
+    clash = draws_overview and batch.overview in present and not resume
+    require(not clash, f"{batch.folder / batch.overview} {advice}")
+
+    shown = set(itertools.islice(batch.pairs(), OVERVIEW_SCENES * draws_overview))
+    wanted = (p for p in batch.pairs() if p in shown or set(batch.names(*p).values()) - present)
+    pairs, requests = itertools.tee(wanted)
+    tally, sheet = Tally(), {}
+    for pair, scene in zip(pairs, furnisher.scenes(requests), strict=True):
+        names = batch.names(*pair)
+        missing = {kind: name for kind, name in names.items() if name not in present}
+        for kind, name in missing.items():
+            with naming(batch.folder / name):
+                WRITERS[kind](batch.folder / name, scene)
+        if missing or not names:
+            tally.add(scene)
+        if pair in shown:
+            sheet[pair] = scene
+        advance()
+    if resume:
+        tally.kept = len(batch.stems) * batch.n - tally.rooms
+    if sheet:
+        tally.overview = batch.folder / batch.overview
+        with naming(tally.overview):
+            write_png(tally.overview, [sheet[pair] for pair in sorted(sheet)], size=480)
+    return tally

@@ -1,0 +1,151 @@
+"""Scenes as plan drawings: labelled boxes with their fronts marked, doors, windows and a scale."""
+
+import colorsys
+import functools
+import io
+import math
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+from PIL import Image, ImageDraw, ImageFont
+
+from jaxgen.errors import require
+from jaxgen.io import atomic
+from jaxgen.physcene.footprints import Footprints, door_zones
+from jaxgen.physcene.names import is_seat
+from jaxgen.physcene.plan import Plan, inward_normals
+from jaxgen.physcene.scene import Scene
+
+MAX_PANELS = 64
+
+_OVERSAMPLE = 2  # Pillow doesn't smooth polygons' edges.
+_INK, _FLOOR, _DOOR, _ZONE, _WINDOW, _WARNING = (
+    "#2b2b33", "#f7f4ec", "#c2701d", "#f3e2c7", "#58aee6", "#c0262d",
+)  # fmt: skip
+_WALL = 0.09  # Metres, as drawn.
+
+
+@functools.cache
+def _font(size: int) -> Any:
+    return ImageFont.load_default(size * _OVERSAMPLE)
+
+
+def _colour(category: str) -> tuple[int, ...]:
+    hue = zlib.crc32(category.encode()) % 360 / 360
+    return tuple(round(255 * part) for part in colorsys.hls_to_rgb(hue, 0.8, 0.5))
+
+
+class _Panel:
+    """One scene's drawing. +x is to the right, and +y up."""
+
+    def __init__(self, points: np.ndarray, size: int) -> None:
+        self.side = size * _OVERSAMPLE
+        self.image = Image.new("RGB", (self.side, self.side), "white")
+        self.draw = ImageDraw.Draw(self.image)
+        self.centre = (points.min(axis=0) + points.max(axis=0)) / 2
+        self.scale = 0.82 * self.side / max(np.ptp(points, axis=0).max(), 2.0)
+        self.text = max(size // 42, 10)
+        self.labels: list[shapely.Polygon] = []
+
+    def pixels(self, points: Any) -> list[tuple[float, float]]:
+        placed = (np.asarray(points) - self.centre) * (self.scale, -self.scale) + self.side / 2
+        return [(x, y) for x, y in placed.reshape(-1, 2).tolist()]
+
+    def fill(self, points: Any, colour: Any, outline: str | None = None) -> None:
+        corners = self.pixels(points)
+        self.draw.polygon(corners, colour)
+        if outline:
+            self.draw.line([*corners, corners[0]], outline, _OVERSAMPLE)
+
+    def room(self, plan: Plan) -> None:
+        walls = plan.polygon.buffer(_WALL, join_style="mitre", mitre_limit=2)
+        self.fill(walls.exterior.coords, _INK)
+        self.fill(plan.polygon.exterior.coords, _FLOOR)
+        for hole in plan.polygon.interiors:
+            self.fill(hole.coords, _INK)
+        for zone in door_zones(plan):
+            self.fill(zone.exterior.coords, _ZONE)
+        for edges, colour in ((plan.window_edges, _WINDOW), (plan.door_edges, _DOOR)):
+            for edge, normal in zip(edges, inward_normals(edges), strict=True):
+                self.fill([*edge, *(edge[::-1] - 1.1 * _WALL * normal)], colour)
+
+    def box(self, corners: np.ndarray, front: np.ndarray, category: str) -> None:
+        self.fill(corners, _colour(category), _INK)
+        tip, across = (corners[0] + corners[3]) / 2, corners[0] - corners[3]
+        reach = min(0.12, np.hypot(*across) / 4, np.hypot(*(corners[0] - corners[1])) / 4)
+        wing = front[::-1] * (-reach, reach)
+        self.fill([tip, tip - reach * front + wing, tip - reach * front - wing], _INK)
+
+    def label(self, centre: np.ndarray, text: str) -> None:
+        """Write at `centre`, or as near as clears the labels already there."""
+        (spot,), font = self.pixels(centre), _font(self.text)
+        style: dict[str, Any] = {"font": font, "anchor": "mm", "align": "center", "spacing": 0}
+        step = 1.2 * self.text * _OVERSAMPLE
+        for rise in (0, 1, -1, 2, -2, 0):
+            place = (spot[0], spot[1] + rise * step)
+            bounds = shapely.box(*self.draw.multiline_textbbox(place, text, **style))
+            if not any(bounds.intersects(other) for other in self.labels):
+                break
+        self.labels.append(bounds)
+        if rise:
+            self.draw.line([spot, place], _INK, 1)
+        self.draw.multiline_text(place, text, _INK, stroke_width=2, stroke_fill="white", **style)
+
+    def margins(self, title: str, colour: str) -> None:
+        """The title, the scale bar and the key."""
+        font, edge, base = _font(self.text), 0.03 * self.side, 0.965 * self.side
+        self.draw.text((edge, edge), title, colour, font=_font(self.text + 2), anchor="lm")
+        metres = next((m for m in (1, 2, 5, 10, 20) if m * self.scale > self.side / 20), 50)
+        end = edge + metres * self.scale
+        self.draw.line([(edge, base - 8), (edge, base), (end, base), (end, base - 8)], _INK, 4)
+        self.draw.text((end + 10, base), f"{metres} m", _INK, font=font, anchor="lm")
+        for at, name, fill in (
+            (0.58, "front", _INK),
+            (0.71, "door", _DOOR),
+            (0.84, "window", _WINDOW),
+        ):
+            mark = (at * self.side, base, self.side / 100)
+            self.draw.regular_polygon(mark, 3 if name == "front" else 4, fill=fill)
+            self.draw.text((mark[0] + 1.6 * mark[2], base), name, _INK, font=font, anchor="lm")
+
+
+def _panel(scene: Scene, size: int) -> Image.Image:
+    prints = Footprints(scene.objects)
+    corners = prints.corners()
+    points = np.concatenate(
+        [corners.reshape(-1, 2), np.reshape(scene.plan.outline if scene.plan else [], (-1, 2))]
+    )
+    panel = _Panel(points if len(points) else np.zeros((1, 2)), size)
+    if scene.plan is not None:
+        panel.room(scene.plan)
+    categories = [item.category for item in scene.objects]
+    # Seats go first, so that they show as tucked under.
+    for i in sorted(range(len(corners)), key=lambda i: (not is_seat(categories[i]), prints.top[i])):
+        panel.box(corners[i], prints.front[i], categories[i])
+    for i in np.argsort(prints.size.prod(axis=1)):
+        panel.label(prints.centre[i], categories[i].replace("_", "\n"))
+
+    title = (scene.room or "room").replace("_", " ")
+    if scene.sampling is not None:
+        title += f" {scene.sampling.index}"
+    invalid = scene.valid is False
+    panel.margins(title + " (not valid)" * invalid, _WARNING if invalid else _INK)
+    return panel.image.reduce(_OVERSAMPLE)
+
+
+def write_png(path: str | Path, scenes: Scene | Sequence[Scene], *, size: int = 640) -> None:
+    """Draw one scene, or several in a grid, each `size` pixels square."""
+    scenes = [scenes] if isinstance(scenes, Scene) else scenes
+    require(1 <= len(scenes) <= MAX_PANELS, f"a picture holds 1 to {MAX_PANELS} scenes")
+    columns = math.ceil(math.sqrt(len(scenes)))
+    columns = 4 if len(scenes) == 8 else columns
+    sheet = Image.new("RGB", (columns * size, math.ceil(len(scenes) / columns) * size), "white")
+    for index, scene in enumerate(scenes):
+        sheet.paste(_panel(scene, size), (index % columns * size, index // columns * size))
+    content = io.BytesIO()
+    sheet.save(content, "PNG", compress_level=3)
+    atomic.write_bytes(Path(path), content.getvalue())

@@ -1,0 +1,75 @@
+"""Sample one layout: a pure function to jit, vmap and differentiate."""
+
+from typing import Literal, get_args
+
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
+
+from jaxgen import diffusion
+from jaxgen.errors import require
+from jaxgen.geometry.vectors import length
+from jaxgen.physcene.guidance import Energy, Known, known_guide, paper_guide, push_guide, user_guide
+from jaxgen.physcene.layout import Floor, Layout
+from jaxgen.physcene.model import Model
+from jaxgen.physcene.projection import project
+
+Guidance = Literal["full", "paper", "none"]
+
+
+def require_guidance(guidance: str) -> None:
+    modes = get_args(Guidance)
+    require(guidance in modes, f"unknown guidance {guidance!r}; use one of {', '.join(modes)}")
+
+
+def draw_layout(
+    key: PRNGKeyArray,
+    model: Model,
+    floor: Floor,
+    known: Known | None,
+    *,
+    guidance: Guidance,
+    steps: int | None,
+    energy: Energy | None,
+    strength: ArrayLike,
+) -> tuple[Layout, Float[Array, " slots"]]:
+    """`sample_layout`, keeping what is `known`, and how far the projection moved each slot."""
+    require_guidance(guidance)
+    denoiser = model.denoiser(floor)
+    if energy is not None:
+        denoiser = user_guide(model, floor, energy, strength)(denoiser)
+    if guidance == "paper":
+        denoiser = paper_guide(model, floor)(denoiser)
+    if known is not None:
+        denoiser = known_guide(model, floor, known)(denoiser)
+    if guidance == "full":
+        denoiser = push_guide(model, floor)(denoiser)
+
+    noise = model.config.diffusion
+    solver, levels = diffusion.ddim(noise.eta), noise.sampling_steps(steps)
+    drawn = model.codec.decode(
+        diffusion.sample(key, denoiser, solver, levels, model.codec.shape), floor
+    )
+    if guidance != "full":
+        return drawn, jnp.zeros(len(drawn.present))
+    layout = project(drawn, floor, model.catalogue, model.config.full_guidance)
+    return layout, length(layout.boxes.xy - drawn.boxes.xy)
+
+
+def sample_layout(
+    key: PRNGKeyArray,
+    model: Model,
+    floor: Floor,
+    *,
+    guidance: Guidance = "full",
+    steps: int | None = None,
+    energy: Energy | None = None,
+    strength: ArrayLike = 1.0,
+) -> Layout:
+    """Draw one layout for a floor from `encode_plan`.
+
+    `"full"` guidance pushes and projects here, but only `furnish` redraws what is still invalid.
+    `energy(layout, floor)` adds your own guidance. `strength` scales it, and may be traced.
+    """
+    return draw_layout(
+        key, model, floor, None, guidance=guidance, steps=steps, energy=energy, strength=strength
+    )[0]
