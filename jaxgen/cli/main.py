@@ -40,9 +40,8 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="jaxgen")
     except (InputError, OSError) as error:
-        named = isinstance(error, OSError) and error.filename
-        message = (
-            f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and named else error
-        )
+        message = str(error)
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}"
         print(f"error: {message}", file=sys.stderr)
         sys.exit(2)

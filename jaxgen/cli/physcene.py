@@ -19,7 +19,7 @@ app = typer.Typer(help="Furnish floor plans.", no_args_is_help=True, rich_markup
 
 ModelOption = Annotated[
     Path | None,
-    typer.Option(help="A model folder or a training workdir. [default: the shipped model]"),
+    typer.Option(help="A model folder or a workdir. [default: the shipped model]"),
 ]
 SeedOption = Annotated[int, typer.Option(help="The same seed gives the same rooms.")]
 CountOption = Annotated[int, typer.Option("-n", help="Samples for each plan.")]

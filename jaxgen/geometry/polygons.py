@@ -37,7 +37,7 @@ class Segments(NamedTuple):
         return left_of(self.tangent)
 
     def extruded(self, depth: ArrayLike, height: ArrayLike) -> Boxes:
-        """Boxes on the floor that reach `depth` inward from each segment, or outward if negative."""
+        """Boxes on the floor that reach `depth` inward from each segment; outward if negative."""
         depth, height, width = jnp.broadcast_arrays(depth, height, self.length)
         centre = self.middle + self.normal * depth[:, None] / 2
         size = jnp.stack([jnp.abs(depth), width, height], axis=-1)

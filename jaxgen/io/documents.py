@@ -4,7 +4,7 @@ import contextlib
 import difflib
 import functools
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -74,7 +74,7 @@ def _known_keys(kind: Any) -> set[str]:
     return {key for table in tables for key in table.get("properties", {})}
 
 
-def parse(kind: type[T], document: Any) -> T:
+def parse(kind: Callable[..., T], document: Any) -> T:
     """Build a dataclass or pydantic model from parsed JSON or TOML. An unknown key is an error."""
     try:
         return _adapter(kind).validate_python(document, extra="forbid")

@@ -3,14 +3,15 @@
 import numpy as np
 import shapely
 
-from jaxgen.physcene.footprints import Footprints
-from jaxgen.physcene.names import is_table
+from jaxgen.physcene.footprints import Footprints, strips
+from jaxgen.physcene.names import is_seat, is_table
 from jaxgen.physcene.plan import inward_normals
 from jaxgen.physcene.scene import Scene
 
 WALL_DISTANCE, WALL_ANGLE = 0.15, np.radians(10)
 TABLE_DISTANCE, MOST_BENEATH = 0.3, 0.8
 FACING_ANGLE = np.radians(45)
+FRONT_SPACE, WINDOW_SPACE, ABOVE_SILL = 0.3, 0.3, 0.4
 
 
 def wall_gaps(scene: Scene) -> np.ndarray:
@@ -56,3 +57,26 @@ def at_table(scene: Scene) -> np.ndarray:
     ahead = np.einsum("otx,ox->ot", offsets, prints.front) < 0
     shallow = beneath < MOST_BENEATH * prints.size.prod(axis=1)[:, None]
     return (near & facing & ahead & shallow).any(axis=1)
+
+
+def _middle_halves(edges: np.ndarray) -> np.ndarray:
+    return (edges + edges.mean(axis=1, keepdims=True)) / 2
+
+
+def front_is_clear(scene: Scene) -> np.ndarray:
+    """Whether `FRONT_SPACE` before the middle half of each front is free of all but seats."""
+    prints = Footprints(scene.objects)
+    zones = strips(_middle_halves(prints.corners()[:, [0, 3]]), FRONT_SPACE)
+    solid = np.array([item.on_floor and not is_seat(item.category) for item in scene.objects], bool)
+    clear = ~shapely.intersects(zones[:, None], prints.polygons(shrink=0.01)[solid]).any(axis=1)
+    return clear & (scene.plan is None or shapely.covers(scene.plan.polygon, zones))
+
+
+def covers_window(scene: Scene) -> np.ndarray:
+    """Whether each object stands before the middle half of a window, well above its sill."""
+    if scene.plan is None or not scene.plan.windows:
+        return np.zeros(len(scene.objects), bool)
+    prints = Footprints(scene.objects)
+    zones = strips(_middle_halves(scene.plan.window_edges), WINDOW_SPACE)
+    tall = prints.top[:, None] > [window.sill + ABOVE_SILL for window in scene.plan.windows]
+    return (tall & shapely.intersects(prints.polygons()[:, None], zones)).any(axis=1)

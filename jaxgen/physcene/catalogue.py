@@ -18,9 +18,9 @@ class Category:
     """One kind of object.
 
     `mean`, `deviation`, `low` and `high` describe its three log extents and the height of its
-    underside. `at_wall`, `at_table` and `square` are the shares that have their back to a wall, sit
-    at a table, and are square to a wall. By room type, `most` is the largest count seen in a room,
-    and `share` the share of rooms with one or more.
+    underside. `at_wall`, `at_table`, `square` and `front_clear` are the shares that have their back
+    to a wall, sit at a table, are square to a wall, and have space in front. By room type, `most`
+    is the largest count seen in a room, and `share` the share of rooms with one or more.
     """
 
     name: str
@@ -31,6 +31,7 @@ class Category:
     at_wall: float
     at_table: float
     square: float
+    front_clear: float
     seat: bool
     table: bool
     most: tuple[int, ...]

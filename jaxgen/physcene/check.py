@@ -98,7 +98,7 @@ def _empty_room(plan: Plan, tolerance: float) -> _EmptyRoom:
     shapely.prepare(padded)
     # Furniture is not to blame for a door that the walls themselves cut off.
     usable = shapely.intersects(_regions(free)[:1, None], zones).any(axis=0)
-    return _EmptyRoom(padded, zones, free, usable)
+    return _EmptyRoom(padded, zones, free, np.asarray(usable))
 
 
 def _walk(scene: Scene, room: _EmptyRoom, shapes: np.ndarray, low: np.ndarray) -> Report:

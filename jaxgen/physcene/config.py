@@ -159,4 +159,4 @@ class Config:
     loss: LossConfig = LossConfig()
     paper_guidance: PaperGuidanceConfig = PaperGuidanceConfig()
     full_guidance: FullGuidanceConfig = FullGuidanceConfig()
-    train: TrainConfig = TrainConfig()
+    train: TrainConfig = dataclasses.field(default_factory=TrainConfig)

@@ -60,7 +60,7 @@ def agent_path(
     """
     boxes, floor = jax.lax.stop_gradient((layout.boxes, floor))
     ticks = (np.arange(config.grid, dtype=np.float32) + 0.5) * 2 / config.grid - 1
-    points = np.stack(np.meshgrid(ticks, ticks, indexing="ij"), axis=-1) * floor.half_size
+    points = jnp.stack(np.meshgrid(ticks, ticks, indexing="ij"), axis=-1) * floor.half_size
     blocks = layout.present & (boxes.position[:, 2] - boxes.size[:, 2] / 2 < config.agent_height)
     to_walls = signed_distance(floor.walls, points)
     to_objects = jnp.where(blocks, footprint_distance(boxes, points[..., None, :]), jnp.inf).min(-1)

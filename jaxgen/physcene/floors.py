@@ -90,7 +90,7 @@ def _order(edges: np.ndarray) -> np.ndarray:
 def floor_arrays(
     catalogue: Catalogue, plan: Plan | None, room: str | None, segments: int, sketched: int
 ) -> Floor:
-    """A floor with room for `segments` walls, of which the network sees `sketched` with openings."""
+    """A floor with room for `segments` walls, and `sketched` segments for the network."""
     frame, half_size = frame_of(plan), np.full(2, catalogue.half_size)
     walls = sketch = doors = windows = _NO_EDGES
     sills = np.zeros(0)

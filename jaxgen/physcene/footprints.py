@@ -34,8 +34,12 @@ class Footprints:
         return np.asarray(shapely.polygons(self.corners(shrink=shrink, rear=rear)))
 
 
+def strips(edges: np.ndarray, depth: float) -> np.ndarray:
+    """The rectangle that reaches `depth` to the left of each edge."""
+    inner = edges[:, ::-1] + depth * inward_normals(edges)[:, None]
+    return np.asarray(shapely.polygons(np.concatenate([edges, inner], axis=1)))
+
+
 def door_zones(plan: Plan) -> np.ndarray:
     """The rectangle inside each door that must stay clear."""
-    edges = plan.door_edges
-    inner = edges[:, ::-1] + DOOR_CLEARANCE * inward_normals(edges)[:, None]
-    return np.asarray(shapely.polygons(np.concatenate([edges, inner], axis=1)))
+    return strips(plan.door_edges, DOOR_CLEARANCE)

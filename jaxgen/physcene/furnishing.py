@@ -118,7 +118,8 @@ def _to_keep(draft: _Draft, draws: int, limit: int) -> Known:
     keeps_list = not draft.review.odd_list and draws != (limit + 1) // 2
     boxes = layout.present & keeps_list & bool(faults) & (draws % 2 == 1)
     boxes[np.flatnonzero(layout.present)[sorted(faults)]] = False
-    return Known(layout, np.full(len(boxes), keeps_list), boxes)
+    categories: Any = np.full(len(boxes), keeps_list)
+    return Known(layout, categories, boxes)
 
 
 class Furnisher:
@@ -171,7 +172,9 @@ class Furnisher:
 
     def _draw(self, jobs: Sequence[_Job], draws: int) -> Iterator[tuple[Scene, Layout]]:
         requests = [
-            _Request(np.uint32([job.plan, job.index, draws]), self._floors[job.plan], job.known)
+            _Request(
+                np.array([job.plan, job.index, draws], np.uint32), self._floors[job.plan], job.known
+            )
             for job in jobs
         ]
         layouts, moved = self._run(jax.tree.map(lambda *leaves: np.array(leaves), *requests))

@@ -34,7 +34,7 @@ class Floor(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """Objects in slots. `category` indexes the model's catalogue; `present` marks the used slots."""
+    """Objects in slots. `category` indexes the model's catalogue; `present` marks used slots."""
 
     boxes: Boxes
     category: Int[Array, " slots"]

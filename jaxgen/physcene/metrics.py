@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jaxgen.physcene import names
-from jaxgen.physcene.arrangement import at_table, backs_to_wall
+from jaxgen.physcene.arrangement import at_table, backs_to_wall, covers_window, front_is_clear
 from jaxgen.physcene.check import Report, check_scene, touching_pairs
 from jaxgen.physcene.footprints import Footprints
 from jaxgen.physcene.scene import Scene
@@ -60,6 +60,7 @@ def _observations(scene: Scene) -> dict[str, Sequence[float]]:
         if scene.room == "bedroom"
         else [],
         "chairs_at_table": of_kind(at_table(scene), names.is_chair),
+        "front_clear": of_kind(front_is_clear(scene), names.belongs_at_wall),
         "duplicates": [max(singles.values(), default=0) > 1],
     }
     if scene.plan is not None:
@@ -71,6 +72,7 @@ def _observations(scene: Scene) -> dict[str, Sequence[float]]:
             "r_walkable": [report.walkable],
             "outside": blamed(report, "outside"),
             "doors_blocked": [door in blocked for door in range(len(scene.plan.doors))],
+            "window_covered": [covers_window(scene).any()] if scene.plan.windows else [],
             "back_to_wall": of_kind(backs_to_wall(scene), names.belongs_at_wall),
         }
     if scene.sampling is not None and scene.sampling.guidance == "full":
@@ -100,6 +102,8 @@ LABELS = {
     "back_to_wall": "back to a wall",
     "chairs_at_table": "chairs at a table",
     "duplicates": "two fridges, toilets or counters",
+    "front_clear": "space in front",
+    "window_covered": "rooms with a window covered",
     "draws": "draws a room",
     "dropped": "objects dropped",
     "moved_mean": "projection: mean move, m",

@@ -42,7 +42,7 @@ def spots_at_walls(
 
 
 class WallHead(nn.Module):
-    """Mixes a free placement with one at every wall, so that any wall's direction is met exactly."""
+    """Mixes a free placement with one at every wall, so it meets any wall's direction exactly."""
 
     codec: Codec
 

@@ -19,7 +19,7 @@ ON_WALL = 0.2
 
 _SLIVER = 0.01  # Square metres that an outline may lose where it doubles back on itself.
 
-Ring = Sequence[tuple[float, float]]
+Ring = Sequence[tuple[float, ...]]
 
 
 def _cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -69,7 +69,7 @@ def _ring_polygon(points: Ring, name: str) -> shapely.Polygon:
 
 
 def floor_polygon(outline: Ring, holes: Sequence[Ring] = ()) -> shapely.Polygon:
-    """The floor: outline anticlockwise and holes clockwise, so the inside is on every edge's left."""
+    """The floor, with its outline anticlockwise and holes clockwise: inside is to the left."""
     whole = _ring_polygon(outline, "the outline")
     floor: shapely.geometry.base.BaseGeometry = whole
     if holes:
@@ -97,7 +97,7 @@ def onto_wall(ends: np.ndarray, floor: shapely.Polygon, walls: np.ndarray, name:
     tangents = walls[:, 1] - walls[:, 0]
     tangents /= np.hypot(*tangents.T)[:, None]
     probes = shapely.points(np.linspace(ends[0], ends[1], 5))
-    distances = shapely.distance(shapely.linestrings(walls)[:, None], probes).mean(axis=1)
+    distances = shapely.distance(shapely.linestrings(walls[:, None]), probes).mean(axis=1)
     parallel = np.abs(tangents @ span) / np.hypot(*span) > np.cos(np.radians(30))
     wall = np.where(parallel, distances, np.inf).argmin()
     gap = shapely.distance(floor.boundary, probes).max()

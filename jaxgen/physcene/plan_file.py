@@ -96,7 +96,8 @@ def _require_room_size(plan: Plan, units: str) -> None:
 def parse_plan(document: Any, *, units: str | None = None) -> Plan:
     """Make a plan from the content of a plan file. `units` overrides its own.
 
-    >>> parse_plan({"outline": [[0, 0], [400, 0], [400, 300], [0, 300]], "units": "cm"}).polygon.area
+    >>> plan = parse_plan({"outline": [[0, 0], [400, 0], [400, 300], [0, 300]], "units": "cm"})
+    >>> plan.polygon.area
     12.0
     """
     if isinstance(document, dict) and document.get("format") is not None:

@@ -2,7 +2,7 @@
 
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Array, ArrayLike, Float
 
 from jaxgen.geometry import Boxes
 from jaxgen.geometry.boxes import half_extent
@@ -43,7 +43,7 @@ def relations(boxes: Boxes, floor: Floor) -> Float[Array, "slots slots+sketch fe
         dot(offset, a.front),
         cross(a.front, offset),
     ]
-    features = [
+    features: list[ArrayLike] = [
         *(2 * squash(value, _FAR) for value in (*far, gap_ahead, gap_aside)),
         *(squash(value, _NEAR) for value in (gap_ahead, gap_aside, overhang)),
         squash(jnp.maximum(gap_ahead, gap_aside), _NEAR),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxgen.physcene.arrangement import at_table, backs_to_wall
+from jaxgen.physcene.arrangement import at_table, backs_to_wall, covers_window, front_is_clear
 from jaxgen.physcene.catalogue import USUAL, Catalogue
 from jaxgen.physcene.check import TOLERANCE, check_scene
 from jaxgen.physcene.config import FullGuidanceConfig
@@ -58,8 +58,11 @@ def review(scene: Scene, catalogue: Catalogue, config: FullGuidanceConfig) -> Re
     awkward = np.array([kind.at_table > 0.5 for kind in kinds])
     if awkward.any():
         awkward &= ~at_table(scene)
+    opens = [kind.at_wall > 0.5 and kind.front_clear >= USUAL for kind in kinds]
+    awkward |= np.array(opens) & ~front_is_clear(scene)
     if scene.plan is not None:
         awkward |= np.array([kind.at_wall >= USUAL for kind in kinds]) & ~backs_to_wall(scene)
+        awkward |= covers_window(scene)
     return Review(
         frozenset(offenders),
         frozenset(np.flatnonzero(awkward).tolist()),

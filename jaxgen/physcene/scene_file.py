@@ -69,7 +69,7 @@ def read_scene(path: str | Path) -> Scene:
             in_metres = plan is None or metres_in(scene.plan.get("units") or "m") == 1
             require(in_metres, 'a scene is in metres throughout, so "units" must be "m"')
     objects = tuple(
-        SceneObject(**dict(item) | {"category": snake_case(item.category)})
+        dataclasses.replace(SceneObject(**dict(item)), category=snake_case(item.category))
         for item in scene.objects
     )
     room = scene.room if plan is None else plan.room

@@ -26,7 +26,7 @@ class Example(NamedTuple):
 
 
 def reflected(example: Example, flips: Bool[Array, " 3"]) -> Example:
-    """One of a square's eight symmetries: negate x, negate y, then exchange them, each if flagged."""
+    """One of a square's eight symmetries. `flips`: negate x, negate y, then exchange them."""
 
     def exchange(xy: Array) -> Array:
         return jnp.where(flips[2], xy[..., ::-1], xy)

@@ -17,7 +17,7 @@ from jaxgen.training import TrainState, fit
 
 
 def train(config: Config, data: Path, workdir: Path) -> Model:
-    """Train on a data folder, or resume. Each checkpoint also updates the workdir's model folder."""
+    """Train on a data folder, or resume. Each checkpoint updates the workdir's model folder."""
     rooms = open_rooms(data)
     scenes = rooms.scenes("train")
     catalogue = measure_catalogue(scenes, rooms.source)

@@ -118,7 +118,8 @@ def _change_doors(rng: np.random.Generator, scene: Scene, plan: Plan) -> Scene:
         ends = start + np.array([[first], [min(first + width, span)]]) * (end - start) / span
         taken = shapely.linestrings(np.concatenate([plan.door_edges, plan.window_edges]))
         if not adds or not shapely.dwithin(taken, shapely.LineString(ends), 0.1).any():
-            doors.append(Opening(*_tuples(ends)))
+            points = _tuples(ends)
+            doors.append(Opening(points[0], points[1]))
     return dataclasses.replace(scene, plan=dataclasses.replace(plan, doors=tuple(doors)))
 
 

@@ -66,7 +66,7 @@ def _scene(record: Mapping[str, Any], rooms: Sequence[str], categories: Sequence
     return Scene(Plan(outline, room, tuple(holes), doors, windows), objects, room)
 
 
-class PhysceneRooms(tfds.core.GeneratorBasedBuilder, skip_registration=True):
+class PhysceneRooms(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
     """Furnished rooms, split by house. Metres, z up; tables are flattened row by row."""
 
     VERSION = tfds.core.Version("1.0.0")

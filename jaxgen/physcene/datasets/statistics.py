@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxgen.physcene.arrangement import WALL_DISTANCE, at_table, wall_gaps
+from jaxgen.physcene.arrangement import WALL_DISTANCE, at_table, front_is_clear, wall_gaps
 from jaxgen.physcene.catalogue import Catalogue, Category
 from jaxgen.physcene.names import is_seat, is_table
 from jaxgen.physcene.plan import inward_normals
@@ -21,13 +21,14 @@ def _numbers(values: np.ndarray) -> Any:
 
 
 def _measure(scene: Scene) -> np.ndarray:
-    """For each object: three log extents, underside, wall gap, at a table, square to a wall."""
+    """For each object: log extents, underside, wall gap, at a table, square, front clear."""
     assert scene.plan is not None
     _, size, front = box_arrays(scene.objects)
     cosines = np.abs(front @ inward_normals(scene.plan.walls).T)
     square = ((cosines > np.cos(_SQUARE)) | (cosines < np.sin(_SQUARE))).any(axis=1)
     bottom = [item.bottom for item in scene.objects]
-    return np.column_stack([np.log(size), bottom, wall_gaps(scene), at_table(scene), square])
+    habits = [at_table(scene), square, front_is_clear(scene)]
+    return np.column_stack([np.log(size), bottom, wall_gaps(scene), *habits])
 
 
 def measure_catalogue(scenes: Sequence[Scene], source: str) -> Catalogue:
@@ -40,7 +41,8 @@ def measure_catalogue(scenes: Sequence[Scene], source: str) -> Catalogue:
     table = np.concatenate([_measure(scene) for scene in scenes])
 
     def category(name: str) -> Category:
-        extents, (gaps, seated, square) = table[names == name, :4], table[names == name, 4:].T
+        extents = table[names == name, :4]
+        gaps, seated, square, clear = table[names == name, 4:].T
         counts = np.bincount(owners[names == name], minlength=len(scenes))
         return Category(
             name=name,
@@ -51,6 +53,7 @@ def measure_catalogue(scenes: Sequence[Scene], source: str) -> Catalogue:
             at_wall=round(float((gaps <= WALL_DISTANCE).mean()), 3),
             at_table=round(float(seated.mean()), 3) if is_seat(name) else 0.0,
             square=round(float(square.mean()), 3),
+            front_clear=round(float(clear.mean()), 3),
             seat=is_seat(name),
             table=is_table(name),
             most=tuple(int(counts[chosen].max()) for chosen in in_room),

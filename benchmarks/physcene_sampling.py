@@ -1,0 +1,54 @@
+"""Valid rooms a second from the shipped model, with projection, exact checks and redraws.
+
+Run it on an idle machine: `make bench`. Each batch size is timed on the four example plans in turn.
+"""
+
+import argparse
+import os
+import resource
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import jax
+
+from jaxgen import physcene
+
+PLANS = Path(__file__).parent.parent / "examples" / "plans"
+
+
+def peak_megabytes() -> float:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--batches", type=int, nargs="+", default=[1, 256])
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+
+    model = physcene.load_model()
+    plans = {path.stem: physcene.read_plan(path) for path in sorted(PLANS.glob("*.json"))}
+    print(f"{jax.devices()[0].device_kind}, {os.cpu_count()} cores, jax {jax.__version__}")
+    started = time.perf_counter()
+    physcene.furnish(physcene.example_plan(), model=model)
+    print(f"first call, with compilation: {time.perf_counter() - started:.1f} s")
+
+    for batch in options.batches:
+        rates = {}
+        for name, plan in plans.items():
+            valid, started = 0, time.perf_counter()
+            for seed in range(options.repeats * (5 if batch == 1 else 1)):
+                scenes = physcene.furnish(plan, batch, model=model, seed=seed)
+                valid += sum(bool(scene.valid) for scene in scenes)
+            rates[name] = valid / (time.perf_counter() - started)
+        each = ", ".join(f"{name} {rate:.1f}" for name, rate in rates.items())
+        overall = statistics.harmonic_mean(rates.values())
+        print(f"batch {batch}: {overall:.1f} valid rooms a second ({each})")
+    print(f"peak memory: {peak_megabytes():.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+"""Keeps tests off the network, and gives them shared fixtures."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support import ROOT, missing, write_procthor
+
+os.environ.update(
+    TPU_SKIP_MDS_QUERY="1",
+    NO_GCE_CHECK="true",
+    ENABLE_RUNTIME_UPTIME_TELEMETRY="0",
+    HF_HUB_OFFLINE="1",
+    JAX_PLATFORMS="cpu",
+)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Commands share one compilation cache, which is not the user's."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def model():
+    from jaxgen import physcene
+
+    return physcene.load_model()
+
+
+@pytest.fixture(scope="session")
+def public_scenes() -> Path:
+    folder = ROOT.parent / "shared" / "data" / "scenes"
+    if not folder.is_dir():
+        missing(f"needs the ProcTHOR and Sweet Home 3D data in {folder}")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def procthor_rooms(public_scenes, tmp_path_factory):
+    from jaxgen.physcene.datasets.rooms import prepare
+
+    return prepare(public_scenes, tmp_path_factory.mktemp("procthor") / "data")
+
+
+@pytest.fixture(scope="session")
+def tiny_data(tmp_path_factory) -> Path:
+    """A data folder of 40 generated one-room houses."""
+    from jaxgen.physcene.datasets.rooms import prepare
+
+    folder = tmp_path_factory.mktemp("tiny")
+    return prepare(write_procthor(folder / "source", houses=40), folder / "data").folder

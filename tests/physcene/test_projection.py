@@ -1,0 +1,79 @@
+import dataclasses
+import math
+
+import jax
+import numpy as np
+import pytest
+
+from jaxgen.physcene import check_scene, decode_layout
+from jaxgen.physcene.arrangement import at_table, backs_to_wall
+from jaxgen.physcene.projection import project
+from jaxgen.physcene.review import drop_offenders, review
+from jaxgen.physcene.scene import Sampling
+from tests.support import L_SHAPE, arrays_of, scene_of, thing
+
+TABLE = thing("dining_table_0", 3, 2)
+_project = jax.jit(project, static_argnums=(2, 3))
+
+
+def projected(scene, model):
+    layout = _project(*arrays_of(scene, model), model.catalogue, model.config.full_guidance)
+    return decode_layout(model, layout, scene.plan)
+
+
+def test_a_good_room_stays_as_it_is(model):
+    bed = thing("bed_0", 1 + model.catalogue.wall_gap, 3, 2, 1.4)
+    scene = scene_of(bed, TABLE, thing("chair_0", 3, 1.4, 0.5, 0.5, yaw=1.4))
+    for before, after in zip(scene.objects, projected(scene, model).objects, strict=True):
+        assert (*after.position, after.yaw) == pytest.approx(
+            (*before.position, before.yaw), abs=1e-3
+        )
+
+
+def test_furniture_slides_along_its_wall_out_of_a_door_and_of_other_furniture(model):
+    up = math.pi / 2
+    scene = scene_of(
+        thing("bed_0", 1.7, 1.2, 2, 1.4, yaw=up + 0.2), thing("dresser_0", 2.7, 0.2, 0.5, yaw=up)
+    )
+    result = projected(scene, model)
+    assert result.valid and backs_to_wall(result).all()
+
+
+def test_chairs_come_to_the_table_and_face_it(model):
+    chairs = [thing("chair_0", 1.2, 2, 0.5, 0.5, yaw=3), thing("chair_1", 3.2, 2.1, 0.5, 0.5)]
+    result = projected(scene_of(TABLE, *chairs), model)
+    assert result.valid and at_table(result)[1:].all()
+
+
+def test_scattered_boxes_end_inside_a_concave_room_and_apart(model):
+    rng, before, after = np.random.default_rng(0), 0, 0
+    for poses in rng.uniform(0, 6, (60, 5, 3)):
+        boxes = [
+            thing(f"dog_bed_{i}", x, y, 0.7, 0.9, yaw=yaw) for i, (x, y, yaw) in enumerate(poses)
+        ]
+        scene = scene_of(*boxes, outline=L_SHAPE, windows=[])
+        before, after = before + check_scene(scene).valid, after + projected(scene, model).valid
+    assert before < 5 and after >= 54
+
+
+def test_lists_that_the_data_never_has_are_odd(model):
+    def odd(*names):
+        objects = [thing(name + "_0", 1 + i, 2, 0.5, 0.5) for i, name in enumerate(names)]
+        return review(scene_of(*objects), model.catalogue, model.config.full_guidance).odd_list
+
+    assert not odd("bed", "desk", "chair")
+    assert (
+        odd("bed", "chair") and odd("desk") and odd("bed", "toilet") and odd("bed", "desk", "desk")
+    )
+
+
+def test_dropping_takes_the_smallest_is_recorded_and_never_empties_a_room(model):
+    def dropped(*objects):
+        scene = dataclasses.replace(scene_of(*objects), sampling=Sampling(0, "full", 1))
+        return drop_offenders(scene, model.catalogue, model.config.full_guidance)
+
+    result = dropped(thing("box_0", 3, 2, 0.3, 0.3), TABLE, thing("box_1", 1, 3, 0.3, 0.3))
+    assert result.valid and result.sampling.dropped == ("box",)
+    assert [item.id for item in result.objects] == ["dining_table_0", "box_0"]
+    hopeless = dropped(thing("bed_0", 3, 2, 9, 9))
+    assert hopeless.valid is False and len(hopeless.objects) == 1

@@ -1,0 +1,52 @@
+"""The shipped model's promises, on public data that it was not trained on."""
+
+import pytest
+
+from benchmarks.physcene_drawn_plans import drawn_plans
+from jaxgen.physcene import furnish
+from jaxgen.physcene.evaluate import evaluate
+from jaxgen.physcene.metrics import score
+
+
+@pytest.fixture(scope="module")
+def results(model, procthor_rooms):
+    real = procthor_rooms.scenes("test")
+    assert len(real) >= 250
+    return evaluate(model, real, tables=["conditioned", "untrained"])
+
+
+def assert_valid(scores):
+    assert max(scores["overlapping"], scores["outside"], scores["doors_blocked"]) <= 0.002
+    assert min(scores["r_reach"], scores["r_walkable"]) >= 0.99
+
+
+def test_full_guidance_is_valid_and_as_believable_as_real_rooms(results):
+    real, full = results["conditioned"]["real"], results["conditioned"]["full"]
+    assert_valid(full)
+    for name in ("objects", "bedrooms_with_bed", "back_to_wall", "chairs_at_table"):
+        assert full[name] >= 0.95 * real[name], name
+    assert full["duplicates"] <= 0.01 and full["category_kl"] <= 0.03 and full["dropped"] <= 0.005
+
+
+def test_the_network_alone_comes_close(results):
+    raw = results["conditioned"]["none"]
+    assert raw["overlapping"] <= 0.15 and raw["outside"] <= 0.03 and raw["doors_blocked"] <= 0.07
+
+
+def test_the_papers_guidance_beats_none(results):
+    raw, paper = results["conditioned"]["none"], results["conditioned"]["paper"]
+    assert all(paper[name] < raw[name] for name in ("col_obj", "col_scene", "r_out"))
+    assert all(paper[name] > raw[name] for name in ("r_reach", "r_walkable"))
+
+
+def test_untrained_weights_miss_the_targets_even_with_full_guidance(results):
+    assert results["untrained"]["none"]["overlapping"] > 0.3
+    assert results["untrained"]["full"]["category_kl"] > 0.3
+
+
+def test_rooms_that_people_drew(model, public_scenes):
+    plans = list(drawn_plans(public_scenes / "sweethome3d_homes"))
+    scores = score(furnish(plans, 8, model=model))
+    assert len(plans) == 27
+    assert_valid(scores)
+    assert scores["objects"] >= 4 and scores["back_to_wall"] >= 0.9

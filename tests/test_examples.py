@@ -1,0 +1,33 @@
+import re
+
+from tests.support import ROOT, run_python
+
+
+def figures(name):
+    output = run_python(ROOT / "examples" / name)
+    return [float(number) for number in re.findall(r"([-+\d.]+) m\b", output)]
+
+
+def test_own_energy_moves_beds_from_the_door():
+    plain, guided = figures("01_own_energy.py")
+    assert guided > plain + 0.3
+
+
+def test_furniture_moves_with_the_strength():
+    east, middle, west = figures("02_vmap_strength.py")
+    assert east - 0.2 > middle > west + 0.2
+
+
+def test_the_gradient_through_the_sampler_agrees_with_finite_differences():
+    exact, numerical = figures("03_gradient_through_sampler.py")
+    assert exact > 0.5 and abs(exact - numerical) < 0.15 * exact
+
+
+def test_the_python_in_the_docs_runs(tmp_path):
+    pages = [ROOT / "README.md", ROOT / "docs" / "api.md"]
+    blocks = [
+        b for page in pages for b in re.findall(r"```python\n(.*?)```", page.read_text(), re.S)
+    ]
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    run_python("-c", "\n".join(blocks), cwd=tmp_path)
+    assert len(blocks) >= 3 and (tmp_path / "kitchens.png").exists()
