@@ -83,6 +83,6 @@ def test_an_installed_copy_samples_and_has_its_configs(tmp_path, source):
 
     run(python.with_name("jaxgen"), "physcene", "sample", "--out", "rooms")
     assert json.loads((tmp_path / "rooms" / "example_0000.json").read_text())["valid"]
-    script = "from jaxgen.io import configs; print(configs.__file__, configs.read_config('physcene/paper'))"
+    script = "import jaxgen.io.configs as c; print(c.__file__, c.read_config('physcene/paper'))"
     output = run_python("-c", script, python=python, cwd=tmp_path)
     assert output.startswith(str(site)) and "'task': 'physcene'" in output

@@ -65,7 +65,8 @@ def _report(tally: "Tally", out: Path, seconds: float, guidance: str) -> None:
     if tally.rooms:
         print(
             f"wrote {tally.rooms} room{'s' * (tally.rooms > 1)} to {out} in {seconds:.1f} s: "
-            f"{tally.rooms - tally.invalid} valid, {tally.objects / tally.rooms:.1f} objects a room, "
+            f"{tally.rooms - tally.invalid} valid, "
+            f"{tally.objects / tally.rooms:.1f} objects a room, "
             f"{tally.redrawn} redrawn, {tally.dropped} objects dropped"
         )
     if tally.overview:

@@ -42,13 +42,13 @@ def wall_energy(layout: Layout, floor: Floor, config: PaperGuidanceConfig) -> Fl
 
 
 def _cost_map(boxes: Boxes, blocks: Array, points: Array, config: PaperGuidanceConfig) -> Array:
-    """One, plus a Gaussian as wide as each object and the agent together."""
+    """One, plus the highest of the Gaussians, each as wide as its object and the agent."""
     offset, spread = points[..., None, :] - boxes.xy, (boxes.size + config.agent_width) / 2
     along, across = (
         dot(boxes.front, offset) / spread[:, 0],
         cross(boxes.front, offset) / spread[:, 1],
     )
-    return 1 + config.object_cost * (blocks * jnp.exp(-(along**2 + across**2) / 2)).sum(-1)
+    return 1 + config.object_cost * (blocks * jnp.exp(-(along**2 + across**2) / 2)).max(-1)
 
 
 def agent_path(

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float
 
-from jaxgen.geometry import Boxes, separation
+from jaxgen.geometry import Boxes, Segments, separation
 from jaxgen.geometry.boxes import half_extent, overlap_height
 from jaxgen.geometry.polygons import FAR, contains, offsets_to
 from jaxgen.geometry.vectors import cross, dot, left_of, length
@@ -18,6 +18,7 @@ from jaxgen.physcene.network import spots_at_walls
 
 _OFF_WALL = 0.02  # How readily a thing leaves its wall, against 1 for sliding along it.
 _DOOR_HEIGHT = 2.0
+_PROBE = 0.02  # Metres past a wall's end at which to look for more floor.
 _PAIRS = np.s_[:, None]
 
 
@@ -96,7 +97,8 @@ class _Contacts(NamedTuple):
     touch: Float[Array, "4 slots obstacles"]  # The offset at which the two are clear.
     effort: Float[Array, "4 slots obstacles"]  # The cost of a metre's escape along the axis.
     push: Float[Array, "4 slots obstacles 2"]  # The object's part in that metre.
-    one_sided: Bool[Array, "4 1 obstacles"]
+    one_sided: Bool[Array, "4 1 obstacles"]  # A wall's normal, along which the way out is inward.
+    allowed: Bool[Array, "2 4 slots obstacles"]  # Whether it may leave along, and against, the axis.
     active: Bool[Array, "slots obstacles"]
 
 
@@ -106,6 +108,18 @@ def _backs(boxes: Boxes, where: Array, share: float) -> Boxes:
     xy = boxes.xy - boxes.front * cut[..., None] / 2
     size = boxes.size - cut[..., None] * np.array([1, 0, 0])
     return Boxes(jnp.pad(xy, ((0, 0), (0, 0), (0, 1))), size, boxes.front)
+
+
+def _may_leave(direction: Float[Array, "... walls 2"], walls: Segments) -> Bool[Array, "... walls"]:
+    """Whether a box that leaves a wall this way stays in the room.
+
+    It does if it goes straight in, or round an end of the wall where the floor goes on.
+    """
+    beyond = _PROBE * walls.tangent
+    open_start, open_end = contains(walls, jnp.stack([walls.start - beyond, walls.end + beyond]))
+    inward = dot(direction, walls.normal)
+    rounds_corner = jnp.where(dot(direction, walls.tangent) > 0, open_end, open_start)
+    return (inward > 0.999) | (rounds_corner & (inward > -0.5))
 
 
 def _contacts(
@@ -135,6 +149,8 @@ def _contacts(
     exists = jnp.concatenate([layout.present, floor.doors.mask, floor.walls.mask])
     level = overlap_height(boxes.take(_PAIRS), others) > 0
     is_wall = np.arange(count) >= count - len(walls.size)
+    allowed = _may_leave(jnp.stack([axis, -axis])[..., -len(walls.size) :, :], floor.walls)
+    allowed = jnp.pad(allowed, [(0, 0)] * 3 + [(count - len(walls.size), 0)], constant_values=True)
     return _Contacts(
         axis=axis,
         start=dot(a.xy - b.xy, axis),
@@ -142,6 +158,7 @@ def _contacts(
         effort=jax.lax.rsqrt(ours + theirs),
         push=give * (ease[:, None] / (ours + theirs))[..., None],
         one_sided=jnp.asarray((np.arange(4) == 0)[:, None, None] & is_wall),
+        allowed=allowed,
         active=layout.present[:, None] & exists & level & ~np.eye(slots, count, dtype=bool),
     )
 
@@ -154,7 +171,7 @@ def _pushes(contacts: _Contacts, shift: Float[Array, "slots 2"]) -> Float[Array,
     touching = contacts.active & (jnp.abs(offset) < contacts.touch).all(axis=0)
     side = jnp.where(contacts.one_sided | (offset >= 0), 1.0, -1.0)
     depth = contacts.touch - side * offset
-    cost = depth * contacts.effort
+    cost = jnp.where(jnp.where(side > 0, *contacts.allowed), depth * contacts.effort, FAR)
     best = np.arange(4)[:, None, None] == cost.argmin(axis=0)
     return (jnp.where(touching & best, side * depth, 0)[..., None] * contacts.push).sum(axis=(0, 2))
 

@@ -77,7 +77,8 @@ def test_scores_pool_over_objects_doors_and_rooms():
     expected = {
         "col_obj": 2 / 6, "col_scene": 1 / 2, "col_obj_boxes": 4 / 6, "overlapping": 2 / 6,
         "outside": 1 / 6, "doors_blocked": 1 / 2, "valid": 1 / 2, "objects": 3,
-        "bedrooms_with_bed": 1 / 2, "back_to_wall": 1 / 3, "chairs_at_table": 1, "duplicates": 1 / 2,
+        "bedrooms_with_bed": 1 / 2, "back_to_wall": 1 / 3, "chairs_at_table": 1,
+        "duplicates": 1 / 2,
     }  # fmt: skip
     scores = score([good, bad])
     assert {name: scores[name] for name in expected} == pytest.approx(expected)

@@ -61,10 +61,10 @@ def test_lists_that_the_data_never_has_are_odd(model):
         objects = [thing(name + "_0", 1 + i, 2, 0.5, 0.5) for i, name in enumerate(names)]
         return review(scene_of(*objects), model.catalogue, model.config.full_guidance).odd_list
 
-    assert not odd("bed", "desk", "chair")
-    assert (
-        odd("bed", "chair") and odd("desk") and odd("bed", "toilet") and odd("bed", "desk", "desk")
-    )
+    assert not odd("bed", "dresser", "desk", "chair")
+    assert odd("desk", "dresser")
+    for extras in (["chair"], ["toilet"], ["desk", "desk"]):
+        assert odd("bed", "dresser", *extras)
 
 
 def test_dropping_takes_the_smallest_is_recorded_and_never_empties_a_room(model):

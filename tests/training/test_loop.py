@@ -56,8 +56,9 @@ def test_a_broken_run_learns_and_ends_bit_identical(tmp_path, capsys, optimizer)
 
 
 def test_four_devices_train_as_one_and_their_checkpoint_opens_on_one(tmp_path, capsys):
-    script = f"from tests.training.test_loop import *; fit(TASK, batch_at, CONFIG, {str(tmp_path / 'four')!r})"
-    run_python("-c", script, cwd=ROOT, JAX_NUM_CPU_DEVICES="4")
+    script = "import os; from tests.training.test_loop import *\n"
+    script += "fit(TASK, batch_at, CONFIG, os.environ['RUN'])"
+    run_python("-c", script, cwd=ROOT, JAX_NUM_CPU_DEVICES="4", RUN=str(tmp_path / "four"))
     four = fit(TASK, batch_at, CONFIG, tmp_path / "four")
     assert "resuming from step 120" in capsys.readouterr().out
     chex.assert_trees_all_close(
