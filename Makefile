@@ -17,8 +17,8 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-oracles: setup  ## Add PyTorch and diffusers, which the scheduler tests compare with.
-	.tools/bin/pip --python $(BIN)/python install --quiet torch==2.13.0 "diffusers>=0.35"
+oracles: setup  ## Add PyTorch, diffusers and transformers, which some tests compare with.
+	.tools/bin/pip --python $(BIN)/python install --quiet torch==2.13.0 "diffusers>=0.35" transformers
 
 bench: setup
 	$(BIN)/python benchmarks/physcene_sampling.py

@@ -86,15 +86,21 @@ class DataConfig:
 
 @dataclasses.dataclass(frozen=True)
 class LossConfig:
-    """The objective. `guided` is the paper's lambda in training; 0 leaves guidance out."""
+    """The objective. `guided` is the paper's lambda in training; 0 leaves guidance out.
+
+    `intrusion_weight` is our charge on each metre by which the estimate's boxes lie in each other,
+    the walls or the doors' zones.
+    """
 
     shape_weight: float = 0.3
     class_weight: float = 0.5
     plan_dropout: float = 0.1
     guided: float = 0.0
+    intrusion_weight: float = 0.0
 
     def __post_init__(self) -> None:
         require_within(self, 0, math.inf, "shape_weight", "class_weight", "guided")
+        require_within(self, 0, math.inf, "intrusion_weight")
         require_within(self, 0, 1, "plan_dropout")
 
 

@@ -11,6 +11,9 @@ from jaxtyping import Array, Bool, Float, Int
 
 from jaxgen.geometry import Boxes, Segments
 
+DOOR_CLEARANCE = 0.5
+"""Metres inside each door that the network learns to leave clear."""
+
 
 class Floor(NamedTuple):
     """An empty room. With no plan, every segment is masked out.

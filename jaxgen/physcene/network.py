@@ -10,17 +10,21 @@ from typing import NamedTuple
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Float
 
 from jaxgen.diffusion.denoiser import Predicts, to_clean
 from jaxgen.diffusion.schedules import Level
 from jaxgen.geometry import Boxes, Segments
+from jaxgen.geometry.boxes import half_extent
 from jaxgen.geometry.vectors import dot
 from jaxgen.nn.embeddings import LevelEmbedding, Mlp
 from jaxgen.nn.transformer import Transformer
 from jaxgen.physcene.codec import FRONT, POSITION, Codec, Rows
-from jaxgen.physcene.layout import Floor
+from jaxgen.physcene.layout import DOOR_CLEARANCE, Floor
 from jaxgen.physcene.relations import relations, squash
+
+_PAST_END = 10.0  # A metre past a wall's end is as bad as this many metres of sliding.
 
 
 class Estimate(NamedTuple):
@@ -39,6 +43,27 @@ def spots_at_walls(
     along = jnp.clip(dot(boxes.xy[:, None] - walls.middle, walls.tangent) + slide, -play, play)
     inward = boxes.size[:, :1] / 2 + gap
     return walls.middle + along[..., None] * walls.tangent + inward[..., None] * walls.normal
+
+
+def ways_past_doors(
+    boxes: Boxes, spots: Float[Array, "slots walls 2"], floor: Floor
+) -> tuple[Float[Array, "slots walls"], Float[Array, "slots walls"]]:
+    """The slide along each wall that takes a box out of the doors' zones, and how far that would
+    carry it past the wall's end. Both are in metres, and zero for a spot that is clear."""
+    walls, zones = floor.sketched_walls, floor.doors.extruded(DOOR_CLEARANCE, 0.0)
+    zones = zones.take(np.s_[:, None, None])
+    offset, half = spots - zones.xy, boxes.size[:, None] / 2
+    along = dot(offset, walls.tangent)
+    reach = half[..., 1] + half_extent(zones, walls.tangent)
+    level = jnp.abs(dot(offset, walls.normal)) < half[..., 0] + half_extent(zones, walls.normal)
+    inside = floor.doors.mask[:, None, None] & level & (jnp.abs(along) < reach)
+    forward = jnp.where(inside, reach - along, 0).max(axis=0)
+    backward = jnp.where(inside, reach + along, 0).max(axis=0)
+    place, play = dot(spots - walls.middle, walls.tangent), walls.length / 2 - half[..., 1]
+    past_end = jnp.clip(place + forward - play, 0, forward)
+    past_start = jnp.clip(backward - place - play, 0, backward)
+    onward = forward + _PAST_END * past_end < backward + _PAST_END * past_start
+    return jnp.where(onward, forward, -backward), jnp.where(onward, past_end, past_start)
 
 
 class WallHead(nn.Module):
@@ -60,22 +85,27 @@ class WallHead(nn.Module):
         turn = noisy[:, None, FRONT] - level.alpha * walls.normal
         misfits = [4 * jnp.log1p(dot(error, error) / variance / 8) for error in (miss, turn)]
         shift = spots - free.xy[:, None]
+        aside, stuck = jax.lax.stop_gradient(ways_past_doors(free, spots, floor))
         clues = [
             *(misfit / 4 for misfit in misfits),
             squash(jnp.abs(dot(shift, walls.tangent)), 0.3),
             squash(dot(shift, walls.normal), 0.3),
             squash(walls.length - free.size[:, 1:2], 0.5),
+            squash(jnp.abs(aside), 0.3),
+            squash(stuck, 0.1),
         ]
         features = jnp.concatenate([pairs, jnp.stack(clues, axis=-1)], axis=-1)
         mixed = (
             nn.Dense(hidden, name="pair")(features) + nn.Dense(hidden, name="slot")(tokens)[:, None]
         )
-        scores = nn.Dense(2, kernel_init=nn.initializers.zeros, name="score")(nn.silu(mixed))
+        scores = nn.Dense(3, kernel_init=nn.initializers.zeros, name="score")(nn.silu(mixed))
         free_logit = nn.Dense(1, kernel_init=nn.initializers.zeros, name="free")(tokens) - 3
-        logits = jnp.where(walls.mask, 3 * scores[..., 0] - sum(misfits), -1e9)
+        logits = 3 * scores[..., 0] - sum(misfits) - 4 * squash(stuck, 0.1)
+        logits = jnp.where(walls.mask, logits, -1e9)
         weights = nn.softmax(jnp.hstack([free_logit, logits]))
 
-        spots = spots_at_walls(free, walls, gap, slide=level.sigma * scores[..., 1])
+        slide = level.sigma * scores[..., 1] + nn.sigmoid(scores[..., 2] + 2) * aside
+        spots = spots_at_walls(free, walls, gap, slide=slide)
         options = jnp.concatenate(jnp.broadcast_arrays(spots / metres, walls.normal), axis=-1)
         return weights[:, :1], (weights[:, 1:, None] * options).sum(axis=1)
 

@@ -98,7 +98,9 @@ class _Contacts(NamedTuple):
     effort: Float[Array, "4 slots obstacles"]  # The cost of a metre's escape along the axis.
     push: Float[Array, "4 slots obstacles 2"]  # The object's part in that metre.
     one_sided: Bool[Array, "4 1 obstacles"]  # A wall's normal, along which the way out is inward.
-    allowed: Bool[Array, "2 4 slots obstacles"]  # Whether it may leave along, and against, the axis.
+    allowed: Bool[
+        Array, "2 4 slots obstacles"
+    ]  # Whether it may leave along, and against, the axis.
     active: Bool[Array, "slots obstacles"]
 
 

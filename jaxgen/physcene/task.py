@@ -15,6 +15,7 @@ from jaxgen.physcene.catalogue import Catalogue
 from jaxgen.physcene.codec import FRONT, Rows
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.energies import paper_energy
+from jaxgen.physcene.intrusion import intrusions
 from jaxgen.physcene.layout import Floor, Layout, without_plan
 from jaxgen.physcene.model import Model, floor_spec, init_model
 from jaxgen.training.step import Metrics, Task
@@ -61,6 +62,15 @@ def guided_target(model: Model, clean: Rows, noisy: Rows, step: Step, floor: Flo
     return clean + step.now.ratio * shift
 
 
+def _intrusion(model: Model, geometry: Array, truth: Layout, floor: Floor) -> Array:
+    """The mean depth of the estimated boxes. It moves and turns them, and shrinks none."""
+    boxes = model.codec.boxes(
+        geometry, jax.nn.one_hot(truth.category, model.codec.classes - 1), floor
+    )
+    layout = truth._replace(boxes=boxes._replace(size=jax.lax.stop_gradient(boxes.size)))
+    return intrusions(layout, floor, model.catalogue).mean()
+
+
 def example_loss(model: Model, key: PRNGKeyArray, example: Example) -> Metrics:
     """The denoising loss of one room, and its parts."""
     config, codec, noise = model.config, model.codec, model.config.diffusion
@@ -90,7 +100,11 @@ def example_loss(model: Model, key: PRNGKeyArray, example: Example) -> Metrics:
     ).mean()
     pose, shape = error[:, : FRONT.stop].mean(), error[:, FRONT.stop :].mean()
     loss = pose + config.loss.shape_weight * shape + config.loss.class_weight * classes
-    return {"loss": loss, "pose": pose, "shape": shape, "classes": classes}
+    parts = {"loss": loss, "pose": pose, "shape": shape, "classes": classes}
+    if config.loss.intrusion_weight:
+        parts["intrusion"] = step.now.alpha**2 * _intrusion(model, estimate.geometry, layout, floor)
+        parts["loss"] += config.loss.intrusion_weight * parts["intrusion"]
+    return parts
 
 
 def make_task(config: Config, catalogue: Catalogue) -> Task:

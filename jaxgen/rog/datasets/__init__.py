@@ -1,0 +1,1 @@
+"""Captured clips, and the clips generated from them."""

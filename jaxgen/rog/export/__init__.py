@@ -1,0 +1,1 @@
+"""Motions as files that other tools open."""

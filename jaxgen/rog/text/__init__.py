@@ -1,0 +1,1 @@
+"""Sentences, and the pretrained encoders that read them."""
