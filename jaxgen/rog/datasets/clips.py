@@ -1,0 +1,200 @@
+"""The TFDS data set of captured clips, whatever their source."""
+
+import collections
+import dataclasses
+import functools
+import hashlib
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+import tensorflow_datasets as tfds
+
+from jaxgen.data import folders
+from jaxgen.errors import InputError, require
+from jaxgen.rog.datasets import intermimic, poses
+from jaxgen.rog.datasets.sources import Notify, files_under
+from jaxgen.rog.motion import Capture, Motion
+from jaxgen.rog.skeleton import FPS, JOINTS
+
+FORMAT = "jaxgen.clips/1"
+MESHES = "meshes.safetensors"
+READERS = {"intermimic": intermimic}
+
+TEST_SUBJECTS = ("sub16", "sub17")
+HOLD_OUT_EVERY = 8
+
+_SHAPES = {
+    "joints": (-1, JOINTS, 3),
+    "rotations": (-1, JOINTS, 4),
+    "offsets": (JOINTS, 3),
+    "object_rotation": (-1, 3, 3),
+    "object_position": (-1, 3),
+}
+
+
+def _action(capture: Capture) -> str:
+    """The sentence's words, without the object's name."""
+
+    def words(text: str) -> str:
+        return " ".join(["", *re.findall(r"[^\W_]+", text.lower()), ""])
+
+    return words(capture.motion.text).replace(words(capture.object_name), " * ")
+
+
+def split_captures(captures: Sequence[Capture]) -> dict[str, list[Capture]]:
+    """OMOMO's test subjects are the test split. Without them, every eighth clip of an action is.
+
+    So an action with fewer than eight clips is all in the training split.
+    """
+    ordered = sorted(captures, key=lambda capture: capture.name)
+    held = [capture.subject in TEST_SUBJECTS for capture in ordered]
+    if not any(held):
+        seen: collections.Counter[str] = collections.Counter()
+        for index, action in enumerate(map(_action, ordered)):
+            seen[action] += 1
+            held[index] = seen[action] % HOLD_OUT_EVERY == 0
+    splits: dict[str, list[Capture]] = {"train": [], "test": []}
+    for capture, is_test in zip(ordered, held, strict=True):
+        splits["test" if is_test else "train"].append(capture)
+    return {name: members for name, members in splits.items() if members}
+
+
+class _Metadata(tfds.core.MetadataDict):
+    """Saves the meshes too. Thousands of clips share a few, so a record only names its mesh."""
+
+    meshes: dict[str, np.ndarray]
+
+    def save_metadata(self, data_dir: Any) -> None:
+        super().save_metadata(data_dir)
+        Path(data_dir, MESHES).write_bytes(safetensors.numpy.save(self.meshes))
+
+
+class RogClips(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
+    """Clips of a person and an object. Metres, z up, 30 frames a second; arrays are flattened."""
+
+    VERSION = tfds.core.Version("1.0.0")
+
+    def __init__(self, captures: Sequence[Capture], source: str, **kwargs: Any) -> None:
+        self._splits, self._source = split_captures(captures), source
+        self._meshes: dict[str, np.ndarray] = {}
+        super().__init__(**kwargs)
+
+    def _info(self) -> tfds.core.DatasetInfo:
+        labels = ("name", "subject", "object_name", "text", "mesh")
+        features = {name: tfds.features.Text() for name in labels} | {
+            name: tfds.features.Tensor(
+                shape=(None,), dtype=np.float32, encoding="bytes", doc=f"reshape to {shape}"
+            )
+            for name, shape in _SHAPES.items()
+        }
+        metadata = _Metadata(format=FORMAT, source=self._source)
+        metadata.meshes = self._meshes
+        return tfds.core.DatasetInfo(
+            builder=self,
+            description=f"People handling objects, from {self._source}.",
+            features=tfds.features.FeaturesDict(features),
+            metadata=metadata,
+        )
+
+    def _split_generators(self, dl_manager: Any) -> dict[str, Any]:
+        return {split: self._generate_examples(split) for split in self._splits}
+
+    def _generate_examples(self, split: str) -> Iterator[tuple[int, dict[str, Any]]]:
+        for index, capture in enumerate(self._splits[split]):
+            motion = poses.single_precision(poses.resampled(capture.motion, FPS))
+            vertices, faces = map(
+                np.ascontiguousarray, (motion.object_vertices, motion.object_faces)
+            )
+            mesh = hashlib.sha256(vertices.tobytes() + faces.tobytes()).hexdigest()[:16]
+            self._meshes.update({f"{mesh}/vertices": vertices, f"{mesh}/faces": faces})
+            labels = {
+                "name": capture.name,
+                "subject": capture.subject,
+                "object_name": capture.object_name,
+                "text": motion.text,
+                "mesh": mesh,
+            }
+            yield index, labels | {name: getattr(motion, name).ravel() for name in _SHAPES}
+
+
+def _capture(record: Mapping[str, Any], meshes: Mapping[str, np.ndarray]) -> Capture:
+    name, subject, object_name, text, mesh = (
+        record[key].decode() for key in ("name", "subject", "object_name", "text", "mesh")
+    )
+    motion = Motion(
+        object_vertices=meshes[f"{mesh}/vertices"],
+        object_faces=meshes[f"{mesh}/faces"],
+        text=text,
+        # A copy, because SciPy's rotations refuse the read-only arrays that TFDS gives.
+        **{key: record[key].reshape(shape).copy() for key, shape in _SHAPES.items()},
+    )
+    return Capture(name, subject, object_name, motion)
+
+
+@dataclasses.dataclass(frozen=True)
+class ClipData:
+    """A prepared data folder, opened."""
+
+    folder: Path
+    builder: tfds.core.DatasetBuilder
+
+    @property
+    def source(self) -> str:
+        return self.builder.info.metadata["source"]
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The number of clips in each split that has any."""
+        return {name: split.num_examples for name, split in self.builder.info.splits.items()}
+
+    @functools.cached_property
+    def _meshes(self) -> dict[str, np.ndarray]:
+        return safetensors.numpy.load_file(self.folder / MESHES)
+
+    def captures(self, split: str) -> list[Capture]:
+        """Every clip of a split, in the order of their names. Equal meshes are the same arrays."""
+        require(
+            split in self.sizes, f"{self.folder}: no {split} split; it has {', '.join(self.sizes)}"
+        )
+        try:
+            records = self.builder.as_data_source(split)
+            captures = [_capture(records[index], self._meshes) for index in range(len(records))]
+        except (KeyError, OSError, RuntimeError, safetensors.SafetensorError) as error:
+            raise InputError(f"{self.folder}: the data set is damaged ({error})") from None
+        return sorted(captures, key=lambda capture: capture.name)
+
+
+def open_clips(folder: str | Path) -> ClipData:
+    """Open what `prepare` wrote."""
+    return ClipData(Path(folder), folders.open_folder(Path(folder), FORMAT))
+
+
+def write_clips(captures: Sequence[Capture], out: str | Path, *, source: str) -> ClipData:
+    """Write clips as a data folder, at 30 frames a second."""
+    require(bool(captures), f"{out}: there are no clips to write")
+    folders.build(functools.partial(RogClips, captures, source), Path(out))
+    return open_clips(out)
+
+
+def prepare(
+    source: str | Path,
+    out: str | Path,
+    *,
+    kind: str | None = None,
+    force: bool = False,
+    notify: Notify = warnings.warn,
+) -> ClipData:
+    """Turn the clips found anywhere under `source` into the data folder `out`.
+
+    `kind` is one of `READERS`, and is told from the files if left out. `notify` is given a line
+    for each thing that was skipped.
+    """
+    folders.check_destination(Path(out), force=force)
+    files_under(Path(source))
+    reader = READERS[kind or "intermimic"]
+    return write_clips(reader.read_captures(source, notify=notify), out, source=reader.SOURCE)
