@@ -1,0 +1,63 @@
+"""CLIP's text tower (Radford et al. 2021) with its projection, which MDM and ROG condition on."""
+
+import functools
+from typing import Literal
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+from pydantic import PositiveInt
+
+ACTIVATIONS = {
+    "quick_gelu": lambda x: x * jax.nn.sigmoid(1.702 * x),
+    "gelu": functools.partial(jax.nn.gelu, approximate=False),
+}
+
+
+class ClipText(nn.Module):
+    """Fields are named as in a Hugging Face `config.json`, and layers as in its checkpoint.
+
+    The defaults are ViT-B/32's, as a config may leave out whatever equals those.
+    """
+
+    vocab_size: PositiveInt = 49408
+    hidden_size: PositiveInt = 512
+    intermediate_size: PositiveInt = 2048
+    projection_dim: PositiveInt = 512
+    num_hidden_layers: PositiveInt = 12
+    num_attention_heads: PositiveInt = 8
+    max_position_embeddings: PositiveInt = 77
+    layer_norm_eps: float = 1e-5
+    hidden_act: Literal["quick_gelu", "gelu"] = "quick_gelu"
+
+    @nn.compact
+    def __call__(
+        self, tokens: Int[Array, "length"], mask: Bool[Array, "length"]
+    ) -> Float[Array, "width"]:
+        """The projected state of the end-of-text token: the last that `mask` marks."""
+        width, length = self.hidden_size, len(tokens)
+        norm = functools.partial(nn.LayerNorm, epsilon=self.layer_norm_eps, use_fast_variance=False)
+
+        def table(name: str, rows: int) -> nn.Embed:
+            return nn.Embed(rows, width, name=f"embeddings.{name}_embedding")
+
+        x = table("token", self.vocab_size)(tokens)
+        x += table("position", self.max_position_embeddings).embedding[:length]
+        causal = jnp.tri(length, dtype=bool)  # Padding comes last, so this hides it too.
+        for index in range(self.num_hidden_layers):
+            layer = f"encoder.layers.{index}"
+            y = norm(name=f"{layer}.layer_norm1")(x)
+            query, key, value = (
+                nn.Dense(width, name=f"{layer}.self_attn.{part}_proj")(y).reshape(
+                    length, self.num_attention_heads, -1
+                )
+                for part in "qkv"
+            )
+            y = nn.dot_product_attention(query, key, value, mask=causal).reshape(length, width)
+            x += nn.Dense(width, name=f"{layer}.self_attn.out_proj")(y)
+            y = norm(name=f"{layer}.layer_norm2")(x)
+            y = nn.Dense(self.intermediate_size, name=f"{layer}.mlp.fc1")(y)
+            x += nn.Dense(width, name=f"{layer}.mlp.fc2")(ACTIVATIONS[self.hidden_act](y))
+        end = norm(name="final_layer_norm")(x[mask.sum() - 1])
+        return nn.Dense(self.projection_dim, use_bias=False, name="text_projection")(end)
