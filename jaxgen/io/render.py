@@ -1,20 +1,17 @@
-"""A small z-buffer renderer in NumPy, for previews on machines without OpenGL. The world is z up."""
+"""A small z-buffer renderer in NumPy, for previews without OpenGL. The world is z up."""
 
 import dataclasses
 from collections.abc import Iterator
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Float
+
+from jaxgen.io.surfaces import unit
 
 Triangles = Float[np.ndarray, "faces 3 3"]
 
 _BATCH = 2**21  # Pixels in flight at once, which bounds memory however many layers overlap.
 _OUTLINE = 0.06  # Metres. A larger step in depth between two pixels is drawn as an edge.
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Vectors of length one along the last axis. Zero stays zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
 
 
 def face_normals(triangles: Triangles) -> Float[np.ndarray, "faces 3"]:
@@ -38,7 +35,7 @@ def corner_normals(vertices: np.ndarray, faces: np.ndarray) -> Triangles:
 
 
 def simplified(vertices: np.ndarray, faces: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """A mesh of at most `most` faces (60 or more), by merging the vertices in each cell of a grid."""
+    """A mesh of at most `most` faces (60 or more), by merging vertices within grid cells."""
     cells = 128
     while len(faces) > most:
         spot = (vertices - vertices.min(axis=0)) / np.maximum(np.ptp(vertices, axis=0), 1e-9)

@@ -12,7 +12,8 @@ from jaxtyping import Float, Int
 from scipy.interpolate import PchipInterpolator
 from scipy.spatial.transform import Rotation
 
-from jaxgen.io.render import unit, vertex_normals
+from jaxgen.io.render import vertex_normals
+from jaxgen.io.surfaces import unit
 from jaxgen.rog.motion import Motion
 from jaxgen.rog.skeleton import HEAD, JOINTS, NAMES, PARENTS, RADII, SKULL_CENTRE, SKULL_RADIUS
 
@@ -22,7 +23,8 @@ OBJECT_COLOUR = (0.93, 0.62, 0.3)
 """sRGB, for an object that has no colours of its own."""
 
 _SHELL, _TRIM = range(2)
-_SIDES = 12
+_SIDES = 14
+_SOLE = 0.035  # Metres under the toe joint, which in captured clips is 2 to 7 cm above the floor.
 _X, _Y, _Z = np.eye(3)
 _SPINE = [NAMES.index(name) for name in ("pelvis", "spine1", "spine2", "spine3")]
 
@@ -62,7 +64,7 @@ def _rings(centres: np.ndarray, radii: np.ndarray, u: np.ndarray, v: np.ndarray)
 
 
 def _ball(centre: np.ndarray, radii: float | np.ndarray) -> np.ndarray:
-    angle = np.linspace(0, np.pi, 7)[:, None]
+    angle = np.linspace(0, np.pi, 9)[:, None]
     return centre + radii * _rings(-np.cos(angle) * _Y, np.sin(angle) * (1, 1), _Z, _X)
 
 
@@ -111,7 +113,7 @@ def _head(rest: np.ndarray) -> Iterator[_Piece]:
     egg = _ball(np.zeros(3), SKULL_RADIUS * np.array([0.82, 1.12, 0.96]))
     egg[..., 2] -= 0.15 * np.minimum(egg[..., 1], 0)  # The chin.
     yield egg + skull - 0.012 * _Y, HEAD, _SHELL
-    visor = SKULL_RADIUS * np.array([[0, -0.05, 0.42], [0.7, 0.36, 0.62]])
+    visor = SKULL_RADIUS * np.array([[0, -0.02, 0.45], [0.74, 0.36, 0.64]])
     yield _ball(skull + visor[0], visor[1]), HEAD, _TRIM
 
 
@@ -131,21 +133,19 @@ def _side(rest: np.ndarray, side: str) -> Iterator[_Piece]:
         ends = rest[parent] + radii[0] * inset, rest[joint] - radii[-1] * inset
         yield _limb(*ends, *radii), parent, _SHELL
         yield _ball(rest[joint], 0.95 * radii[-1]), parent, _TRIM
-    yield _ball(rest[hip], 0.9 * RADII[hip]), hip, _TRIM
+    yield _ball(rest[hip], 0.92 * RADII[hip]), hip, _SHELL
     yield _limb(rest[collar], rest[shoulder], 0.7 * RADII[collar], 0.035), collar, _SHELL
     yield _ball(rest[shoulder], 0.95 * RADII[shoulder]), shoulder, _TRIM
 
-    # The sole is level in the rest pose, just under the toe joint.
-    sole, ahead = rest[toe, 1] - 0.018, unit((rest[toe] - rest[ankle]) * (1, 0, 1))
-    foot = _limb(rest[ankle] - 0.03 * ahead, rest[toe], 0.034, 0.042, 0.043, 0.042)
-    tips = _limb(rest[toe], rest[toe] + 0.04 * ahead, 0.042, 0.034, flat=0.55)
-    for rings, joint, top in (
-        (foot, ankle, (rest[ankle, 1] - 0.015, sole + 0.04)),
-        (tips, toe, (sole + 0.04, sole + 0.03)),
-    ):
-        height = np.linspace(*top, len(rings))[:, None] - sole
-        centred = rings[..., 1] - rings[..., 1].mean(axis=1, keepdims=True)
-        rings[..., 1] = sole + height * np.maximum(0.4 + 0.7 * centred / centred.max(), 0)
+    # Shoes, with soles that are level in the rest pose.
+    sole, ahead = rest[toe, 1] - _SOLE, unit((rest[toe] - rest[ankle]) * (1, 0, 1))
+    heel = _limb(rest[ankle] - 0.03 * ahead, rest[toe], 0.034, 0.042, 0.044, 0.043)
+    tip = _limb(rest[toe], rest[toe] + 0.04 * ahead, 0.043, 0.035)
+    instep = rest[ankle, 1] - 0.01 - sole
+    for rings, joint, heights in ((heel, ankle, (instep, 0.05)), (tip, toe, (0.055, 0.04))):
+        rise = rings[..., 1] - rings[..., 1].mean(axis=1, keepdims=True)
+        profile = np.maximum(0.4 + 0.65 * rise / rise.max(), 0)
+        rings[..., 1] = sole + np.linspace(*heights, len(rings))[:, None] * profile
         yield rings, joint, _SHELL
 
     out = rest[hand] - rest[wrist]

@@ -1,0 +1,141 @@
+"""Wavefront OBJ. Vertices keep their order, and the faces of each material are one part."""
+
+import array
+import collections
+import dataclasses
+import io
+import re
+
+import numpy as np
+
+from jaxgen.errors import InputError, require
+from jaxgen.io.mesh_formats import polygons
+from jaxgen.io.mesh_formats.files import Files
+from jaxgen.io.mesh_formats.mtl import Library
+from jaxgen.io.mesh_formats.polygons import DAMAGED
+from jaxgen.io.surfaces import Mesh, linear_from_srgb
+
+_KEYWORDS = {"v", "vt", "vn", "f", "usemtl", "mtllib"}
+_TABLES = {"v": "vertex", "vt": "texture coordinate", "vn": "normal"}
+_CORNERS = re.compile(r"(?:\s*+[-+]?\d{1,10}+(?:/(?:-?\d{1,10}+)?){0,2}+(?!\S))*+\s*+", re.ASCII)
+
+
+@dataclasses.dataclass
+class _Statements:
+    """Those of one keyword: what follows it, and on which line."""
+
+    rows: list[str] = dataclasses.field(default_factory=list)
+    lines: array.array = dataclasses.field(default_factory=lambda: array.array("q"))
+
+    def mistake(self, index: int, cause: str) -> InputError:
+        return InputError(f"line {self.lines[index]}: {self.rows[index]!r:.60} {cause}")
+
+    def numbers(self, columns: range) -> np.ndarray:
+        if not self.rows:
+            return np.zeros((0, len(columns)))
+        return np.loadtxt(self.rows, usecols=columns, ndmin=2, comments=None)
+
+    def table(self, width: int) -> np.ndarray:
+        try:
+            return self.numbers(range(width))
+        except ValueError:
+            number = r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)(\s+|$)"
+            good = re.compile(f"({number}){{{width}}}", re.IGNORECASE | re.ASCII)
+            index = next((i for i, row in enumerate(self.rows) if not good.match(row)), 0)
+            cause = f"is not {width} numbers such as 1.5; correct it, or export the file again"
+            raise self.mistake(index, cause) from None
+
+
+def _statements(content: bytes) -> dict[str, _Statements]:
+    found: dict[str, _Statements] = collections.defaultdict(_Statements)
+    begun = ""
+    text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "surrogateescape")
+    for number, line in enumerate(text, 1):
+        if "#" in line:  # Within a name, as in "Material#2", it starts no comment.
+            line = re.sub(r"(^|\s)#.*", "", line)
+        if line.endswith("\\\n"):
+            begun += line[:-2] + " "
+            continue
+        words, begun = (begun + line).split(None, 1), ""
+        if words and words[0] in _KEYWORDS:
+            statements = found[words[0]]
+            statements.rows.append(words[1].rstrip() if len(words) > 1 else "")
+            statements.lines.append(number)
+    for keyword in (*_TABLES, "f"):
+        if "" in (rows := found[keyword].rows):
+            raise InputError(f"line {found[keyword].lines[rows.index('')]} stops early: {DAMAGED}")
+    return found
+
+
+def _corners(faces: _Statements) -> tuple[np.ndarray, np.ndarray]:
+    """Each corner's three indices as written, 0 where left out; and each corner's face."""
+    text = "\n".join(faces.rows)
+    if not _CORNERS.fullmatch(text):
+        index = next(i for i, row in enumerate(faces.rows) if not _CORNERS.fullmatch(row))
+        raise faces.mistake(index, f"is not a list of a face's corners: {DAMAGED}")
+    # Corners come as 1, 1/2, 1//3 or 1/2/3, in any mix. What precedes a number tells its place.
+    content = b"\n" + text.encode().replace(b"//", b"/0/")
+    numbers = np.fromstring(content.replace(b"/", b" "), np.int64, sep=" ")
+    letters = np.frombuffer(content, np.uint8)
+    gap = (letters <= ord(" ")) | (letters == ord("/"))
+    before = np.flatnonzero(gap[:-1] & ~gap[1:])
+    first = np.flatnonzero(letters[before] != ord("/"))
+    given = np.diff(first, append=len(numbers))
+    indices = np.stack(
+        [np.where(given > i, numbers.take(first + i, mode="clip"), 0) for i in range(3)]
+    )
+    return indices, np.searchsorted(
+        np.flatnonzero(letters == ord("\n")), before[first], "right"
+    ) - 1
+
+
+def _vertex_colours(vertices: _Statements) -> np.ndarray | None:
+    """Scanners write them after the position."""
+    if not any(len(row.split()) >= 6 for row in vertices.rows):
+        return None
+    rows = [row if len(row.split()) >= 6 else "0 0 0 1 1 1" for row in vertices.rows]
+    rgb = _Statements(rows, vertices.lines).table(6)[:, 3:]
+    return linear_from_srgb(rgb / 255 if rgb.max() > 2 else rgb)
+
+
+def read_obj(content: bytes, files: Files) -> Mesh:
+    require(b"\0" not in content[:1024], "it is not text in ASCII or UTF-8; save it as that")
+    polygons.require_triangles(content.count(b"\nf "))
+    found = _statements(content)
+    faces, vertices = found["f"], found["v"].table(3)
+    if not faces.rows:
+        return Mesh.of(vertices, [])
+    if len(faces.rows[-1].split()) < 3 and not content[-1:].isspace():
+        raise faces.mistake(-1, f"is not a whole face: {DAMAGED}")
+    written, owners = _corners(faces)
+    indices = written - 1
+    for slot, (keyword, what) in enumerate(_TABLES.items()):
+        # A negative index counts back from the face's own line.
+        backward, lines = written[slot] < 0, found[keyword].lines
+        indices[slot, backward] += 1 + np.searchsorted(lines, faces.lines)[owners[backward]]
+        wrong = (indices[slot] < 0) | (indices[slot] >= len(lines))
+        # Some exporters drop the normals or texture coordinates, and leave their indices.
+        if slot and not lines:
+            indices[slot] = -1
+        elif (wrong := wrong & ((written[slot] != 0) | (slot == 0))).any():
+            cause = f"uses a {what} that is not among the {len(lines)}: {DAMAGED}"
+            raise faces.mistake(owners[wrong.argmax()], cause)
+    places, owners = polygons.triangulate(vertices, indices[0], np.bincount(owners))
+
+    found["vt"].rows = [row + " 0" for row in found["vt"].rows]  # v is optional.
+    uv = found["vt"].table(2) * (1, -1) + (0, 1)  # glTF's v runs down the image.
+    normals, colours = found["vn"].table(3), _vertex_colours(found["v"])
+    names, uses = np.unique(["", *found["usemtl"].rows], return_inverse=True)
+    materials = uses[np.searchsorted(found["usemtl"].lines, faces.lines)][owners]
+    has_uv, has_normal = (indices[1:, places] >= 0).all(axis=2)
+    groups = 4 * materials + 2 * has_uv + has_normal
+    order = np.argsort(groups, kind="stable")
+    library, parts = Library(found["mtllib"].rows, files), []
+    for members in filter(len, np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)):
+        first, (v, vt, vn) = members[0], indices[:, places[members]]
+        tables = {"TEXCOORD_0": (uv, vt)} if has_uv[first] else {}
+        tables |= {"NORMAL": (normals, vn)} if has_normal[first] else {}
+        material = library.material(str(names[materials[first]]), textured=has_uv[first])
+        tables |= {} if colours is None else {"COLOR_0": (colours, v)}
+        parts.append(polygons.part_of(v, tables, material))
+    return Mesh.of(vertices, parts)

@@ -1,0 +1,77 @@
+"""Read a user's mesh, with its materials, into metres with z up."""
+
+import dataclasses
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from jaxgen.errors import require
+from jaxgen.io.documents import naming
+from jaxgen.io.mesh_formats.files import Files
+from jaxgen.io.mesh_formats.gltf_scene import read_gltf
+from jaxgen.io.mesh_formats.obj import read_obj
+from jaxgen.io.mesh_formats.ply import read_ply
+from jaxgen.io.mesh_formats.stl import read_stl
+from jaxgen.io.render import face_normals
+from jaxgen.io.surfaces import Z_UP_FROM_Y_UP, Mesh
+from jaxgen.io.units import metres_in
+
+__all__ = ["Mesh", "read_mesh"]
+
+_FORMATS = {
+    ".obj": (read_obj, "y"),
+    ".glb": (read_gltf, "y"),
+    ".gltf": (read_gltf, "y"),
+    ".ply": (read_ply, "z"),
+    ".stl": (read_stl, "z"),
+}
+_MAX_COORDINATE = 1e30  # Beyond any unit's needs, and still finite when squared.
+
+
+def _without_loose_vertices(mesh: Mesh) -> Mesh:
+    """They would count towards the object's size, though nothing shows there."""
+    used = np.bincount(mesh.faces.ravel(), minlength=len(mesh.vertices)) > 0
+    place = np.cumsum(used) - 1
+    parts = [dataclasses.replace(part, sources=place[part.sources]) for part in mesh.parts]
+    return Mesh.of(mesh.vertices[used], parts)
+
+
+def read_mesh(
+    path: str | Path,
+    *,
+    up: str | None = None,
+    units: str | None = None,
+    notify: Callable[[str], None] = warnings.warn,
+) -> Mesh:
+    """Read an OBJ, GLB, glTF, PLY or STL file. The mesh stays where the file puts it.
+
+    `up` is the file's upward axis: by default y for OBJ and glTF, and z for PLY and STL. `units`
+    are the file's, by default metres. `notify` is told of each material or texture left out.
+    """
+    path, scale = Path(path), metres_in("m" if units is None else units)
+    require(up is None or up.lower() in ("y", "z"), f"the up axis is y or z, not {up!r}")
+    # Arithmetic on a file's NaN is silent, because the result is refused below.
+    with naming(path), np.errstate(all="ignore"):
+        require(not path.is_dir(), "this is a folder; name the mesh file in it")
+        kind = f"{path.suffix[1:].upper()} files" if path.suffix else "files without a suffix"
+        advice = "export the mesh as GLB, glTF, OBJ, PLY or STL, from Blender for instance"
+        require(path.suffix.lower() in _FORMATS, f"jaxgen doesn't read {kind}; {advice}")
+        reader, usual_up = _FORMATS[path.suffix.lower()]
+        files = Files(path.parent)
+        content = files.read(path)
+        require(content != b"" and not content.isspace(), "the file is empty; export it again")
+        pointer = content.startswith(b"version https://git-lfs")
+        require(not pointer, "this is a Git LFS pointer; fetch the mesh with `git lfs pull`")
+        mesh = _without_loose_vertices(reader(content, files))
+        require(len(mesh.faces) > 0, "it holds no faces; export a surface, not points or lines")
+        broken = (~(np.abs(mesh.vertices) < _MAX_COORDINATE)).any(axis=1).sum()
+        require(not broken, f"{broken} of its vertices are NaN or infinite; repair or delete them")
+        has_area = bool(face_normals(mesh.vertices[mesh.faces]).any())
+        require(has_area, "none of its faces has any area; check its scale, and export it again")
+    for note in dict.fromkeys(files.notes):
+        notify(f"{path}: {note}")
+    return mesh.transformed(
+        scale * (Z_UP_FROM_Y_UP if (up or usual_up).lower() == "y" else np.eye(3))
+    )

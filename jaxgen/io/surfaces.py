@@ -1,0 +1,88 @@
+"""A triangle mesh with its looks. Materials and vertex attributes are in glTF's terms."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from jaxtyping import Float, Int
+
+Z_UP_FROM_Y_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Vectors of length one along the last axis. Zero stays zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
+
+
+def linear_from_srgb(colours: Any) -> np.ndarray:
+    """Colours as a screen takes them, to the proportions of light that glTF holds."""
+    value = np.clip(colours, 0, 1)
+    return np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
+
+
+@dataclasses.dataclass(frozen=True)
+class Texture:
+    """A PNG or JPEG file, and the fields of its glTF sampler."""
+
+    content: bytes = dataclasses.field(repr=False)
+    mime_type: str
+    sampler: tuple[tuple[str, int], ...] = ()
+
+
+Material = dict[str, Any]
+"""A glTF material, in which a `Texture` stands in the place of each texture's `index`."""
+
+
+def plain_material(name: str, linear_colour: Any = (1, 1, 1), **fields: Any) -> Material:
+    """A matt material that shows from both sides. `fields` join its `pbrMetallicRoughness`."""
+    factor = [*map(float, linear_colour), 1.0][:4]
+    surface = {"baseColorFactor": factor, "metallicFactor": 0.0, "roughnessFactor": 0.6} | fields
+    return {"name": name, "doubleSided": True, "pbrMetallicRoughness": surface}
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Part:
+    """The triangles of one material. A vertex on a seam is several of its points."""
+
+    sources: Int[np.ndarray, "points"]
+    """Which of the mesh's vertices each point is."""
+    faces: Int[np.ndarray, "faces 3"]
+    """Indices of points."""
+    attributes: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
+    """A row for each point, under a name such as NORMAL, TEXCOORD_0 or COLOR_0."""
+    material: Material | None = None
+
+
+def carried(attributes: dict[str, np.ndarray], matrix: np.ndarray) -> dict[str, np.ndarray]:
+    """`attributes` after a linear map of space: one 3 x 3 `matrix`, or one for each point."""
+    moved, sign = dict(attributes), np.where(np.linalg.det(matrix) < 0, -1, 1)[..., None]
+    if "NORMAL" in moved:
+        # The inverse transpose up to a positive factor, which a flattening map has too.
+        cofactors = np.cross(np.roll(matrix, -1, axis=-2), np.roll(matrix, -2, axis=-2))
+        moved["NORMAL"] = sign * unit(np.einsum("...ab,...b->...a", cofactors, moved["NORMAL"]))
+    if "TANGENT" in moved:
+        along = unit(np.einsum("...ab,...b->...a", matrix, moved["TANGENT"][:, :3]))
+        moved["TANGENT"] = np.c_[along, sign * np.where(moved["TANGENT"][:, 3:] < 0, -1, 1)]
+    return moved
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Mesh:
+    """`faces` are the faces of all `parts` in turn, as indices of `vertices`."""
+
+    vertices: Float[np.ndarray, "vertices 3"]
+    faces: Int[np.ndarray, "faces 3"]
+    parts: tuple[Part, ...]
+
+    @classmethod
+    def of(cls, vertices: np.ndarray, parts: Sequence[Part]) -> "Mesh":
+        faces = [np.zeros((0, 3), int), *(part.sources[part.faces] for part in parts)]
+        return cls(vertices, np.concatenate(faces), tuple(parts))
+
+    def transformed(self, matrix: Float[np.ndarray, "3 3"]) -> "Mesh":
+        """Turned and scaled, normals and all. `matrix` doesn't mirror."""
+        parts = [
+            dataclasses.replace(p, attributes=carried(p.attributes, matrix)) for p in self.parts
+        ]
+        return Mesh(self.vertices @ matrix.T, self.faces, tuple(parts))
