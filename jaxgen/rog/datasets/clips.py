@@ -16,14 +16,15 @@ import tensorflow_datasets as tfds
 
 from jaxgen.data import folders
 from jaxgen.errors import InputError, require
-from jaxgen.rog.datasets import intermimic, poses
+from jaxgen.io.documents import naming
+from jaxgen.rog.datasets import chois, intermimic, omomo, own, poses
 from jaxgen.rog.datasets.sources import Notify, files_under
 from jaxgen.rog.motion import Capture, Motion
 from jaxgen.rog.skeleton import FPS, JOINTS
 
 FORMAT = "jaxgen.clips/1"
 MESHES = "meshes.safetensors"
-READERS = {"intermimic": intermimic}
+READERS = {"intermimic": intermimic, "omomo": omomo, "chois": chois, "npz": own}
 
 TEST_SUBJECTS = ("sub16", "sub17")
 HOLD_OUT_EVERY = 8
@@ -177,8 +178,30 @@ def open_clips(folder: str | Path) -> ClipData:
 def write_clips(captures: Sequence[Capture], out: str | Path, *, source: str) -> ClipData:
     """Write clips as a data folder, at 30 frames a second."""
     require(bool(captures), f"{out}: there are no clips to write")
-    folders.build(functools.partial(RogClips, captures, source), Path(out))
+    with naming(out):
+        folders.build(functools.partial(RogClips, captures, source), Path(out))
     return open_clips(out)
+
+
+def _detect(source: Path, notify: Notify) -> str:
+    files = files_under(source)
+    found = {kind: paths for kind, module in READERS.items() if (paths := module.clip_files(files))}
+    require(
+        bool(found),
+        f"{source}: found no clips that jaxgen knows under it; name the data set with --from "
+        f"({', '.join(READERS)}) to see which files it needs",
+    )
+    require(
+        "npz" not in found or len(found) == 1,
+        f"{source}: it holds several data sets; choose with --from {' or --from '.join(found)}",
+    )
+    # The others are OMOMO in three forms. Its own files are whole, unless they are loose records.
+    official = any(path.suffix == ".p" for path in found.get("omomo", []))
+    kind = "omomo" if official else min(found, key=("chois", "intermimic", "omomo", "npz").index)
+    for other, paths in found.items():
+        if other != kind:
+            notify(f"reading the {kind} files, and not {paths[0]}; --from {other} reads that kind")
+    return kind
 
 
 def prepare(
@@ -194,7 +217,15 @@ def prepare(
     `kind` is one of `READERS`, and is told from the files if left out. `notify` is given a line
     for each thing that was skipped.
     """
+    require(
+        kind is None or kind.lower() in READERS,
+        f"unknown data set {kind!r}; --from takes {', '.join(READERS)}",
+    )
     folders.check_destination(Path(out), force=force)
-    files_under(Path(source))
-    reader = READERS[kind or "intermimic"]
-    return write_clips(reader.read_captures(source, notify=notify), out, source=reader.SOURCE)
+    reader = READERS[kind.lower() if kind else _detect(Path(source), notify)]
+    data = write_clips(reader.read_captures(source, notify=notify), out, source=reader.SOURCE)
+    if "train" not in data.sizes:
+        notify(f"no train split: every clip is of a test subject ({', '.join(TEST_SUBJECTS)})")
+    if "test" not in data.sizes:
+        notify(f"no test split: no sentence has {HOLD_OUT_EVERY} clips, so none is held out")
+    return data

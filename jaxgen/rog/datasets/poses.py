@@ -1,4 +1,4 @@
-"""Conversions between the ways in which captures give a pose, in NumPy and SciPy."""
+"""Checks and conversions of the arrays in which captures give a pose, in NumPy and SciPy."""
 
 import dataclasses
 
@@ -7,7 +7,7 @@ from jaxtyping import Float
 from scipy.interpolate import make_interp_spline
 from scipy.spatial.transform import Rotation
 
-from jaxgen.errors import require
+from jaxgen.errors import InputError, require
 from jaxgen.rog.motion import Motion
 from jaxgen.rog.skeleton import JOINTS, NAMES, PARENTS
 
@@ -23,6 +23,41 @@ TOLERANCE = 0.02
 """Metres between a captured joint and where the rotations put it. Real clips stay under 0.001."""
 
 _PARENT = list(PARENTS[1:])
+
+
+def numbers(name: str, value: object, *shapes: tuple[int | str, ...]) -> np.ndarray:
+    """`value` as finite float64, of one of `shapes`, in which a word stands for any length."""
+    if not isinstance(value, np.ndarray) or value.dtype.kind not in "iuf":
+        raise InputError(f"{name} must be an array of numbers")
+    fits = any(
+        len(shape) == value.ndim
+        and all(isinstance(a, str) or a == b for a, b in zip(shape, value.shape, strict=True))
+        for shape in shapes
+    )
+    wanted = " or ".join(f"({', '.join(map(str, shape))})" for shape in shapes)
+    require(fits, f"{name} must have the shape {wanted}, but has {value.shape}")
+    array = value.astype(np.float64)
+    require(bool(np.all(np.abs(array) < 1e30)), f"{name} holds NaN or infinity")
+    return array
+
+
+def require_rotations(name: str, rotations: Float[np.ndarray, "... 3 3"]) -> None:
+    rigid = np.abs(rotations @ rotations.swapaxes(-1, -2) - np.eye(3)).max() < 0.01
+    require(
+        bool(rigid and np.all(np.linalg.det(rotations) > 0)),
+        f"{name} must hold rotation matrices, with no scale or mirroring",
+    )
+
+
+def from_axis_angles(vectors: Float[np.ndarray, "frames joints 3"]) -> Float[np.ndarray, "... 4"]:
+    turns = Rotation.from_rotvec(vectors.reshape(-1, 3))
+    return quaternions(turns.as_matrix().reshape(*vectors.shape, 3))
+
+
+def with_hands(local: Float[np.ndarray, "frames joints 4"]) -> Quaternions:
+    """Add hands that don't turn, if only the body's rotations are given."""
+    hands = np.tile([0.0, 0.0, 0.0, 1.0], (len(local), JOINTS - local.shape[1], 1))
+    return np.concatenate([local, hands], axis=1)
 
 
 def matrices(quaternions: Float[np.ndarray, "*batch 4"]) -> Float[np.ndarray, "*batch 3 3"]:
@@ -50,10 +85,9 @@ def world_rotations(local: Quaternions) -> Matrices:
 
 def local_rotations(world: Float[np.ndarray, "frames 22 3 3"]) -> Quaternions:
     """The inverse of `world_rotations`, with hands that don't turn."""
-    local = np.tile(np.eye(3), (len(world), JOINTS, 1, 1))
-    local[:, 0] = world[:, 0]
-    local[:, 1:BODY] = world[:, _PARENT[: BODY - 1]].swapaxes(-1, -2) @ world[:, 1:BODY]
-    return quaternions(local)
+    local = world.copy()
+    local[:, 1:] = world[:, _PARENT[: BODY - 1]].swapaxes(-1, -2) @ world[:, 1:]
+    return with_hands(quaternions(local))
 
 
 def forward_kinematics(
@@ -73,7 +107,7 @@ def rest_offsets(joints: Joints, local: Quaternions) -> Offsets:
     return np.concatenate([np.zeros((1, 3)), np.median(seen, axis=0)])
 
 
-def rigid_joints(joints: Joints, local: Quaternions, offsets: Offsets, *, hint: str = "") -> Joints:
+def rigid_joints(joints: Joints, local: Quaternions, offsets: Offsets) -> Joints:
     """The joints by forward kinematics, which must be within `TOLERANCE` of those given."""
     rigid = forward_kinematics(joints[:, 0], local, offsets)
     errors = np.linalg.norm(rigid - joints, axis=-1)
@@ -81,7 +115,7 @@ def rigid_joints(joints: Joints, local: Quaternions, offsets: Offsets, *, hint: 
     require(
         errors.max() <= TOLERANCE,
         f"the rotations don't give the joints: {NAMES[joint]} is {100 * errors.max():.0f} cm off "
-        f"in frame {frame}{hint}",
+        f"in frame {frame}",
     )
     return rigid
 
