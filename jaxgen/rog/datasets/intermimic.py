@@ -56,7 +56,8 @@ def _read_table(path: Path) -> np.ndarray:
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"{expected}; it is damaged, or a Git LFS pointer ({error})") from None
     table = np.frombuffer(content, "<f4").reshape(frames, COLUMNS)
-    require(bool(np.isfinite(table).all()), "it holds NaN or infinity")
+    # Another type's bytes, read as float32, give huge numbers.
+    require(bool(np.all(np.abs(table) < 1e6)), f"it holds NaN or absurd numbers; {expected}")
     return table
 
 

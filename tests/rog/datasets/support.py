@@ -45,6 +45,16 @@ def world_vertices(motion):
     return turned + motion.object_position[:, None]
 
 
+def assert_same_motion(found, expected, *, metres=1e-4):
+    """The same person and object in the world, whatever the quaternions' signs and mesh's frame."""
+    assert (found.text, found.fps) == (expected.text, expected.fps)
+    np.testing.assert_allclose(found.joints, expected.joints, atol=metres)
+    np.testing.assert_allclose(found.offsets, expected.offsets, atol=metres)
+    np.testing.assert_allclose(abs((found.rotations * expected.rotations).sum(-1)), 1, atol=1e-4)
+    np.testing.assert_allclose(world_vertices(found), world_vertices(expected), atol=metres)
+    np.testing.assert_array_equal(found.object_faces, expected.object_faces)
+
+
 def _unit(vectors):
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
@@ -81,9 +91,9 @@ def synthetic_capture(seed, *, fps=30, subject="sub1", object_name="box", text=N
 
     # All is laid out in the rest pose's frame, and stood up in the world at the end.
     raised, holding = ease(0.27, 0.5) - ease(0.52, 0.74), ease(0.02, 0.25) - ease(0.76, 0.98)
-    bent = holding - 0.9 * raised
+    bent = holding - 0.8 * raised
     box = (0, size[1] / 2, 0.38) + raised * (0, lift, 0) + ease(0.35, 0.65) * (aside, 0, 0)
-    pelvis = stature * ((0, 0.93, 0) + bent * (0, -0.34, -0.17))
+    pelvis = stature * ((0, 0.93, 0) + bent * (0, -0.36, -0.15))
     local = np.tile([0.0, 0.0, 0.0, 1.0], (frames, 24, 1))
     for joint, pitch in {0: 0.7, 3: 0.25, 6: 0.15, 12: -0.3}.items():
         local[:, joint] = Rotation.from_rotvec(bent * (pitch, 0, 0)).as_quat()
