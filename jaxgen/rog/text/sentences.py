@@ -47,15 +47,18 @@ def action_of(sentence: str, object_name: str) -> str | None:
 
 @functools.cache
 def wordings() -> dict[str, dict[str, list[str]]]:
-    """Each action's wordings, and under `objects` the object names, by split."""
+    """The tables of `wordings.toml`: one an action and `objects`, by split; `others`; `filler`."""
     return tomllib.loads(resources.files(__package__).joinpath("wordings.toml").read_text("utf-8"))
 
 
 def _present(verb: str) -> str:
-    return re.sub(r"(?<=r)y$", "ie", verb) + ("es" if verb.endswith(("s", "h", "o")) else "s")
+    return re.sub(r"(?<=[^aeo])y$", "ie", verb) + (
+        "es" if re.search("(s|[cs]h|o|x)$", verb) else "s"
+    )
 
 
 def _progressive(verb: str) -> str:
+    verb = re.sub("ie$", "y", verb)
     return (verb + verb[-1] if _DOUBLING.match(verb) else verb.removesuffix("e")) + "ing"
 
 
@@ -67,33 +70,66 @@ def _narrate(wording: str, inflect: Callable[[str], str]) -> str:
     return text.replace("you", "them")
 
 
-def _dress(random: np.random.Generator, wording: str, name: str, *, terse: bool) -> str:
-    """One of the many ways to say `wording` of the object `name`."""
+def _pick(random: np.random.Generator, options: Sequence[str]) -> str:
+    return options[random.integers(len(options))]
 
-    def pick(options: Sequence[str]) -> str:
-        return options[random.integers(len(options))]
 
-    def chance(probability: float) -> bool:
-        return random.random() < probability
+def _pad(random: np.random.Generator, wording: str, *, travels: bool) -> str:
+    """`wording`, sometimes with an opening, a destination or an ending that changes no action."""
+    filler = wordings()["filler"]
+    if travels and re.fullmatch(r"\w+ X( \w+)?", wording) and random.random() < 0.45:
+        wording += f" {_pick(random, filler['paths'])} {_pick(random, filler['places'])}"
+    if " and " not in wording and random.random() < 0.3:
+        opening = _pick(random, filler["openings"])
+        wording = f"{opening} and {_with_it(wording) if 'X' in opening else wording}"
+    if random.random() < 0.25:
+        wording += f" {_pick(random, filler['endings'])}"
+    return wording
 
-    if chance(0.3):
-        name = f"{pick(_ADJECTIVES)} {name}"
-    thing = re.sub(r"^a (?=[aeiou])", "an ", f"{pick(_ARTICLES)} {name}").strip()
-    if terse:
-        # English says "pick it up", never "pick up it".
-        wording = re.sub(r"\b(up|around) X", r"X \1", wording)
-        thing = "" if re.fullmatch(r"\w+ X( \w+)?", wording) and chance(0.5) else "it"
-    voice = random.random()
+
+def _with_it(wording: str) -> str:
+    # English says "pick it up", never "pick up it".
+    return re.sub(r"\b(up|around|away|back|off|over) X", r"X \1", wording).replace("X", "it")
+
+
+def _dress(random: np.random.Generator, wording: str, names: Sequence[str]) -> str:
+    """One of the many ways to say `wording` of one of the objects in `names`."""
+    name = _pick(random, names)
+    if random.random() < 0.3:
+        name = f"{_pick(random, _ADJECTIVES)} {name}"
+    thing = re.sub(r"^a (?=[aeiou])", "an ", f"{_pick(random, _ARTICLES)} {name}").strip()
+    voice, subject = random.random(), _pick(random, _SUBJECTS)
     if voice < 0.2:
-        wording = f"{pick(_SUBJECTS)} {_narrate(wording, _present)}"
+        wording = f"{subject} {_narrate(wording, _present)}"
     elif voice < 0.3:
-        wording = f"{pick(_SUBJECTS)} is " * chance(0.6) + _narrate(wording, _progressive)
+        wording = _pick(random, (f"{subject} is ", "")) + _narrate(wording, _progressive)
     elif voice < 0.42:
-        wording = pick(_REQUESTS).format(wording)
+        wording = _pick(random, _REQUESTS).format(wording)
     elif voice < 0.5:
-        wording = pick(("{1} {0}", "{0} {1}")).format(wording, pick(_ADVERBS))
-    text = " ".join(wording.replace("X", thing).split()).replace(" ,", ",")
-    return (text.capitalize() if chance(0.6) else text) + "." * chance(0.55)
+        wording = _pick(random, ("{1} {0}", "{0} {1}")).format(wording, _pick(random, _ADVERBS))
+    text = wording.replace("X", thing)
+    return (text.capitalize() if random.random() < 0.6 else text) + _pick(random, (".", ""))
+
+
+def _training_sentence(random: np.random.Generator, wording: str, *, travels: bool) -> str:
+    short = re.fullmatch(r"\w+ (up X|X|X (up|around|overhead|forward|back))", wording)
+    if random.random() < (0.3 if short else 0.04):
+        bare = short and random.random() < 0.5
+        wording = wording.replace(" X", "") if bare else _with_it(wording)
+    else:
+        padded = _pad(random, wording, travels=travels)
+        wording = wording if padded in _held_out() else padded
+    return _dress(random, wording, wordings()["objects"]["train"])
+
+
+@functools.cache
+def _held_out() -> set[str]:
+    return {form for a in ACTIONS for split in SPLITS[1:] for form in wordings()[a][split]}
+
+
+def _take_turns(random: np.random.Generator, forms: Sequence[str], count: int) -> list[str]:
+    order = random.permutation(len(forms))
+    return [forms[order[index % len(forms)]] for index in range(count)]
 
 
 def sentences(
@@ -107,11 +143,20 @@ def sentences(
     require(action in ACTIONS, f"unknown action {action!r}; choose from {', '.join(ACTIONS)}")
     require(split in SPLITS, f"unknown split {split!r}; choose from {', '.join(SPLITS)}")
     random = np.random.default_rng([seed, ACTIONS.index(action), SPLITS.index(split)])
-    forms, names = random.permutation(wordings()[action][split]), wordings()["objects"][split]
-    result = []
-    for index in range(count):
-        wording = str(forms[index % len(forms)])
-        # Held-out sentences always name their object. Short wordings most often go without.
-        terse = split == "train" and random.random() < (0.3 if wording.count(" ") < 3 else 0.08)
-        result.append(_dress(random, wording, str(random.choice(names)), terse=terse))
-    return result
+    forms = _take_turns(random, wordings()[action][split], count)
+    if split == "train":
+        return [
+            _training_sentence(random, form, travels=action not in ("overhead", "turn"))
+            for form in forms
+        ]
+    return [_dress(random, form, wordings()["objects"][split]) for form in forms]
+
+
+def other_sentences(*, count: int, seed: int = 0) -> list[str]:
+    """`count` training sentences that ask for none of `ACTIONS`: kicks, dances, news, nonsense."""
+    random = np.random.default_rng([seed, len(ACTIONS)])
+    others = wordings()["others"]
+    return [
+        form if form in others["text"] else _training_sentence(random, form, travels=False)
+        for form in _take_turns(random, others["wordings"] + others["text"], count)
+    ]

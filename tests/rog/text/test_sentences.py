@@ -7,13 +7,21 @@ import zipfile
 import pytest
 
 from jaxgen.errors import InputError
-from jaxgen.rog.text.sentences import ACTIONS, SPLITS, action_of, sentences, wordings
+from jaxgen.rog.text.sentences import (
+    ACTIONS,
+    SPLITS,
+    action_of,
+    other_sentences,
+    sentences,
+    wordings,
+)
 from tests.support import ROOT, missing
 
 
 def test_splits_share_no_wording_and_no_object():
     table = wordings()
-    entries = [entry for splits in table.values() for entry in itertools.chain(*splits.values())]
+    keys = (*ACTIONS, "objects", "others")
+    entries = [entry for key in keys for entry in itertools.chain(*table[key].values())]
     assert [entry for entry, n in collections.Counter(entries).items() if n > 1] == []
     assert min(len(table[action]["train"]) for action in ACTIONS) >= 60
     assert len(table["objects"]["train"]) >= 200
@@ -32,6 +40,23 @@ def test_sentences_are_repeatable_and_varied(action):
     for pattern in (r"^[a-z]", r"^[A-Z].*\.$", r"[Pp]lease", r"person \w+s ", r"^\w+ it\b"):
         assert any(re.search(pattern, sentence) for sentence in drawn), pattern
     assert not [s for s in drawn if re.search(r"X|  |\bup it\b|^ | [.,]", s)]
+
+
+def test_filler_never_rebuilds_a_held_out_wording():
+    table = wordings()
+    thing = rf"(\w+ )?(\w+ )?({'|'.join(table['objects']['train'])})"
+    for action in ACTIONS:
+        held = "|".join(table[action]["validation"] + table[action]["test"])
+        pattern = re.compile(rf"({held.replace('X', thing)})\.?")
+        drawn = sentences(action, split="train", count=3000)
+        assert not [s for s in drawn if pattern.fullmatch(s.lower())]
+
+
+def test_other_sentences_are_repeatable_and_of_every_kind():
+    drawn = other_sentences(count=600)
+    assert other_sentences(count=20) == drawn[:20]
+    assert "Tell me a joke" in drawn
+    assert all(word in " ".join(drawn).lower() for word in ("kick", "sit", "danc"))
 
 
 def test_verbs_agree_with_their_subject():
