@@ -33,6 +33,12 @@ def _chunks(content: bytes) -> tuple[bytes, memoryview]:
     return content[20 : 20 + length], memoryview(content)[28 + length : total]
 
 
+def _number(text: str) -> float:
+    """glTF lets an index or a count be written as 3.0."""
+    value = float(text)
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
 class Document:
     """A malformed `json` makes the methods raise whatever they run into; callers catch that."""
 
@@ -41,7 +47,7 @@ class Document:
             _chunks(content) if content[:4] == b"glTF" else (content, memoryview(b""))
         )
         try:
-            self.json: dict[str, Any] = json.loads(text)
+            self.json: dict[str, Any] = json.loads(text, parse_float=_number)
         except ValueError as error:
             raise InputError(f"it is not glTF's JSON ({error}): {DAMAGED}") from None
         version = str(self.json["asset"]["version"])

@@ -24,7 +24,7 @@ def _matrix(node: dict[str, Any]) -> Matrix:
     if "matrix" in node:
         return np.array(node["matrix"], float).reshape(4, 4).T
     shift, turn, scale = (np.array(node.get(key, rest), float) for key, rest in _REST.items())
-    require(np.linalg.norm(turn) > 0, "a node's rotation is zero or NaN; export the file again")
+    require(float(turn @ turn) > 0, "a node's rotation is zero or NaN; export the file again")
     matrix = np.eye(4)
     matrix[:3, :3], matrix[:3, 3] = Rotation.from_quat(turn).as_matrix() * scale, shift
     return matrix

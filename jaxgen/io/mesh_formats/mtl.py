@@ -50,7 +50,8 @@ class Library:
                 self._whole &= bool(files.optional(f"the materials in {name!r}", load))
 
     def _load(self, name: str) -> bool:
-        path, fields = self._files.locate(name), {}
+        path = self._files.locate(name)
+        fields: dict[str, str] = {}
         for line in text_of(self._files.read(path)).splitlines():
             match re.sub(r"\s#.*", "", line).strip().split(None, 1):
                 case ["newmtl", material]:

@@ -125,7 +125,7 @@ def read_obj(content: bytes, files: Files) -> Mesh:
     found["vt"].rows = [row + " 0" for row in found["vt"].rows]  # v is optional.
     uv = found["vt"].table(2) * (1, -1) + (0, 1)  # glTF's v runs down the image.
     normals, colours = found["vn"].table(3), _vertex_colours(found["v"])
-    names, uses = np.unique(["", *found["usemtl"].rows], return_inverse=True)
+    names, uses = np.unique(np.array(["", *found["usemtl"].rows], object), return_inverse=True)
     materials = uses[np.searchsorted(found["usemtl"].lines, faces.lines)][owners]
     has_uv, has_normal = (indices[1:, places] >= 0).all(axis=2)
     groups = 4 * materials + 2 * has_uv + has_normal
@@ -135,7 +135,7 @@ def read_obj(content: bytes, files: Files) -> Mesh:
         first, (v, vt, vn) = members[0], indices[:, places[members]]
         tables = {"TEXCOORD_0": (uv, vt)} if has_uv[first] else {}
         tables |= {"NORMAL": (normals, vn)} if has_normal[first] else {}
-        material = library.material(str(names[materials[first]]), textured=has_uv[first])
+        material = library.material(names[materials[first]], textured=has_uv[first])
         tables |= {} if colours is None else {"COLOR_0": (colours, v)}
         parts.append(polygons.part_of(v, tables, material))
     return Mesh.of(vertices, parts)

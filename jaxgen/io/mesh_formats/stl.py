@@ -26,7 +26,7 @@ def _ascii(content: bytes) -> np.ndarray:
     count = content.count(b"endloop")
     require_triangles(count)
     require(content.rfind(b"endsolid") > content.rfind(b"endloop"), DAMAGED)
-    rows = re.findall(rb"\n\s*vertex\s([^\n]*)", content)
+    rows = re.findall(rb"\n[ \t]*vertex\s([^\n]*)", content)
     require(len(rows) == 3 * count, f"its facets are not all triangles: {DAMAGED}")
     try:
         text = io.BytesIO(b"\n".join(rows))

@@ -142,19 +142,19 @@ def _side(rest: np.ndarray, side: str) -> Iterator[_Piece]:
     heel = _limb(rest[ankle] - 0.03 * ahead, rest[toe], 0.034, 0.042, 0.044, 0.043)
     tip = _limb(rest[toe], rest[toe] + 0.04 * ahead, 0.043, 0.035)
     instep = rest[ankle, 1] - 0.01 - sole
-    for rings, joint, heights in ((heel, ankle, (instep, 0.05)), (tip, toe, (0.055, 0.04))):
+    for rings, joint, back, front in ((heel, ankle, instep, 0.05), (tip, toe, 0.055, 0.04)):
         rise = rings[..., 1] - rings[..., 1].mean(axis=1, keepdims=True)
         profile = np.maximum(0.4 + 0.65 * rise / rise.max(), 0)
-        rings[..., 1] = sole + np.linspace(*heights, len(rings))[:, None] * profile
+        rings[..., 1] = sole + np.linspace(back, front, len(rings))[:, None] * profile
         yield rings, joint, _SHELL
 
     out = rest[hand] - rest[wrist]
     yield _limb(rest[wrist] + 0.3 * out, rest[hand], 0.033, 0.042, 0.04, flat=0.42), wrist, _SHELL
     fingertips = rest[hand] + 0.06 * unit(out) - 0.006 * _Y
     yield _limb(rest[hand], fingertips, 0.039, 0.03, flat=0.33), hand, _SHELL
-    thumb = rest[wrist] + np.outer((0.35, 0.85), out) + [(0, -0.004, 0.025), (0, -0.012, 0.07)]
+    thumb = rest[wrist] + np.outer((0.35, 0.85), out) + [(0, -0.004, 0.025), (0, -0.008, 0.07)]
     yield _limb(thumb[0], thumb[1], 0.015, 0.01), wrist, _SHELL
-    pad = rest[wrist] + 0.7 * out - 0.011 * _Y
+    pad = rest[wrist] + 0.7 * out - 0.014 * _Y
     yield _ball(pad, np.array([0.042, 0.01, 0.032])), wrist, _TRIM
 
 
