@@ -4,18 +4,18 @@ import dataclasses
 import functools
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, cast
 
 import flax.errors
 import jax
 import jax.numpy as jnp
 import numpy as np
-import pydantic
 import safetensors
 from jaxtyping import Array, Bool, Float, Int
 from tokenizers import Tokenizer
 
 from jaxgen.errors import InputError, require
-from jaxgen.io.documents import naming, read_json
+from jaxgen.io.documents import naming, parse, read_json
 from jaxgen.rog.text.bert import Bert
 from jaxgen.rog.text.clip import ClipText
 from jaxgen.rog.text.files import CONFIG, TOKENIZER, WEIGHTS, locate
@@ -114,8 +114,8 @@ def _read_network(path: Path) -> Network:
         if field.name in config and field.name not in ("name", "parent"):
             value = config[field.name]
             try:
-                fields[field.name] = pydantic.TypeAdapter(field.type).validate_python(value)
-            except pydantic.ValidationError:
+                fields[field.name] = parse(cast(Any, field.type), value)
+            except InputError:
                 raise InputError(f"{field.name} = {value!r} is not supported; {advice}") from None
     return module(**fields)
 

@@ -14,6 +14,8 @@ from jaxgen.errors import require
 
 # Added to the variance within groups, as a share of the mean variance over all directions.
 RIDGE = 0.05
+# The same for the detector of familiar sentences; without `others` it needs far more.
+RIDGE_WITH_OTHERS, RIDGE_ALONE = 0.05, 1.0
 # The standard deviation of the features that fill up behind discriminants, which have 1.
 FILL_SCALE = 0.25
 # Familiarity is 1 at the mean training sentence, and 0 at the mean of `others` or, without those,
@@ -101,7 +103,7 @@ def _detector(embeddings: np.ndarray, others: np.ndarray | None) -> np.ndarray:
         gap = gap - others.mean(0)
         spread = (spread + _covariance(others - others.mean(0))) / 2
     # Embeddings have unit length, so 1 / width is the scale of a variance.
-    ridge = (RIDGE if others is not None else 1) / width + 1 / size
+    ridge = (RIDGE_ALONE if others is None else RIDGE_WITH_OTHERS) / width + 1 / size
     direction = np.linalg.solve(spread + ridge * np.eye(width), gap)
     return direction / (direction @ gap)
 

@@ -71,7 +71,7 @@ def _narrate(wording: str, inflect: Callable[[str], str]) -> str:
 
 
 def _pick(random: np.random.Generator, options: Sequence[str]) -> str:
-    return options[random.integers(len(options))]
+    return options[int(random.integers(len(options)))]
 
 
 def _pad(random: np.random.Generator, wording: str, *, travels: bool) -> str:
