@@ -1,4 +1,4 @@
-"""Keeps tests off the network, and gives them shared fixtures."""
+"""Keeps tests off the network, but for the text encoder's download, and holds shared fixtures."""
 
 import os
 from pathlib import Path
@@ -11,9 +11,12 @@ os.environ.update(
     TPU_SKIP_MDS_QUERY="1",
     NO_GCE_CHECK="true",
     ENABLE_RUNTIME_UPTIME_TELEMETRY="0",
-    HF_HUB_OFFLINE="1",
+    HF_HUB_DISABLE_TELEMETRY="1",
     JAX_PLATFORMS="cpu",
 )
+# The text encoder stays in the user's own cache, so it is fetched once.
+_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+os.environ.setdefault("HF_HOME", str(_CACHE / "huggingface"))
 
 
 @pytest.fixture(scope="session", autouse=True)

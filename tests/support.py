@@ -41,6 +41,10 @@ def run_python(*arguments, python=sys.executable, cwd=None, **environment):
     return done.stdout
 
 
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
 def rectangle(position, size, yaw):
     """A footprint built by Shapely alone."""
     box = shapely.box(-size[0] / 2, -size[1] / 2, size[0] / 2, size[1] / 2)

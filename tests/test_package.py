@@ -14,9 +14,13 @@ from tests.support import ROOT, missing, run_python
 PURE = [
     "diffusion", "geometry.grids", "nn.transformer", "parallel", "training.optimizer",
     "physcene.model", "physcene.task", "physcene.guidance", "physcene.sample",
+    "rog.model", "rog.task", "rog.guidance", "rog.sample",
 ]  # fmt: skip
 FILE_LIBRARIES = [
     "shapely",
+    "trimesh",
+    "tokenizers",
+    "huggingface_hub",
     "pydantic",
     "PIL",
     "safetensors",
@@ -45,7 +49,9 @@ def test_help_loads_no_array_library():
     assert run_python("-c", script).strip() == "set()"
 
 
-@pytest.mark.parametrize("name", ["diffusion", "geometry", "parallel", "training", "physcene"])
+@pytest.mark.parametrize(
+    "name", ["diffusion", "geometry", "parallel", "training", "physcene", "rog"]
+)
 def test_every_public_name_loads_and_is_documented(name):
     package, manual = importlib.import_module(f"jaxgen.{name}"), (ROOT / "docs/api.md").read_text()
     for export in package.__all__:

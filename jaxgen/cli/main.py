@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from jaxgen.cli import physcene, train
+from jaxgen.cli import physcene, rog, train
 from jaxgen.errors import InputError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.add_typer(physcene.app, name="physcene")
+app.add_typer(rog.app, name="rog")
 app.command()(train.train)
 
 

@@ -1,14 +1,14 @@
 """`jaxgen physcene`."""
 
 import json
-import sys
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 import typer
 
-from jaxgen.cli.runtime import comma_list, progress_bar, use_compilation_cache
+from jaxgen.cli import options
+from jaxgen.cli.runtime import comma_list, progress_bar, use_compilation_cache, warn
 from jaxgen.errors import require
 
 if TYPE_CHECKING:
@@ -17,14 +17,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Furnish floor plans.", no_args_is_help=True, rich_markup_mode=None)
 
-ModelOption = Annotated[
-    Path | None,
-    typer.Option(help="A model folder or a workdir. [default: the shipped model]"),
-]
-SeedOption = Annotated[int, typer.Option(help="The same seed gives the same rooms.")]
 CountOption = Annotated[int, typer.Option("-n", help="Samples for each plan.")]
-StepsOption = Annotated[int | None, typer.Option(help="Denoising steps. [default: the model's]")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 
 
 class _Input(NamedTuple):
@@ -35,7 +28,8 @@ class _Input(NamedTuple):
 
 def _inputs(paths: list[Path], units: str | None, no_plan: bool) -> list[_Input]:
     from jaxgen.io.documents import naming
-    from jaxgen.physcene.plan_file import example_plan, metres_in, read_plans
+    from jaxgen.io.units import metres_in
+    from jaxgen.physcene.plan_file import example_plan, read_plans
 
     require(
         not (no_plan and paths), "--no-plan samples without a plan: give it or a PLAN, not both"
@@ -77,26 +71,25 @@ def _report(tally: "Tally", out: Path, seconds: float, guidance: str) -> None:
             if guidance == "full"
             else "only --guidance full repairs rooms"
         )
-        print(
-            f'warning: {tally.invalid} of {tally.rooms} are marked "valid": false, as {cause}; '
-            "`jaxgen physcene check` says what is wrong with each",
-            file=sys.stderr,
+        warn(
+            f'{tally.invalid} of {tally.rooms} are marked "valid": false, as {cause}; '
+            "`jaxgen physcene check` says what is wrong with each"
         )
 
 
 @app.command()
 def sample(
-    out: Annotated[Path, typer.Option(help="The folder to write to.")],
+    out: options.Out,
     plans: Annotated[
         list[Path] | None, typer.Argument(help="Plan files. [default: a built-in example]")
     ] = None,
     n: CountOption = 1,
-    seed: SeedOption = 0,
+    seed: options.Seed = 0,
     room: Annotated[
         str | None, typer.Option(help="The room type, in place of the plans' own.")
     ] = None,
-    model: ModelOption = None,
-    steps: StepsOption = None,
+    model: options.Model = None,
+    steps: options.Steps = None,
     guidance: Annotated[
         Literal["full", "paper", "none"],
         typer.Option(help="Ours, the paper's three terms, or the network's raw output."),
@@ -109,16 +102,17 @@ def sample(
         str | None, typer.Option(help="m, cm, mm, in or ft, in place of the plans' own.")
     ] = None,
     no_plan: Annotated[bool, typer.Option("--no-plan", help="Sample unconditionally.")] = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace existing files.")] = False,
-    resume: Annotated[bool, typer.Option("--resume", help="Finish an interrupted batch.")] = False,
+    force: options.Force = False,
+    resume: options.Resume = False,
 ) -> None:
     """Furnish floor plans."""
     started = time.monotonic()
     inputs = _inputs(plans or [], units, no_plan)
 
+    from jaxgen.diffusion.modes import require_count
     from jaxgen.io.documents import naming
     from jaxgen.physcene.export.folder import Batch, write_batch
-    from jaxgen.physcene.furnishing import Furnisher, require_count
+    from jaxgen.physcene.furnishing import Furnisher
     from jaxgen.physcene.store import load_model
 
     require_count(n)
@@ -145,7 +139,7 @@ def sample(
 @app.command()
 def check(
     scenes: Annotated[list[Path], typer.Argument(help="Scene files, or folders of them.")],
-    as_json: JsonOption = False,
+    as_json: options.Json = False,
 ) -> None:
     """Judge scene files by exact geometry. Exits with 1 if one is invalid."""
     from jaxgen.physcene.check import check_scene
@@ -182,10 +176,10 @@ def check(
 
 @app.command()
 def prepare(
-    source: Annotated[Path, typer.Argument(help="A folder with the data set's files under it.")],
-    out: Annotated[Path, typer.Option(help="The data folder to write.")],
+    source: options.Source,
+    out: options.Out,
     kind: Annotated[str, typer.Option("--from", help="The kind of data set.")] = "procthor",
-    force: Annotated[bool, typer.Option("--force", help="Replace an existing data set.")] = False,
+    force: options.Force = False,
 ) -> None:
     """Build a data set for training and evaluation, split by house."""
     from jaxgen.physcene.datasets.rooms import prepare as prepare_rooms
@@ -197,19 +191,17 @@ def prepare(
 
 @app.command("eval")
 def evaluate(
-    data: Annotated[Path, typer.Option(help="A folder from `prepare`.")],
-    model: ModelOption = None,
+    data: options.Data,
+    model: options.Model = None,
     split: Annotated[str, typer.Option(help="train, validation or test.")] = "test",
     plans: Annotated[
         int | None, typer.Option(min=1, help="Use only this many. [default: all]")
     ] = None,
     n: CountOption = 1,
-    seed: SeedOption = 0,
-    steps: StepsOption = None,
-    tables: Annotated[
-        str, typer.Option(help="The tables to compute.")
-    ] = "conditioned,unconditional,ablation,untrained",
-    as_json: JsonOption = False,
+    seed: options.Seed = 0,
+    steps: options.Steps = None,
+    tables: options.Tables = "conditioned,unconditional,ablation,untrained",
+    as_json: options.Json = False,
 ) -> None:
     """Score a model beside real rooms, with each kind of guidance."""
     from jaxgen.cli.tables import print_table

@@ -1,11 +1,20 @@
 """`jaxgen train`."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from jaxgen.cli.runtime import use_compilation_cache
+from jaxgen.errors import require
+
+_TASKS = {
+    "physcene": ("physcene", "--model"),
+    "rog": ("rog", "--model"),
+    "rog-relation": ("rog", "--relation"),
+    "rog-evaluator": ("rog", "--evaluator"),
+}
 
 
 def train(
@@ -20,14 +29,15 @@ def train(
     """Train a model, or resume its training."""
     from jaxgen.io.configs import read_config
     from jaxgen.io.documents import naming, parse
-    from jaxgen.physcene.config import Config
 
     table = read_config(config, settings or [])
+    task = table.get("task")
     with naming(config):
-        parsed = parse(Config, table)
-
-    from jaxgen.physcene.train import train as train_physcene
+        known = isinstance(task, str) and task in _TASKS
+        require(known, f"task must be one of {', '.join(_TASKS)}, not {task!r}")
+        package, flag = _TASKS[str(task)]
+        parsed = parse(import_module(f"jaxgen.{package}.config").Config, table)
 
     use_compilation_cache()
-    train_physcene(parsed, data, workdir)
-    print(f"done: sample with --model {workdir}")
+    import_module(f"jaxgen.{package}.train").train(parsed, data, workdir)
+    print(f"done: use it with {flag} {workdir}")

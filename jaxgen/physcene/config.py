@@ -13,10 +13,9 @@ from jaxgen.diffusion import (
     uniform_steps,
 )
 from jaxgen.diffusion.denoiser import Predicts
+from jaxgen.diffusion.modes import MAX_STEPS
 from jaxgen.errors import require
 from jaxgen.training.config import TrainConfig, require_positive, require_within
-
-MAX_STEPS = 1000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -109,8 +108,9 @@ class PaperGuidanceConfig:
     """The paper's three terms: each weight is its lambda times its gamma. Lengths are in metres."""
 
     collision: float = 100.0
-    walls: float = 100.0
+    walls: float = 3000.0
     reach: float = 100.0
+    below_ratio: float = 0.1
     wall_thickness: float = 1.0
     wall_height: float = 3.0
     agent_width: float = 0.3
@@ -121,6 +121,7 @@ class PaperGuidanceConfig:
 
     def __post_init__(self) -> None:
         require_within(self, 0, math.inf, "collision", "walls", "reach", "object_cost")
+        require_positive(self, "below_ratio")
         require_positive(self, "wall_thickness", "wall_height", "agent_width", "agent_height")
         require_within(self, 2, math.inf, "agent_boxes", "grid")
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import jax
 
+from jaxgen.diffusion.modes import Guidance, require_count
 from jaxgen.errors import require
-from jaxgen.physcene.furnishing import Furnisher, require_count
+from jaxgen.physcene.furnishing import Furnisher
 from jaxgen.physcene.metrics import Scores, score
 from jaxgen.physcene.model import Model, init_model
-from jaxgen.physcene.sample import Guidance
 from jaxgen.physcene.scene import Scene
 
 TABLES = {

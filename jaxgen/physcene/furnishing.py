@@ -10,10 +10,10 @@ import jax
 import numpy as np
 from jax.sharding import Mesh
 
+from jaxgen.diffusion.modes import Guidance, require_count, require_options
 from jaxgen.errors import require
 from jaxgen.parallel import batch_map, data_mesh
 from jaxgen.physcene.check import check_scene
-from jaxgen.physcene.config import MAX_STEPS
 from jaxgen.physcene.floors import (
     SKETCH_SEGMENTS,
     Frame,
@@ -28,12 +28,9 @@ from jaxgen.physcene.layout import Floor, Layout
 from jaxgen.physcene.model import Model
 from jaxgen.physcene.plan import Plan
 from jaxgen.physcene.review import Review, drop_offenders, review
-from jaxgen.physcene.sample import Guidance, draw_layout, require_guidance
+from jaxgen.physcene.sample import draw_layout
 from jaxgen.physcene.scene import Sampling, Scene
 from jaxgen.physcene.store import load_model
-
-MAX_SAMPLES = 1_000_000
-MAX_SEED = 2**32 - 1
 
 _CPU_CHUNK, _ACCELERATOR_CHUNK = 16, 256
 _BLOCK = 32  # Chunks that are finished together. It bounds memory, and changes no result.
@@ -140,9 +137,7 @@ class Furnisher:
         chunk: int | None = None,
     ) -> None:
         steps = model.config.diffusion.steps if steps is None else steps
-        require_guidance(guidance)
-        require(0 <= seed <= MAX_SEED, f"the seed must lie between 0 and {MAX_SEED}, not {seed}")
-        require(1 <= steps <= MAX_STEPS, f"steps must lie between 1 and {MAX_STEPS}, not {steps}")
+        require_options(guidance, seed, steps)
         mesh = data_mesh() if mesh is None else mesh
         if chunk is None:
             chunk = _CPU_CHUNK if mesh.devices.flat[0].platform == "cpu" else _ACCELERATOR_CHUNK
@@ -208,10 +203,6 @@ class Furnisher:
         job.result = dataclasses.replace(best, valid=True, sampling=sampling)
         if job.best.review.offenders:
             job.result = drop_offenders(job.result, catalogue, config)
-
-
-def require_count(n: int) -> None:
-    require(1 <= n <= MAX_SAMPLES, f"-n must lie between 1 and {MAX_SAMPLES}, not {n}")
 
 
 def furnish(

@@ -35,12 +35,18 @@ class Known(NamedTuple):
 
 
 def paper_guide(model: Model, floor: Floor) -> Guide:
-    """The paper's shift of each step's mean, by variance times the gradient of its three terms."""
+    """The paper's shift of each step's mean, by variance times the gradient of its three terms.
+
+    Like the authors' code, it acts only on the last steps. Earlier, boxes are blends of several
+    places, and a step is wide enough to throw them through a wall.
+    """
+    config = model.config.paper_guidance
 
     def energy(clean: Rows) -> Array:
-        return paper_energy(model.codec.decode(clean, floor), floor, model.config.paper_guidance)
+        return paper_energy(model.codec.decode(clean, floor), floor, config)
 
-    return energy_guide(energy, mean_shift_weight(1.0))
+    guide = energy_guide(energy, mean_shift_weight(1.0))
+    return during(guide, lambda step: step.now.ratio < config.below_ratio)
 
 
 def push_guide(model: Model, floor: Floor) -> Guide:

@@ -72,7 +72,7 @@ def _observations(scene: Scene) -> dict[str, Sequence[float]]:
             "r_walkable": [report.walkable],
             "outside": blamed(report, "outside"),
             "doors_blocked": [door in blocked for door in range(len(scene.plan.doors))],
-            "window_covered": [covers_window(scene).any()] if scene.plan.windows else [],
+            "window_covered": [bool(covers_window(scene).any())] if scene.plan.windows else [],
             "back_to_wall": of_kind(backs_to_wall(scene), names.belongs_at_wall),
         }
     if scene.sampling is not None and scene.sampling.guidance == "full":

@@ -8,6 +8,7 @@ import pydantic
 
 from jaxgen.errors import InputError, require
 from jaxgen.io.documents import naming, parse, read_json, require_format
+from jaxgen.io.units import METRES_IN, metres_in
 from jaxgen.physcene.names import snake_case
 from jaxgen.physcene.plan import DEFAULT_SILL, Opening, Plan, Point
 
@@ -20,13 +21,6 @@ MIN_AREA, MAX_AREA = 0.5, 1000.0
 MAX_SPAN = 100.0
 MAX_COORDINATE = 1e8
 MAX_SILL = 10.0
-
-_METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
-_SPELLED_OUT = {"inch": "in", "inches": "in", "foot": "ft", "feet": "ft"} | {
-    prefix + word: short
-    for prefix, short in (("", "m"), ("centi", "cm"), ("milli", "mm"))
-    for word in ("metre", "metres", "meter", "meters")
-}
 
 
 def _not_boolean(value: Any) -> Any:
@@ -70,21 +64,13 @@ class _House(pydantic.BaseModel):
     units: str | None = None
 
 
-def metres_in(units: str) -> float:
-    """The length of one of `units`, such as `"mm"` or `"Feet"`."""
-    name = units.strip().lower()
-    name = _SPELLED_OUT.get(name, name)
-    require(name in _METRES_IN, f"unknown units {units!r}; use one of {', '.join(_METRES_IN)}")
-    return _METRES_IN[name]
-
-
 def _require_room_size(plan: Plan, units: str) -> None:
     require(np.abs(plan.outline).max(initial=0) <= MAX_COORDINATE, "a point is over 1e8 m away")
     area, (width, depth) = plan.polygon.area, np.ptp(plan.outline, axis=0)
     if MIN_AREA <= area <= MAX_AREA and max(width, depth) <= MAX_SPAN:
         return
     drawn = area / metres_in(units) ** 2
-    fits = [name for name in ("mm", "cm", "m") if 2 <= drawn * _METRES_IN[name] ** 2 <= 190]
+    fits = [name for name in ("mm", "cm", "m") if 2 <= drawn * METRES_IN[name] ** 2 <= 190]
     advice = f'if it is drawn in {fits[0]}, set "units": "{fits[0]}" or' if fits else "check"
     raise InputError(
         f"read in {units}, the room is {width:.6g} x {depth:.6g} m with an area of {area:.6g} m², "

@@ -173,7 +173,8 @@ def _pushes(contacts: _Contacts, shift: Float[Array, "slots 2"]) -> Float[Array,
     touching = contacts.active & (jnp.abs(offset) < contacts.touch).all(axis=0)
     side = jnp.where(contacts.one_sided | (offset >= 0), 1.0, -1.0)
     depth = contacts.touch - side * offset
-    cost = jnp.where(jnp.where(side > 0, *contacts.allowed), depth * contacts.effort, FAR)
+    allowed = jnp.where(side > 0, contacts.allowed[0], contacts.allowed[1])
+    cost = jnp.where(allowed, depth * contacts.effort, FAR)
     best = np.arange(4)[:, None, None] == cost.argmin(axis=0)
     return (jnp.where(touching & best, side * depth, 0)[..., None] * contacts.push).sum(axis=(0, 2))
 

@@ -1,24 +1,15 @@
 """Sample one layout: a pure function to jit, vmap and differentiate."""
 
-from typing import Literal, get_args
-
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
 from jaxgen import diffusion
-from jaxgen.errors import require
+from jaxgen.diffusion.modes import Guidance, require_guidance
 from jaxgen.geometry.vectors import length
 from jaxgen.physcene.guidance import Energy, Known, known_guide, paper_guide, push_guide, user_guide
 from jaxgen.physcene.layout import Floor, Layout
 from jaxgen.physcene.model import Model
 from jaxgen.physcene.projection import project
-
-Guidance = Literal["full", "paper", "none"]
-
-
-def require_guidance(guidance: str) -> None:
-    modes = get_args(Guidance)
-    require(guidance in modes, f"unknown guidance {guidance!r}; use one of {', '.join(modes)}")
 
 
 def draw_layout(

@@ -11,12 +11,12 @@ import pydantic
 from jaxgen.errors import require
 from jaxgen.io import atomic
 from jaxgen.io.documents import naming, parse, read_json, require_format
+from jaxgen.io.units import metres_in
 from jaxgen.physcene.names import snake_case
 from jaxgen.physcene.plan_file import (
     MAX_COORDINATE,
     MAX_SPAN,
     Number,
-    metres_in,
     parse_plan,
     plan_document,
 )

@@ -59,7 +59,8 @@ def guided_target(model: Model, clean: Rows, noisy: Rows, step: Step, floor: Flo
         return paper_energy(model.codec.decode(estimate, floor), floor, model.config.paper_guidance)
 
     shift = model.config.loss.guided * posterior(step).variance * -jax.grad(energy)(noisy)
-    return clean + step.now.ratio * shift
+    guided = step.now.ratio < model.config.paper_guidance.below_ratio
+    return clean + guided * step.now.ratio * shift
 
 
 def _intrusion(model: Model, geometry: Array, truth: Layout, floor: Floor) -> Array:

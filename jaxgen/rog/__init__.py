@@ -1,1 +1,56 @@
-"""ROG (Xue et al. 2025): a person handling an object, from a sentence and its mesh."""
+"""ROG (CVPR 2025): a person handling an object, from a sentence and its mesh. See docs/api.md."""
+
+from typing import TYPE_CHECKING
+
+from jaxgen._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from jaxgen.rog.animation import animate, decode_poses, encode_request, read_object
+    from jaxgen.rog.body import Poses
+    from jaxgen.rog.export.bvh import write_bvh
+    from jaxgen.rog.export.glb import write_glb
+    from jaxgen.rog.export.picture import write_png
+    from jaxgen.rog.idf import interactive_distance_field
+    from jaxgen.rog.model import Model
+    from jaxgen.rog.motion import Motion
+    from jaxgen.rog.motion_file import read_motion, write_motion
+    from jaxgen.rog.prop import Prop
+    from jaxgen.rog.sample import sample_poses
+    from jaxgen.rog.store import load_model
+
+__all__ = [
+    "Model",
+    "Motion",
+    "Poses",
+    "Prop",
+    "animate",
+    "decode_poses",
+    "encode_request",
+    "interactive_distance_field",
+    "load_model",
+    "read_motion",
+    "read_object",
+    "sample_poses",
+    "write_bvh",
+    "write_glb",
+    "write_motion",
+    "write_png",
+]
+
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "animation": ["animate", "decode_poses", "encode_request", "read_object"],
+        "body": ["Poses"],
+        "export.bvh": ["write_bvh"],
+        "export.glb": ["write_glb"],
+        "export.picture": ["write_png"],
+        "idf": ["interactive_distance_field"],
+        "model": ["Model"],
+        "motion": ["Motion"],
+        "motion_file": ["read_motion", "write_motion"],
+        "prop": ["Prop"],
+        "sample": ["sample_poses"],
+        "store": ["load_model"],
+    },
+)

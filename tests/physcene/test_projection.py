@@ -46,14 +46,17 @@ def test_chairs_come_to_the_table_and_face_it(model):
 
 
 def test_scattered_boxes_end_inside_a_concave_room_and_apart(model):
+    def apart(report):  # Reach is left to the redraws.
+        return all(problem.kind in ("unreachable", "cut_off") for problem in report.problems)
+
     rng, before, after = np.random.default_rng(0), 0, 0
     for poses in rng.uniform(0, 6, (60, 5, 3)):
         boxes = [
             thing(f"dog_bed_{i}", x, y, 0.7, 0.9, yaw=yaw) for i, (x, y, yaw) in enumerate(poses)
         ]
         scene = scene_of(*boxes, outline=L_SHAPE, windows=[])
-        before, after = before + check_scene(scene).valid, after + projected(scene, model).valid
-    assert before < 5 and after >= 54
+        before, after = before + apart(check_scene(scene)), after + apart(projected(scene, model))
+    assert before < 10 and after >= 54
 
 
 def test_lists_that_the_data_never_has_are_odd(model):

@@ -24,7 +24,7 @@ OBJECT_COLOUR = (0.93, 0.62, 0.3)
 
 _SHELL, _TRIM = range(2)
 _SIDES = 14
-_SOLE = 0.035  # Metres under the toe joint, which in captured clips is 2 to 7 cm above the floor.
+_SOLE = 0.03  # Metres under the toe joint, which a planted foot holds this far above the floor.
 _X, _Y, _Z = np.eye(3)
 _SPINE = [NAMES.index(name) for name in ("pelvis", "spine1", "spine2", "spine3")]
 

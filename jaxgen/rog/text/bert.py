@@ -27,8 +27,8 @@ class Bert(nn.Module):
     @nn.compact
     def __call__(
         self, tokens: Int[Array, "length"], mask: Bool[Array, "length"]
-    ) -> Float[Array, "width"]:
-        """The mean of the last layer over the tokens that `mask` marks as no padding."""
+    ) -> tuple[Float[Array, " width"], Float[Array, "length width"]]:
+        """The mean of the last layer over the tokens that `mask` marks as no padding; and it."""
         width, length = self.hidden_size, len(tokens)
         norm = functools.partial(nn.LayerNorm, epsilon=self.layer_norm_eps, use_fast_variance=False)
 
@@ -53,4 +53,4 @@ class Bert(nn.Module):
             y = nn.Dense(self.intermediate_size, name=f"{layer}.intermediate.dense")(x)
             y = nn.Dense(width, name=f"{layer}.output.dense")(jax.nn.gelu(y, approximate=False))
             x = norm(name=f"{layer}.output.LayerNorm")(x + y)
-        return jnp.mean(x, axis=0, where=mask[:, None])
+        return jnp.mean(x, axis=0, where=mask[:, None]), x

@@ -35,8 +35,8 @@ class ClipText(nn.Module):
     @nn.compact
     def __call__(
         self, tokens: Int[Array, "length"], mask: Bool[Array, "length"]
-    ) -> Float[Array, "width"]:
-        """The projected state of the end-of-text token: the last that `mask` marks."""
+    ) -> tuple[Float[Array, " width"], Float[Array, "length state"]]:
+        """The projected state of the end-of-text token: the last under `mask`; and all states."""
         width, length = self.hidden_size, len(tokens)
         norm = functools.partial(nn.LayerNorm, epsilon=self.layer_norm_eps, use_fast_variance=False)
 
@@ -60,5 +60,6 @@ class ClipText(nn.Module):
             y = norm(name=f"{layer}.layer_norm2")(x)
             y = nn.Dense(self.intermediate_size, name=f"{layer}.mlp.fc1")(y)
             x += nn.Dense(width, name=f"{layer}.mlp.fc2")(ACTIVATIONS[self.hidden_act](y))
-        end = norm(name="final_layer_norm")(x[mask.sum() - 1])
-        return nn.Dense(self.projection_dim, use_bias=False, name="text_projection")(end)
+        x = norm(name="final_layer_norm")(x)
+        end = x[mask.sum() - 1]
+        return nn.Dense(self.projection_dim, use_bias=False, name="text_projection")(end), x

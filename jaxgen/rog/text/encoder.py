@@ -19,6 +19,7 @@ from jaxgen.io.documents import naming, parse, read_json
 from jaxgen.rog.text.bert import Bert
 from jaxgen.rog.text.clip import ClipText
 from jaxgen.rog.text.files import CONFIG, TOKENIZER, WEIGHTS, locate
+from jaxgen.rog.text.lexicon import Reading
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 # Sentences are padded to one of these lengths, in tokens, and run alone or `BATCH` at a time.
@@ -32,11 +33,13 @@ Params = dict[str, dict[str, Array]]
 @functools.partial(jax.jit, static_argnums=0)
 def _embed(
     network: Network, params: Params, tokens: Int[Array, "n length"], mask: Bool[Array, "n length"]
-) -> Float[Array, "n width"]:
+) -> tuple[Float[Array, "n width"], Float[Array, "n length state"]]:
     # Accelerators round matmuls by default, and a sentence must mean the same on all of them.
     with jax.default_matmul_precision("highest"):
-        vectors = jax.vmap(network.apply, (None, 0, 0))({"params": params}, tokens, mask)
-    return vectors / jnp.linalg.norm(jnp.asarray(vectors), axis=-1, keepdims=True)
+        vectors, states = jax.vmap(network.apply, (None, 0, 0))({"params": params}, tokens, mask)
+    return vectors / jnp.linalg.norm(jnp.asarray(vectors), axis=-1, keepdims=True), jnp.asarray(
+        states
+    )
 
 
 def _lengths(network: Network) -> list[int]:
@@ -77,23 +80,29 @@ class TextEncoder:
         return tokens
 
     def encode(self, sentences: Sequence[str]) -> Float[np.ndarray, "n width"]:
-        """One float32 unit vector a sentence, which the other sentences don't affect."""
+        """One float32 unit vector a sentence."""
+        vectors = [reading.vector for reading in self.read(sentences)]
+        return np.array(vectors, np.float32).reshape(-1, self.width)
+
+    def read(self, sentences: Sequence[str]) -> list[Reading]:
+        """Each sentence's vector and token states, which the other sentences don't affect."""
         if isinstance(sentences, str):
-            raise TypeError("encode takes a sequence of sentences, not one string")
+            raise TypeError("this takes a sequence of sentences, not one string")
         tokens = {sentence: self._tokens(sentence) for sentence in dict.fromkeys(sentences)}
         buckets: dict[int, list[str]] = {}
         lengths = _lengths(self.network)
         for sentence, row in tokens.items():
             buckets.setdefault(next(n for n in lengths if n >= len(row)), []).append(sentence)
         count = 1 if len(tokens) < BATCH else BATCH
-        vectors: dict[str, np.ndarray] = {}
+        readings: dict[str, Reading] = {}
         for length, members in buckets.items():
             for start in range(0, len(members), count):
                 batch = members[start : start + count]
                 padded = _pad([tokens[sentence] for sentence in batch], count, length)
-                result = np.asarray(_embed(self.network, self.params, *padded))
-                vectors.update(zip(batch, result, strict=False))
-        return np.array([vectors[s] for s in sentences], np.float32).reshape(-1, self.width)
+                results = jax.device_get(_embed(self.network, self.params, *padded))
+                for sentence, vector, states in zip(batch, *results, strict=False):
+                    readings[sentence] = Reading(vector, states[: len(tokens[sentence])])
+        return [readings[sentence] for sentence in sentences]
 
 
 def _read_network(path: Path) -> Network:
@@ -176,4 +185,4 @@ def load_text_encoder(name_or_folder: str | Path = DEFAULT_ENCODER) -> TextEncod
         except (flax.errors.FlaxError, TypeError) as error:
             cause = str(error).partition(" (http")[0].rstrip(".")
             raise InputError(f"{WEIGHTS} doesn't match {CONFIG} ({cause}); {advice}") from None
-    return TextEncoder(str(name_or_folder), result.shape[-1], network, params, tokenizer)
+    return TextEncoder(str(name_or_folder), result[0].shape[-1], network, params, tokenizer)

@@ -1,142 +1,127 @@
-"""Reduce sentence embeddings to the few numbers that tell a training set's motions apart.
+"""Reduce an encoded sentence to the few numbers that tell a training set's motions apart.
 
-A raw embedding mostly says which object is named. A small generator can't learn to look past that
-from a few thousand clips, so a linear map fitted to the training sentences does it beforehand.
+A sentence's mean vector mostly says which object is named, and a small generator can't learn to
+look past that from a few thousand clips. So a one-layer reader is fitted beforehand. It looks at
+each token's state in its context, and keeps each unit's strongest response.
 """
 
 import dataclasses
+import functools
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+import jax
+import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Bool, Float
+import optax
+from jaxtyping import Float
 
 from jaxgen.errors import require
 
-# Added to the variance within groups, as a share of the mean variance over all directions.
-RIDGE = 0.05
-# The same for the detector of familiar sentences; without `others` it needs far more.
-RIDGE_WITH_OTHERS, RIDGE_ALONE = 0.05, 1.0
-# The standard deviation of the features that fill up behind discriminants, which have 1.
-FILL_SCALE = 0.25
-# Familiarity is 1 at the mean training sentence, and 0 at the mean of `others` or, without those,
-# at the origin. These are the least that passes in each case.
-FAMILIAR_WITH_OTHERS, FAMILIAR_ALONE = 0.3, 0.7
-DECIMALS = 4
+_UNITS, _STEPS, _BATCH = 32, 1000, 64
+_RATE, _DECAY, _SMOOTHING = 5e-3, 0.3, 0.05
+_STRANGE = 0.3  # The probability of being none of the groups at which a sentence is unfamiliar.
+
+Matrix = tuple[tuple[float, ...], ...]
+
+
+class Reading(NamedTuple):
+    """An encoded sentence: its unit vector, and the last layer's state at each of its tokens."""
+
+    vector: Float[np.ndarray, " width"]
+    states: Float[np.ndarray, "tokens state"]
 
 
 @dataclasses.dataclass(frozen=True)
 class Lexicon:
-    """Plain tuples, so that it is hashable and goes into JSON as it is."""
+    """Plain tuples, so that it is hashable and goes into JSON as it is.
 
-    mean: tuple[float, ...]
-    directions: tuple[tuple[float, ...], ...]
-    detector: tuple[float, ...]
-    threshold: float
+    `units` (states + 1, units) ends in its biases. `votes` (units, groups + 1) ends in the column
+    for none of the groups. `codes` (groups, features) stand for the groups.
+    """
 
-    def __post_init__(self) -> None:
-        rows = (self.mean, self.detector, *self.directions)
+    units: Matrix
+    votes: Matrix
+    codes: Matrix
+
+    @functools.cached_property
+    def _arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.array(self.units), np.array(self.votes)
+
+    def _logits(self, reading: Reading) -> np.ndarray:
+        units, votes = self._arrays
         require(
-            bool(self.directions) and len(set(map(len, rows))) == 1,
-            "the lexicon's mean, detector and directions must all have one length",
+            reading.states.shape[-1] == len(units) - 1,
+            f"the text encoder gives {reading.states.shape[-1]} numbers a token, and the model "
+            f"takes {len(units) - 1}; use the encoder that the model was trained with",
         )
+        return np.maximum(reading.states @ units[:-1] + units[-1], 0).max(axis=0) @ votes
 
-    def _centre(self, embeddings: np.ndarray) -> np.ndarray:
-        require(
-            embeddings.shape[-1] == len(self.mean),
-            f"the text encoder gives {embeddings.shape[-1]} numbers a sentence, and the model "
-            f"takes {len(self.mean)}; use the encoder that the model was trained with",
-        )
-        return embeddings - np.array(self.mean)
+    def features(self, readings: Sequence[Reading]) -> Float[np.ndarray, "n features"]:
+        """What the generator is conditioned on: the groups' codes, weighted by their odds."""
+        logits = np.array([self._logits(reading)[:-1] for reading in readings])
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return (odds / odds.sum(axis=1, keepdims=True) @ self.codes).astype(np.float32)
 
-    def features(self, embeddings: Float[np.ndarray, "n width"]) -> Float[np.ndarray, "n features"]:
-        """What the generator is conditioned on, in float32. The training set's mean is zero."""
-        return (self._centre(embeddings) @ np.array(self.directions).T).astype(np.float32)
-
-    def is_familiar(self, embeddings: Float[np.ndarray, "n width"]) -> Bool[np.ndarray, "n"]:
-        """Whether each sentence is like the training sentences."""
-        return 1 + self._centre(embeddings) @ np.array(self.detector) >= self.threshold
+    def is_familiar(self, reading: Reading) -> bool:
+        logits = self._logits(reading)
+        return bool(logits[-1] - np.logaddexp.reduce(logits) < np.log(_STRANGE))
 
 
-def _covariance(centred: np.ndarray) -> np.ndarray:
-    return centred.T @ centred / len(centred)
+def _codes(groups: Sequence[Sequence[Reading]], features: int) -> np.ndarray:
+    """The groups' mean vectors on their principal axes, so that like groups get like codes.
+
+    Axes are scaled to unit variance. The first is constant, as all zeros stands for no sentence.
+    """
+    means = np.array([np.mean([reading.vector for reading in group], axis=0) for group in groups])
+    axes, spreads, _ = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)
+    codes = np.column_stack([np.ones(len(groups)), np.sqrt(len(groups)) * axes[:, spreads > 1e-5]])
+    return np.pad(codes, ((0, 0), (0, features)))[:, :features]
 
 
-def _principal(centred: np.ndarray, count: int) -> np.ndarray:
-    """Up to `count` leading axes as columns, without those along which nothing varies."""
-    variances, axes = np.linalg.eigh(_covariance(centred))
-    return axes[:, variances > 1e-9][:, ::-1][:, :count]
+@jax.jit
+def _fit(states: jax.Array, mask: jax.Array, targets: jax.Array) -> Any:
+    def loss(params: Any, rows: jax.Array) -> jax.Array:
+        weights, biases, votes = params
+        responses = jax.nn.relu(states[rows] @ weights + biases) * mask[rows, :, None]
+        return optax.softmax_cross_entropy(responses.max(axis=1) @ votes, targets[rows]).mean()
+
+    optimizer = optax.adamw(optax.linear_schedule(_RATE, 0, _STEPS), weight_decay=_DECAY)
+
+    def step(carry: Any, key: jax.Array) -> Any:
+        grads = jax.grad(loss)(carry[0], jax.random.randint(key, (_BATCH,), 0, len(states)))
+        updates, state = optimizer.update(grads, carry[1], carry[0])
+        return (optax.apply_updates(carry[0], updates), state), None
+
+    keys = jax.random.split(jax.random.key(0), _STEPS + 2)
+    weights = 0.02 * jax.random.normal(keys[0], (states.shape[-1], _UNITS))
+    params = (
+        weights,
+        jnp.zeros(_UNITS),
+        0.2 * jax.random.normal(keys[1], (_UNITS, targets.shape[1])),
+    )
+    return jax.lax.scan(step, (params, optimizer.init(params)), keys[2:])[0][0]
 
 
-def _directions(centred: np.ndarray, groups: Sequence[int], count: int) -> np.ndarray:
-    """Fisher's discriminants, then principal axes of what they leave, then zeros; as columns."""
-    size, width = centred.shape
-    _, index, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    sums = np.zeros((len(sizes), width))
-    np.add.at(sums, index, centred)
-    means = (sums / sizes[:, None])[index]
-    variances, axes = np.linalg.eigh(_covariance(centred - means))
-    # Few sentences estimate a covariance badly, so they get more of the ridge.
-    ridge = (RIDGE + width / size) * max(np.mean(centred**2), 1e-9)
-    whiten = axes / np.sqrt(variances + ridge)
-    leading = whiten @ _principal(means @ whiten, count)
-    leading /= (centred @ leading).std(0)
-
-    explained, _ = np.linalg.qr(centred @ leading)
-    loadings, _ = np.linalg.qr(centred.T @ explained)
-    # Axes at right angles to the loadings give features uncorrelated with the discriminants.
-    fill = _principal(centred - centred @ loadings @ loadings.T, count - leading.shape[1])
-    fill = fill * (FILL_SCALE if leading.size else 1) / (centred @ fill).std(0)
-    found = np.hstack([leading, fill])
-    return np.pad(found, ((0, 0), (0, count - found.shape[1])))
-
-
-def _detector(embeddings: np.ndarray, others: np.ndarray | None) -> np.ndarray:
-    """The discriminant between the training sentences and `others`, or else the origin."""
-    size, width = embeddings.shape
-    gap = embeddings.mean(0)
-    spread = _covariance(embeddings - gap)
-    if others is not None:
-        require(
-            len(others) > 0 and not np.allclose(others.mean(0), gap),
-            "others must hold sentences unlike the training ones, or be left out",
-        )
-        gap = gap - others.mean(0)
-        spread = (spread + _covariance(others - others.mean(0))) / 2
-    # Embeddings have unit length, so 1 / width is the scale of a variance.
-    ridge = (RIDGE_ALONE if others is None else RIDGE_WITH_OTHERS) / width + 1 / size
-    direction = np.linalg.solve(spread + ridge * np.eye(width), gap)
-    return direction / (direction @ gap)
-
-
-def _rounded(values: np.ndarray) -> tuple[float, ...]:
-    return tuple(values.round(DECIMALS).tolist())
+def _matrix(values: Any) -> Matrix:
+    return tuple(map(tuple, np.asarray(values, float).round(3).tolist()))
 
 
 def fit_lexicon(
-    embeddings: Float[np.ndarray, "n width"],
-    groups: Sequence[int],
-    *,
-    features: int,
-    others: Float[np.ndarray, "m width"] | None = None,
+    groups: Sequence[Sequence[Reading]], others: Sequence[Reading], *, features: int
 ) -> Lexicon:
-    """Fit to unit-length training embeddings; those of one group describe the same motion.
-
-    With g groups, the first g - 1 features tell them apart. `others` are embeddings of sentences
-    that the model can't follow. They affect only `is_familiar`, which without them notices a
-    change of subject but seldom a change of verb.
-    """
-    require(len(embeddings) > 0, "there are no sentences to fit a lexicon to")
-    require(len(groups) == len(embeddings), "each sentence needs exactly one group")
-    require(features > 0, f"features must be 1 or more, but is {features}")
-    embeddings = np.asarray(embeddings, np.float64)
-    mean = embeddings.mean(0)
-    detector = _detector(embeddings, others)
-    threshold = FAMILIAR_ALONE if others is None else FAMILIAR_WITH_OTHERS
-    # However mixed the training set is, 98% of it passes.
-    lowest = np.quantile(1 + (embeddings - mean) @ detector, 0.02, method="lower")
-    return Lexicon(
-        mean=_rounded(mean),
-        directions=tuple(map(_rounded, _directions(embeddings - mean, groups, features).T)),
-        detector=_rounded(detector),
-        threshold=min(threshold, round(float(lowest) - 0.01, DECIMALS)),
+    """The sentences of each group describe one motion, and `others` none that the model knows."""
+    require(
+        bool(groups) and all(groups) and bool(others), "a lexicon needs sentences of every kind"
     )
+    classes = [*groups, others]
+    rows = [reading.states for members in classes for reading in members]
+    tokens = np.concatenate(rows)
+    mean, scale = tokens.mean(axis=0), tokens.std()
+    mask = np.arange(max(map(len, rows))) < np.array([len(row) for row in rows])[:, None]
+    states = np.zeros((*mask.shape, len(mean)), np.float32)
+    states[mask] = (tokens - mean) / scale
+    targets = np.repeat(np.eye(len(classes)), list(map(len, classes)), axis=0)
+    weights, biases, votes = _fit(states, mask, optax.smooth_labels(targets, _SMOOTHING))
+    units = np.vstack([weights / scale, biases - mean / scale @ weights])
+    return Lexicon(_matrix(units), _matrix(votes), _matrix(_codes(groups, features)))

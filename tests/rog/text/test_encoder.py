@@ -51,6 +51,8 @@ def test_minilm_agrees_with_transformers(minilm, oracle):
     assert (minilm.name, minilm.width) == (DEFAULT_ENCODER, 384)
     expected = unit(state[0].mean(0) for state in states)
     np.testing.assert_allclose(minilm.encode(SENTENCES), expected, atol=2e-6)
+    for reading, state in zip(minilm.read(SENTENCES), states, strict=True):
+        np.testing.assert_allclose(reading.states, state[0].detach(), atol=1e-4)
 
 
 @pytest.mark.parametrize(("whole", "activation"), [(True, "quick_gelu"), (False, "gelu")])

@@ -4,31 +4,8 @@ import shutil
 import pytest
 from PIL import Image
 
-from jaxgen.cli.main import main
 from jaxgen.physcene import read_scene, write_scene
-from tests.support import ROOM, moved_plan, scene_of, thing, write_procthor
-
-
-@pytest.fixture
-def jaxgen(capsys, tmp_path, monkeypatch):
-    """Run a command in a folder that holds plan.json; return its output, or its one error."""
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "plan.json").write_text(json.dumps(ROOM))
-
-    def run(command, *more, code=0):
-        with pytest.raises(SystemExit) as stop:
-            main([*command.split(), *map(str, more)])
-        out, err = capsys.readouterr()
-        assert stop.value.code == code, out + err
-        if code == 2:
-            assert not out and len(err.splitlines()) == 1
-        return out + err if "--json" not in command else out
-
-    return run
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+from tests.support import ROOM, contents, moved_plan, scene_of, thing, write_procthor
 
 
 def test_sample_writes_the_documented_scenes_and_check_passes_them(jaxgen, tmp_path):

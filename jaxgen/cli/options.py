@@ -1,0 +1,19 @@
+"""Options that the methods' commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Out = Annotated[Path, typer.Option(help="The folder to write to.")]
+Data = Annotated[Path, typer.Option(help="A folder from `prepare`.")]
+Model = Annotated[
+    Path | None, typer.Option(help="A model folder or a workdir. [default: the shipped model]")
+]
+Seed = Annotated[int, typer.Option(help="The same seed gives the same samples.")]
+Steps = Annotated[int | None, typer.Option(help="Denoising steps. [default: the model's]")]
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace existing output.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Finish an interrupted batch.")]
+Source = Annotated[Path, typer.Argument(help="A folder with the data set's files under it.")]
+Tables = Annotated[str, typer.Option(help="The tables to compute.")]

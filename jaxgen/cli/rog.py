@@ -1,0 +1,163 @@
+"""`jaxgen rog`."""
+
+import json
+import time
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from jaxgen.cli import options
+from jaxgen.cli.runtime import comma_list, progress_bar, use_compilation_cache, warn
+
+app = typer.Typer(
+    help="Animate a person handling an object.", no_args_is_help=True, rich_markup_mode=None
+)
+
+Relation = Annotated[
+    Path | None,
+    typer.Option(help="The relation model's folder or workdir. [default: the shipped one]"),
+]
+_FEWEST_TO_MATCH = 32  # Clips in one pool of R-precision.
+
+
+@app.command()
+def sample(
+    text: Annotated[str, typer.Argument(help="What the person does, in English.")],
+    mesh: Annotated[Path, typer.Option("--object", help="An OBJ, GLB, glTF, PLY or STL file.")],
+    out: options.Out,
+    n: Annotated[int, typer.Option("-n", help="Clips to make.")] = 1,
+    seed: options.Seed = 0,
+    seconds: Annotated[
+        float | None,
+        typer.Option(help="Each clip's length; 4 to 10 with the shipped model. [default: 6]"),
+    ] = None,
+    model: options.Model = None,
+    relation: Relation = None,
+    steps: options.Steps = None,
+    guidance: Annotated[
+        Literal["full", "paper", "none"],
+        typer.Option(help="The paper's and our clean-up, the paper's alone, or the raw output."),
+    ] = "full",
+    formats: Annotated[
+        str, typer.Option("--format", help="Some of npz, png, glb, bvh.")
+    ] = "npz,png,glb",
+    up: Annotated[
+        str | None, typer.Option(help="y or z. [default: y for OBJ and glTF, z for PLY and STL]")
+    ] = None,
+    units: Annotated[str | None, typer.Option(help="m, cm, mm, in or ft. [default: m]")] = None,
+    force: options.Force = False,
+    resume: options.Resume = False,
+) -> None:
+    """Make clips of a person doing TEXT to an object."""
+    started = time.monotonic()
+
+    from jaxgen.diffusion.modes import require_count
+    from jaxgen.rog.animation import UNFAMILIAR, Animator, Order, is_familiar, read_object
+    from jaxgen.rog.export.folder import write_batch
+    from jaxgen.rog.store import load_model
+
+    require_count(n)
+    prop = read_object(mesh, up=up, units=units, notify=warn)
+    use_compilation_cache()
+    animator = Animator(load_model(model, relation=relation), guidance=guidance, steps=steps)
+    order = Order(text, prop, seconds, seed)
+    animator.request(order)  # A bad sentence or option is refused before anything is printed.
+    print(
+        f"{mesh}: {prop.size[0]:.2f} x {prop.size[1]:.2f} m, and {prop.size[2]:.2f} m tall",
+        flush=True,
+    )
+    if not is_familiar(animator.model, text):
+        known = "" if model else "; it knows how to lift, lift overhead, push, pull and turn"
+        warn(UNFAMILIAR + known)
+    with progress_bar() as bar:
+        row = bar.add_task("animating", total=n)
+        made = write_batch(
+            out, animator, order, n, comma_list(formats),
+            force=force, resume=resume, advance=lambda: bar.advance(row),
+        )  # fmt: skip
+    if made < n:
+        print(f"kept {n - made} finished clips")
+    if made:
+        print(
+            f"wrote {made} clip{'s' * (made > 1)} to {out} as {', '.join(comma_list(formats))} "
+            f"in {time.monotonic() - started:.1f} s"
+        )
+
+
+@app.command()
+def prepare(
+    source: options.Source,
+    out: options.Out,
+    kind: Annotated[
+        str | None,
+        typer.Option(
+            "--from", help="intermimic, omomo, chois or npz. [default: told from the files]"
+        ),
+    ] = None,
+    force: options.Force = False,
+) -> None:
+    """Build a data set of captures for training and evaluation."""
+    from jaxgen.rog.datasets.clips import prepare as prepare_clips
+
+    clips = prepare_clips(source, out, kind=kind, force=force, notify=warn)
+    sizes = ", ".join(f"{count} {split}" for split, count in clips.sizes.items())
+    print(f"wrote clips from {clips.source} to {out}: {sizes}")
+
+
+@app.command("eval")
+def evaluate(
+    data: options.Data,
+    model: options.Model = None,
+    relation: Relation = None,
+    evaluator: Annotated[
+        Path | None,
+        typer.Option(help="The evaluator's folder or workdir. [default: the shipped one]"),
+    ] = None,
+    ablation: Annotated[
+        Path | None,
+        typer.Option(
+            help="A folder of generators: baseline, keypoints, idf. [default: the shipped ones]"
+        ),
+    ] = None,
+    clips: Annotated[
+        int | None, typer.Option(min=1, help="Use only this many captures. [default: all]")
+    ] = None,
+    n: Annotated[int, typer.Option("-n", help="Clips of each action on each unseen object.")] = 2,
+    seed: options.Seed = 0,
+    steps: options.Steps = None,
+    tables: options.Tables = "unseen,captures,ablation",
+    as_json: options.Json = False,
+) -> None:
+    """Score a model beside real clips, with each kind of guidance."""
+    from jaxgen.cli.tables import print_table
+    from jaxgen.rog.datasets.clips import open_clips
+    from jaxgen.rog.evaluate import LABELS, TABLES
+    from jaxgen.rog.evaluate import evaluate as run
+    from jaxgen.rog.store import load_model, load_network
+
+    use_compilation_cache()
+    folder = open_clips(data)
+    splits = ["test"] if folder.sizes.get("test", 0) >= _FEWEST_TO_MATCH else list(folder.sizes)
+    captures = [capture for split in splits for capture in folder.captures(split)]
+    captures = captures[:: max(len(captures) // (clips or len(captures)), 1)][:clips]
+    loaded, judge = load_model(model, relation=relation), load_network(evaluator, "rog-evaluator")
+    with progress_bar() as bar:
+        row = bar.add_task("", total=None)
+        results = run(
+            loaded, captures, evaluator=judge, ablation=ablation, tables=comma_list(tables),
+            n=n, seed=seed, steps=steps, progress=lambda stage: bar.update(row, description=stage),
+        )  # fmt: skip
+    if as_json:
+        print(
+            json.dumps(
+                {"splits": splits, "captures": len(captures), "n": n, "seed": seed, **results},
+                indent=1,
+            )
+        )
+        return
+    print(f"{len(captures)} captures from {' and '.join(splits)}, seed {seed}")
+    print("`paper` is also `full` before its clean-up. R-precision and FID come from jaxgen's own")
+    print("evaluator, and Collision% from a capsule body: they don't compare with the paper's.")
+    for name, columns in results.items():
+        print_table(TABLES[name], LABELS, columns)

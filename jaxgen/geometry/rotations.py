@@ -1,0 +1,76 @@
+"""Vectors and unit quaternions (xyzw) with the component axis *first*.
+
+Long axes such as time then come last, where compilers vectorise them.
+"""
+
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+Vectors = Float[Array, "3 ..."]
+Quaternions = Float[Array, "4 ..."]
+
+
+def cross(a: Vectors, b: Vectors) -> Vectors:
+    return jnp.stack(
+        [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+    )
+
+
+def norm(v: Float[Array, "n ..."]) -> Float[Array, "..."]:
+    """Length, with a finite gradient at zero."""
+    return jnp.sqrt(sum(part * part for part in v) + 1e-12)
+
+
+def multiply(a: Quaternions, b: Quaternions) -> Quaternions:
+    """The rotation by `b`, then by `a`."""
+    (x, y, z, w), (i, j, k, r) = a, b
+    return jnp.stack(
+        [
+            w * i + x * r + y * k - z * j,
+            w * j - x * k + y * r + z * i,
+            w * k + x * j - y * i + z * r,
+            w * r - x * i - y * j - z * k,
+        ]
+    )
+
+
+def inverse(q: Quaternions) -> Quaternions:
+    return jnp.concatenate([-q[:3], q[3:]])
+
+
+def rotate(q: Quaternions, v: Vectors) -> Vectors:
+    """The axes after the first broadcast against each other."""
+    twice = 2 * cross(q, v)
+    second = cross(q, twice)
+    return jnp.stack([v[i] + q[3] * twice[i] + second[i] for i in range(3)])
+
+
+def from_turn(turn: Vectors) -> Quaternions:
+    """A turn is the axis times 4 tan(angle / 4): nearly axis times angle, and needs no sines."""
+    square = sum(part * part for part in turn) / 16
+    return jnp.stack([*(part / 2 for part in turn), 1 - square]) / (1 + square)
+
+
+def to_axes(q: Quaternions) -> Float[Array, "6 ..."]:
+    """The images of x and y: a rotation as six continuous numbers (Zhou et al. 2019)."""
+    return jnp.concatenate([rotate(q, axis) for axis in jnp.eye(3)[:2]])
+
+
+def from_axes(axes: Float[Array, "6 ..."]) -> Quaternions:
+    """The rotation that `to_axes` describes, after making the two axes square to each other."""
+    a = axes[:3] / norm(axes[:3])
+    c = cross(a, axes[3:])
+    c = c / norm(c)
+    b = cross(c, a)
+    # Each row is the quaternion times four of one component. The largest is the best conditioned.
+    rows = jnp.array(
+        [
+            [1 + a[0] - b[1] - c[2], a[1] + b[0], c[0] + a[2], b[2] - c[1]],
+            [a[1] + b[0], 1 - a[0] + b[1] - c[2], b[2] + c[1], c[0] - a[2]],
+            [c[0] + a[2], b[2] + c[1], 1 - a[0] - b[1] + c[2], a[1] - b[0]],
+            [b[2] - c[1], c[0] - a[2], a[1] - b[0], 1 + a[0] + b[1] + c[2]],
+        ]
+    )
+    best = jnp.stack([rows[i, i] for i in range(4)]).argmax(axis=0)
+    q = sum(jnp.where(best == i, rows[i], 0) for i in range(4))
+    return q / norm(jnp.asarray(q))

@@ -1,0 +1,169 @@
+"""Every setting of ROG. docs/rog-training.md describes each."""
+
+import dataclasses
+import math
+from typing import Literal
+
+from jaxgen.diffusion import Level, Step, cosine_schedule, uniform_steps
+from jaxgen.diffusion.modes import MAX_STEPS
+from jaxgen.errors import require
+from jaxgen.rog.skeleton import FPS
+from jaxgen.training.config import TrainConfig, require_positive, require_within
+
+
+@dataclasses.dataclass(frozen=True)
+class SettleConfig:
+    """Tolerances: each is the error that costs 1 a second. Metres, seconds and radians."""
+
+    iterations: int = 200
+    memory: int = 6
+    grip: float = 0.02
+    surface: float = 0.01
+    slip: float = 0.05
+    palm: float = 0.6
+    feet: float = 0.06
+    skate: float = 0.02
+    floor: float = 0.005
+    swing_seconds: float = 0.1
+    swing_height: float = 0.04
+    free_lean: float = 0.14
+    lean: float = 0.015
+    penetration: float = 0.01
+    limits: float = 0.04
+    acceleration: float = 5.0
+    posture: float = 1.0
+    posture_speed: float = 3.0
+
+    def __post_init__(self) -> None:
+        require_within(self, 0, math.inf, "iterations")
+        require_positive(self, *(field.name for field in dataclasses.fields(self)[1:]))
+
+
+@dataclasses.dataclass(frozen=True)
+class DataConfig:
+    """How clips become training examples. The networks see every `stride`-th frame."""
+
+    stride: int = 3
+    shortest_seconds: float = 4.0
+    longest_seconds: float = 10.0
+    generated: int = 0
+    repeats: int = 4
+    iterations: int = 100
+
+    def __post_init__(self) -> None:
+        require_positive(self, "repeats", "iterations")
+        require_within(self, 1, 6, "stride")
+        require_within(self, 2, 30, "shortest_seconds", "longest_seconds")
+        require_within(self, 0, math.inf, "generated")
+        require(
+            self.shortest_seconds <= self.longest_seconds,
+            "shortest_seconds must not be above longest_seconds",
+        )
+
+    @property
+    def rate(self) -> float:
+        """Keyframes a second."""
+        return FPS / self.stride
+
+    def keyframes(self, seconds: float) -> int:
+        """The count that spans a clip of this length."""
+        return math.ceil((round(seconds * FPS) - 1) / self.stride) + 1
+
+
+@dataclasses.dataclass(frozen=True)
+class TextConfig:
+    """The pretrained encoder, by hub name or folder.
+
+    `features` is the width of the lexicon's output; 0 uses the sentence's vector, as MDM does.
+    """
+
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    features: int = 8
+    paraphrases: int = 800
+
+    def __post_init__(self) -> None:
+        require_within(self, 0, math.inf, "features", "paraphrases")
+
+
+@dataclasses.dataclass(frozen=True)
+class ModelConfig:
+    """A transformer over tokens of `patch` keyframes."""
+
+    width: int = 128
+    layers: int = 4
+    heads: int = 4
+    expansion: int = 3
+    patch: int = 3
+    keypoints: bool = True
+
+    def __post_init__(self) -> None:
+        require_positive(self, "width", "layers", "heads", "expansion", "patch")
+        require(self.width % self.heads == 0, "width must be a multiple of heads")
+
+
+@dataclasses.dataclass(frozen=True)
+class DiffusionConfig:
+    """A cosine schedule on data divided by `noise`, which is as if the noise were that much louder.
+
+    Neighbouring frames repeat each other, so unit noise would hide too little.
+    """
+
+    noise: float = 2.0
+    steps: int = 25
+    eta: float = 1.0
+    text_scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        require_positive(self, "noise")
+        require_within(self, 1, MAX_STEPS, "steps")
+        require_within(self, 0, 1, "eta")
+        require_within(self, 0, math.inf, "text_scale")
+
+    def levels(self) -> Level:
+        return cosine_schedule()
+
+    def sampling_steps(self, count: int | None = None) -> Step:
+        return uniform_steps(self.levels(), self.steps if count is None else count)
+
+
+@dataclasses.dataclass(frozen=True)
+class LossConfig:
+    """The objective. `squared_idf` follows the paper's formula, and false its prose."""
+
+    idf_weight: float = 5.0
+    squared_idf: bool = False
+    velocity_weight: float = 2.0
+    joint_weight: float = 5.0
+    text_dropout: float = 0.1
+    text_noise: float = 0.25
+
+    def __post_init__(self) -> None:
+        require_within(self, 0, math.inf, "idf_weight", "velocity_weight", "joint_weight")
+        require_within(self, 0, 1, "text_dropout", "text_noise")
+
+
+@dataclasses.dataclass(frozen=True)
+class PaperGuidanceConfig:
+    """L-BFGS toward the relation model's IDF, in the last `steps` steps."""
+
+    steps: int = 10
+    iterations: int = 10
+    field: Literal["full", "centroid"] = "full"
+
+    def __post_init__(self) -> None:
+        require_within(self, 0, math.inf, "steps", "iterations")
+
+
+@dataclasses.dataclass(frozen=True)
+class Config:
+    """A whole config file. `task` chooses the network: generator, relation model or evaluator."""
+
+    task: Literal["rog", "rog-relation", "rog-evaluator"] = "rog"
+    model: ModelConfig = ModelConfig()
+    text: TextConfig = TextConfig()
+    data: DataConfig = DataConfig()
+    diffusion: DiffusionConfig = DiffusionConfig()
+    loss: LossConfig = LossConfig()
+    paper_guidance: PaperGuidanceConfig = PaperGuidanceConfig()
+    settle: SettleConfig = SettleConfig()
+    train: TrainConfig = dataclasses.field(default_factory=TrainConfig)

@@ -1,0 +1,92 @@
+"""Clips and their sentences as training examples, and the statistics of both."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from jaxgen.rog import channels
+from jaxgen.rog.anatomy import numbers
+from jaxgen.rog.config import Config
+from jaxgen.rog.datasets.corpus import Corpus
+from jaxgen.rog.datasets.generate import Clip
+from jaxgen.rog.model import Network, Statistics
+from jaxgen.rog.networks import Prompt
+from jaxgen.rog.task import Example
+from jaxgen.rog.text.encoder import TextEncoder
+from jaxgen.rog.text.lexicon import fit_lexicon
+from jaxgen.rog.text.sentences import other_sentences, sentences, wordings
+
+_TELLINGS = 64  # Examples of each clip: alternately mirrored, and each with its own sentence.
+_LEAST_DEVIATION = 0.02
+
+
+def _topic(clip: Clip, corpus: Corpus) -> str:
+    """Clips of one action share their sentences. Any other clip has only its own."""
+    return clip.action or corpus.sentences[clip.capture]
+
+
+def _channel_statistics(clips: Sequence[Clip]) -> tuple[np.ndarray, np.ndarray]:
+    frames = np.hstack([clip.frames for clip in clips[:: 1 + len(clips) // 1000]]).astype(float)
+    frames = np.hstack([frames, channels.mirrored(frames, clips[0].keypoints)[0]])
+    deviation = frames.std(axis=1)
+    # Halfway to its group's, so that a joint which hardly moves is not magnified into a feature.
+    for group in (channels.BENDS, channels.HEADING, channels.OBJECT_ROTATION):
+        deviation[group] = np.sqrt(deviation[group] * np.sqrt(np.mean(deviation[group] ** 2)))
+    return frames.mean(axis=1), np.maximum(deviation, _LEAST_DEVIATION)
+
+
+class Examples:
+    """A random-access source of clips, mirrored or not, each with one of its topic's sentences."""
+
+    def __init__(self, clips: Sequence[Clip], texts: Sequence[np.ndarray], length: int) -> None:
+        self._clips, self._texts, self._length = clips, texts, length
+
+    def __len__(self) -> int:
+        return _TELLINGS * len(self._clips)
+
+    def __getitem__(self, index: int) -> Example:
+        telling, row = divmod(index, len(self._clips))
+        frames, keypoints = self._clips[row][:2]
+        if telling % 2:
+            frames, keypoints = channels.mirrored(frames, keypoints)
+        text = self._texts[row][(_TELLINGS * row + telling) * 7919 % len(self._texts[row])]
+        fields: tuple = (text, keypoints, np.int32(frames.shape[1]))
+        padded: np.ndarray = frames.take(np.arange(self._length), axis=1, mode="clip")
+        return Example(padded.astype(np.float32), Prompt(*fields))  # type: ignore[arg-type]
+
+
+def make_examples(
+    corpus: Corpus, encoder: TextEncoder, config: Config, source: str
+) -> tuple[Statistics, Examples, Examples]:
+    """The statistics of the training clips, their examples, and those of the held-out captures."""
+    told: dict[str, list[str]] = {}
+    for clip in corpus.train + corpus.held_out:
+        if (topic := _topic(clip, corpus)) not in told:
+            count = config.text.paraphrases
+            told[topic] = sentences(clip.action, split="train", count=count) if clip.action else []
+        if clip.capture >= 0:
+            told[topic].append(corpus.sentences[clip.capture])
+
+    for topic, found in told.items():
+        found += [] if found else sentences(topic, split="train", count=1)
+    everything = iter(encoder.read([sentence for found in told.values() for sentence in found]))
+    readings = {topic: [next(everything) for _ in found] for topic, found in told.items()}
+    # Kicking, sitting and the like are foreign only to a model that knows just the five actions.
+    others = wordings()["others"]["text"]
+    if config.text.paraphrases and np.mean([bool(clip.action) for clip in corpus.train]) > 0.98:
+        others = other_sentences(count=2 * config.text.paraphrases)
+    seen = [
+        readings[topic] for topic in dict.fromkeys(_topic(clip, corpus) for clip in corpus.train)
+    ]
+    lexicon = fit_lexicon(seen, encoder.read(others), features=config.text.features)
+    mean, deviation = map(numbers, _channel_statistics(corpus.train))
+    statistics = Statistics(source, corpus.anatomy, lexicon, encoder.width, mean, deviation)
+
+    blank = Network(None, config, statistics)
+    features = {topic: blank.text_features(rows) for topic, rows in readings.items()}
+
+    def examples(clips: list[Clip]) -> Examples:
+        return Examples(clips, [features[_topic(clip, corpus)] for clip in clips], blank.length)
+
+    again = [clip for clip in corpus.train if clip.capture >= 0] * (config.data.repeats - 1)
+    return statistics, examples(corpus.train + again), examples(corpus.held_out)

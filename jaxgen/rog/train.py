@@ -1,0 +1,47 @@
+"""Train one of ROG's networks with the common trainer."""
+
+import dataclasses
+from pathlib import Path
+
+from jaxgen.data.batches import batches
+from jaxgen.io.model_folder import IN_WORKDIR
+from jaxgen.rog.config import Config
+from jaxgen.rog.datasets.clips import open_clips
+from jaxgen.rog.datasets.corpus import load_corpus
+from jaxgen.rog.datasets.examples import make_examples
+from jaxgen.rog.model import Network
+from jaxgen.rog.store import save_network
+from jaxgen.rog.task import make_task
+from jaxgen.rog.text.encoder import load_text_encoder
+from jaxgen.training import TrainState, fit
+
+
+def train(config: Config, data: Path, workdir: Path) -> Network:
+    """Train on a data folder, or resume. Each checkpoint updates the workdir's model folder."""
+    clips = open_clips(data)
+    if Path(config.text.encoder).is_dir():  # The model must find it again from any folder.
+        text = dataclasses.replace(config.text, encoder=str(Path(config.text.encoder).resolve()))
+        config = dataclasses.replace(config, text=text)
+    encoder = load_text_encoder(config.text.encoder)
+    corpus = load_corpus(clips, config.data)
+    statistics, examples, held_out = make_examples(corpus, encoder, config, clips.source)
+
+    def export(state: TrainState) -> None:
+        network = Network(state.ema, config, statistics)
+        save_network(workdir / IN_WORKDIR, network, step=int(state.step))
+
+    settings = dataclasses.asdict(config)
+    del settings["paper_guidance"], settings["settle"]  # Only sampling reads these.
+    settings["diffusion"] = {"noise": config.diffusion.noise}
+    settings["data"]["fingerprint"] = corpus.fingerprint
+    size = config.train.batch_size
+    state = fit(
+        make_task(config, statistics),
+        batches(examples, size, seed=config.train.seed),
+        config.train,
+        workdir,
+        validation_at=batches(held_out, size, seed=0) if len(held_out) else None,
+        settings=settings,
+        on_checkpoint=export,
+    )
+    return Network(state.ema, config, statistics)
