@@ -21,7 +21,8 @@ oracles: setup  ## Add PyTorch, diffusers and transformers, which some tests com
 	.tools/bin/pip --python $(BIN)/python install --quiet torch==2.13.0 "diffusers>=0.35" transformers
 
 bench: setup
-	$(BIN)/python benchmarks/physcene_sampling.py
+	$(BIN)/python -m benchmarks.physcene_sampling
+	$(BIN)/python -m benchmarks.rog_sampling
 
 setup: .venv/.synced
 

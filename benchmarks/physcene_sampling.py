@@ -4,23 +4,14 @@ Run it on an idle machine: `make bench`. Each batch size is timed on the four ex
 """
 
 import argparse
-import os
-import resource
 import statistics
-import sys
 import time
 from pathlib import Path
 
-import jax
-
+from benchmarks.machine import describe_machine, peak_megabytes
 from jaxgen import physcene
 
 PLANS = Path(__file__).parent.parent / "examples" / "plans"
-
-
-def peak_megabytes() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
 def main() -> None:
@@ -31,7 +22,7 @@ def main() -> None:
 
     model = physcene.load_model()
     plans = {path.stem: physcene.read_plan(path) for path in sorted(PLANS.glob("*.json"))}
-    print(f"{jax.devices()[0].device_kind}, {os.cpu_count()} cores, jax {jax.__version__}")
+    print(describe_machine())
     started = time.perf_counter()
     physcene.furnish(physcene.example_plan(), model=model)
     print(f"first call, with compilation: {time.perf_counter() - started:.1f} s")

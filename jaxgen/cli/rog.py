@@ -54,33 +54,29 @@ def sample(
 
     from jaxgen.diffusion.modes import require_count
     from jaxgen.rog.animation import UNFAMILIAR, Animator, Order, is_familiar, read_object
-    from jaxgen.rog.export.folder import write_batch
+    from jaxgen.rog.export.folder import missing_files, write_batch
     from jaxgen.rog.store import load_model
 
     require_count(n)
     prop = read_object(mesh, up=up, units=units, notify=warn)
     use_compilation_cache()
     animator = Animator(load_model(model, relation=relation), guidance=guidance, steps=steps)
-    order = Order(text, prop, seconds, seed)
-    animator.request(order)  # A bad sentence or option is refused before anything is printed.
-    print(
-        f"{mesh}: {prop.size[0]:.2f} x {prop.size[1]:.2f} m, and {prop.size[2]:.2f} m tall",
-        flush=True,
-    )
+    order, kinds = Order(text, prop, seconds, seed), comma_list(formats)
+    animator.request(order)  # Every mistake is refused before anything is printed.
+    missing = missing_files(out, order, n, kinds, force=force, resume=resume)
+    depth, width, height = prop.size
+    print(f"{mesh}: {depth:.2f} x {width:.2f} m, and {height:.2f} m tall", flush=True)
     if not is_familiar(animator.model, text):
         known = "" if model else "; it knows how to lift, lift overhead, push, pull and turn"
         warn(UNFAMILIAR + known)
     with progress_bar() as bar:
-        row = bar.add_task("animating", total=n)
-        made = write_batch(
-            out, animator, order, n, comma_list(formats),
-            force=force, resume=resume, advance=lambda: bar.advance(row),
-        )  # fmt: skip
-    if made < n:
-        print(f"kept {n - made} finished clips")
-    if made:
+        row = bar.add_task("animating", total=len(missing))
+        write_batch(missing, animator, order, advance=lambda: bar.advance(row))
+    if len(missing) < n:
+        print(f"kept {n - len(missing)} finished clip{'s' * (n - len(missing) > 1)}")
+    if missing:
         print(
-            f"wrote {made} clip{'s' * (made > 1)} to {out} as {', '.join(comma_list(formats))} "
+            f"wrote {len(missing)} clip{'s' * (len(missing) > 1)} to {out} as {', '.join(kinds)} "
             f"in {time.monotonic() - started:.1f} s"
         )
 

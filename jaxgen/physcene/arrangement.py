@@ -69,7 +69,7 @@ def front_is_clear(scene: Scene) -> np.ndarray:
     zones = strips(_middle_halves(prints.corners()[:, [0, 3]]), FRONT_SPACE)
     solid = np.array([item.on_floor and not is_seat(item.category) for item in scene.objects], bool)
     clear = ~shapely.intersects(zones[:, None], prints.polygons(shrink=0.01)[solid]).any(axis=1)
-    return clear & (scene.plan is None or shapely.covers(scene.plan.polygon, zones))
+    return np.asarray(clear & (scene.plan is None or shapely.covers(scene.plan.polygon, zones)))
 
 
 def covers_window(scene: Scene) -> np.ndarray:

@@ -85,7 +85,7 @@ def _seconds(model: Model, seconds: float | None) -> float:
 def encode_request(
     model: Model, text: str, prop: Prop, *, seconds: float | None = None, side: int = 0
 ) -> Request:
-    """The arrays that `sample_poses` takes. `side` picks among those that the prop is taken from."""
+    """The arrays that `sample_poses` takes. `side` picks the side that the person comes to."""
     keyframes: Any = np.int32(model.generator.config.data.keyframes(_seconds(model, seconds)))
     texts: Any = [read_text(network, text) for network in model]
     return Request(texts[0], texts[1], prop.shape(side), keyframes)
@@ -174,7 +174,7 @@ class Animator:
         )
 
     def stages(self, orders: Iterable[Order]) -> Iterator[list[Callable[[], Motion]]]:
-        """For each order, a maker of the sampler's motion and, with full guidance, of the clean one."""
+        """For each order, makers of the sampler's motion and, with full guidance, the clean one."""
         remaining = iter(orders)
         while block := list(itertools.islice(remaining, self._block)):
             requests = _stacked(map(self.request, block))

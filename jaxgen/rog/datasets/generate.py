@@ -59,7 +59,7 @@ def own_jobs(
 def made_jobs(
     clips: Sequence[Measured], actions: Sequence[str | None], data: DataConfig
 ) -> Iterator[Job]:
-    """`data.generated` clips: every action that there are sources for, on one object after another."""
+    """`data.generated` clips: every action that has sources, on one object after another."""
     tracks = (
         (action, track_of(clip)) for clip, action in zip(clips, actions, strict=True) if action
     )
@@ -90,7 +90,7 @@ def settled(
     data: DataConfig,
     advance: Callable[[], None] = lambda: None,
 ) -> list[Clip]:
-    """Fit each draft to the body. Drafts are padded to one of two lengths, to compile twice at most."""
+    """Fit each draft to the body. Drafts are padded to one of two lengths, to compile seldom."""
     config = dataclasses.replace(SettleConfig(), iterations=data.iterations)
 
     def fit(_: None, job: tuple[Draft, Shape]) -> tuple[jax.Array, jax.Array]:

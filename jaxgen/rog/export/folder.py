@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -38,20 +38,12 @@ def _require_same_order(path: Path, order: Order) -> None:
     )
 
 
-def write_batch(
-    folder: Path,
-    animator: Animator,
-    order: Order,
-    n: int,
-    formats: Sequence[str],
-    *,
-    force: bool = False,
-    resume: bool = False,
-    advance: Callable[[], None] = lambda: None,
-) -> int:
-    """Write `n` clips like `order` as `motion_0000.<format>`, and return how many were made.
+def missing_files(
+    folder: Path, order: Order, n: int, formats: Sequence[str], *, force: bool, resume: bool
+) -> dict[int, list[Path]]:
+    """The files to write for each unfinished clip of `n`, as `motion_0000.<format>`.
 
-    `force` replaces existing files, and `resume` keeps finished clips.
+    `force` replaces existing files, and `resume` keeps them.
     """
     require(bool(formats), f"--format takes some of {', '.join(FORMATS)}")
     for kind in formats:
@@ -71,9 +63,20 @@ def write_batch(
             if name.endswith(".npz"):
                 _require_same_order(folder / name, order)
 
-    wanted = [order._replace(number=index) for index in range(n) if names(index) - present]
-    for each, motion in zip(wanted, animator.motions(wanted), strict=True):
-        for name in sorted(names(each.number) - present):
-            _write(folder / name, motion, each)
+    missing = ((index, sorted(names(index) - present)) for index in range(n))
+    return {index: [folder / name for name in files] for index, files in missing if files}
+
+
+def write_batch(
+    files: Mapping[int, Sequence[Path]],
+    animator: Animator,
+    order: Order,
+    *,
+    advance: Callable[[], None],
+) -> None:
+    """Make the numbered clips like `order`, and write each to its `files`."""
+    motions = animator.motions(order._replace(number=number) for number in files)
+    for paths, motion in zip(files.values(), motions, strict=True):
+        for path in paths:
+            _write(path, motion, order)
         advance()
-    return len(wanted)
