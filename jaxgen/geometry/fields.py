@@ -19,7 +19,7 @@ class Field(NamedTuple):
 
 def distance_and_slope(field: Field, points: Vectors) -> tuple[Float[Array, "..."], Vectors]:
     """Trilinear distance, and its gradient. Past the grid, it grows with the distance to it."""
-    shape, flat = field.values.shape, field.values.ravel()
+    shape, flat = field.values.shape, jnp.asarray(field.values).ravel()
     places = [(points[i] - field.low[i]) / field.cell[i] for i in range(3)]
     held = [jnp.clip(place, 0, size - 1.001) for place, size in zip(places, shape, strict=True)]
     i, j, k = (place.astype(jnp.int32) for place in held)
