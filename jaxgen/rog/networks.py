@@ -12,12 +12,16 @@ from jaxgen.nn.embeddings import LevelEmbedding, Mlp, fourier
 from jaxgen.nn.transformer import Block, Transformer
 from jaxgen.rog.config import Config
 from jaxgen.rog.shape import CORNERS
+from jaxgen.rog.splines import blur
 
 GRID, CELL = 4, 6
 """The relation model sees the 24 x 24 field as GRID x GRID patches of CELL x CELL."""
 
 EMBEDDING = 16
 """The width of the evaluator's joint space."""
+
+_BAND_EDGES = (0.9, 2.5)  # Widths of blurs, in keyframes.
+_HALF_OPEN = np.array([0.3, 0.08, 0.02], np.float32)  # Each band's noise level, before training.
 
 
 class Prompt(NamedTuple):
@@ -68,10 +72,19 @@ class Condition(nn.Module):
         return nn.silu(embedded + LevelEmbedding(width, name="level")(level))
 
 
-def _kept(name: str, condition: Array, count: int, level: Level) -> Array:
-    """The share of x_t that passes straight through, since a token is narrower than its patch."""
-    gate = nn.Dense(count, kernel_init=nn.initializers.zeros, name=name)(condition)
-    return level.alpha * nn.sigmoid(gate - 2 * jnp.log(5 * level.ratio))
+def _kept(missed: Array, condition: Array, level: Level, mask: Array) -> Array:
+    """The signal in what an estimate has `missed` of x_t, since a token is narrower than its patch.
+
+    It is a learned Wiener filter with three bands in time. One gate for all would pass white noise.
+    """
+    slow, slower = (
+        (missed * mask) @ kernel / (mask @ kernel + 1e-6)
+        for kernel in (blur(len(mask), width) for width in _BAND_EDGES)
+    )
+    gates = nn.Dense(3 * len(missed), kernel_init=nn.initializers.zeros, name="kept")(condition)
+    shares = nn.sigmoid(gates.reshape(3, -1) - 2 * jnp.log(level.ratio / _HALF_OPEN)[:, None])
+    shares = shares.reshape(3, -1, *[1] * (missed.ndim - 1))
+    return shares[0] * slower + shares[1] * (slow - slower) + shares[2] * (missed - slow)
 
 
 class Generator(nn.Module):
@@ -91,9 +104,9 @@ class Generator(nn.Module):
         transformer = Transformer(size.layers, size.heads, size.expansion, name="transformer")
         tokens = transformer(tokens + condition, condition, jnp.zeros((0, size.width)), used)
         output = nn.Dense(patches.shape[-1], kernel_init=nn.initializers.zeros, name="out")(tokens)
-        kept = _kept("kept", condition, len(noisy), level)[:, None]
         estimate = _unpatched(output, size.patch, length) / self.config.diffusion.noise
-        return kept * noisy + (1 - kept) * estimate
+        missed = noisy - level.alpha * estimate
+        return estimate + _kept(missed, condition, level, prompt.mask(length))
 
 
 class SpaceTimeBlock(nn.Module):
@@ -145,8 +158,8 @@ class Relation(nn.Module):
         output = nn.Dense(patches.shape[-1], kernel_init=nn.initializers.zeros, name="out")(tokens)
         cells = _unpatched(output, size.patch, length).reshape(GRID, GRID, CELL, CELL, length)
         estimate = cells.swapaxes(1, 2).reshape(noisy.shape) / self.config.diffusion.noise
-        kept = _kept("kept", condition, 1, level)
-        return kept * noisy + (1 - kept) * estimate
+        missed = noisy - level.alpha * estimate
+        return estimate + _kept(missed, condition, level, prompt.mask(length))
 
 
 def _egocentric(joints: Float[Array, "3 24 time"], rate: float) -> Float[Array, "75 time"]:
