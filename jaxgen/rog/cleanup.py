@@ -15,8 +15,9 @@ from jaxgen.rog.settle import Goals, settle
 from jaxgen.rog.shape import GRIP_GAP, Shape
 from jaxgen.rog.splines import blur
 
-_SMOOTHING, _EASING, _FADE = 0.05, 0.09, 0.5  # Seconds.
-_MOVING = 0.25  # Metres a second at which the object needs a hand, whatever the flags say.
+_SMOOTHING, _EASING, _REACHING, _FADE = 0.05, 0.09, 0.25, 0.5  # Seconds.
+_HAND_ROOM = 0.09  # Metres.
+_MOVING = 0.25  # Metres a second at which the object needs a hand.
 # Under the first of each pair a value is the network's noise, and over the second its intent.
 _HOVER, _AIRBORNE = (0.03, 0.1), (0.02, 0.27)  # Metres.
 _WOBBLE, _TOPPLED = (0.08, 0.2), (0.5, 0.6)  # Chords of the angle from upright.
@@ -39,17 +40,12 @@ def _span(flags: Bool[Array, "... time"]) -> Bool[Array, "... time"]:
 
 
 def _holding(frames: Frames, rate: float) -> Bool[Array, "2 time"]:
-    """Each hand takes hold once. Whenever the object travels, the likelier hand holds it."""
-    odds, position = (
-        _smoothed(frames[channels.HOLDING], _EASING * rate),
-        frames[channels.OBJECT_POSITION],
-    )
-    moving = (
-        norm(jnp.asarray(jnp.gradient(_smoothed(position, 2 * _EASING * rate), axis=-1))) * rate
-        > _MOVING
-    )
+    """Each hand takes hold once. If neither does, the likelier holds while the object travels."""
+    odds = _smoothed(frames[channels.HOLDING], _EASING * rate)
+    position = _smoothed(frames[channels.OBJECT_POSITION], 2 * _EASING * rate)
+    moving = norm(jnp.asarray(jnp.gradient(position, axis=-1))) * rate > _MOVING
     likelier = np.arange(2)[:, None] == odds.sum(axis=1).argmax()
-    holding = _span((odds > 0.5) | (likelier & moving))
+    holding = _span((odds > 0.5) | (likelier & moving & (odds.max() <= 0.5)))
     return holding | (likelier & _span(holding.any(axis=0)) & ~holding.any(axis=0))
 
 
@@ -95,7 +91,9 @@ def clean_up(
         holding=holding.astype(jnp.float32),
         grips=jnp.broadcast_to(grips[..., None], hands.shape),
         planted=((odds > 0.5) | (odds >= odds[::-1])).astype(jnp.float32),
-        feet=channels.decode_feet(frames),
+        feet=channels.decode_feet(frames.at[channels.OBJECT_POSITION].set(start.object_position)),
         loose=_ramp(lowest_point(start, shape.support), _AIRBORNE),
     )
-    return settle(start, goals, shape, anatomy, config, rate=rate)
+    # A hand that isn't reaching or letting go keeps clear, so that it doesn't graze the object.
+    idle = 1 - _ramp(_smoothed(goals.holding, _REACHING * rate), (0, 0.4))
+    return settle(start, goals, shape, anatomy, config, rate=rate, hand_room=_HAND_ROOM * idle)

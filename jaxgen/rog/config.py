@@ -15,16 +15,16 @@ from jaxgen.training.config import TrainConfig, require_positive, require_within
 class SettleConfig:
     """Tolerances: each is the error that costs 1 a second. Metres, seconds and radians."""
 
-    iterations: int = 200
+    iterations: int = 150
     memory: int = 6
     grip: float = 0.02
     surface: float = 0.01
     slip: float = 0.05
     palm: float = 0.6
-    feet: float = 0.06
-    skate: float = 0.02
+    feet: float = 0.09
+    skate: float = 0.012
     floor: float = 0.005
-    swing_seconds: float = 0.1
+    swing_seconds: float = 0.14
     swing_height: float = 0.04
     free_lean: float = 0.14
     lean: float = 0.015

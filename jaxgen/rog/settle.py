@@ -77,6 +77,13 @@ def _hand_cost(
     )
 
 
+def _graze_cost(
+    poses: Poses, joints: Joints, room: Array, shape: Shape, config: SettleConfig
+) -> Array:
+    gaps = distance(shape.field, poses.to_object(joints[:, HANDS]))
+    return _squares(jnp.maximum(room - gaps, 0), config.grip)
+
+
 def _foot_cost(joints: Joints, goals: Goals, config: SettleConfig, rate: float) -> Array:
     feet = feet_of(joints)
     steps, heights = jnp.diff(feet[:, 2:]) * rate, feet[2, 2:] - TOE_HEIGHT
@@ -104,12 +111,20 @@ def _solid_cost(
 
 
 def settle(
-    start: Poses, goals: Goals, shape: Shape, anatomy: Anatomy, config: SettleConfig, *, rate: float
+    start: Poses,
+    goals: Goals,
+    shape: Shape,
+    anatomy: Anatomy,
+    config: SettleConfig,
+    *,
+    rate: float,
+    hand_room: Float[Array, "2 time"] | None = None,
 ) -> Poses:
     """The poses near `start` that best meet `goals`, at `rate` frames a second.
 
     The unknowns are splines of posture, in the anatomy's synergies, and of the feet's and the
-    object's places. The body hangs from its feet, so bending the knees lowers it.
+    object's places. The body hangs from its feet, so bending the knees lowers it. `hand_room` is the
+    least gap, in metres, from each hand to the object.
     """
     frames = start.root.shape[-1]
     basis = np.vstack([scale * bumps(frames, max(rate * gap, 1)) for gap, scale in _SCALES])
@@ -148,6 +163,8 @@ def settle(
             + _squares(curves, config.posture)
             + _squares(jnp.diff(curves) * rate, config.posture_speed)
         )
+        if hand_room is not None:
+            total += _graze_cost(poses, joints, hand_room, shape, config)
         return total / rate
 
     knots = minimise(cost, jnp.zeros((75, len(basis))), config.iterations, config.memory)

@@ -1,7 +1,6 @@
 """Training clips: the captures on one body, and clips made from them for other objects."""
 
 import collections
-import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -91,7 +90,8 @@ def settled(
     advance: Callable[[], None] = lambda: None,
 ) -> list[Clip]:
     """Fit each draft to the body. Drafts are padded to one of two lengths, to compile seldom."""
-    config = dataclasses.replace(SettleConfig(), iterations=data.iterations)
+    # Captured feet are followed more closely, and corrected less, than sampled ones.
+    config = SettleConfig(iterations=data.iterations, feet=0.06, skate=0.02, swing_seconds=0.1)
 
     def fit(_: None, job: tuple[Draft, Shape]) -> tuple[jax.Array, jax.Array]:
         (start, goals), shape = job
