@@ -30,6 +30,8 @@ def train(config: Config, data: Path, workdir: Path) -> Model:
 
     settings = dataclasses.asdict(config)
     del settings["full_guidance"], settings["diffusion"]["steps"]  # Only sampling reads these.
+    if not config.loss.guided:
+        del settings["paper_guidance"]
     settings["data"]["fingerprint"] = hashlib.sha256(repr(catalogue).encode()).hexdigest()[:12]
     size = config.train.batch_size
     state = fit(

@@ -1,0 +1,101 @@
+"""A small file of each format version, made from generated data. Add files; never change one.
+
+A network's expected numbers are what it gave when it was stored, so a change of meaning shows.
+"""
+
+import shutil
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+
+from jaxgen import physcene, rog
+from jaxgen.diffusion import Level
+from jaxgen.io.configs import read_config
+from jaxgen.io.documents import parse
+from jaxgen.physcene.config import Config
+from jaxgen.physcene.datasets.rooms import open_rooms
+from jaxgen.physcene.train import train
+from jaxgen.rog.datasets.clips import open_clips
+from jaxgen.rog.networks import Prompt
+from jaxgen.rog.store import load_network
+from jaxgen.rog.text.lexicon import Reading
+from tests.rog.datasets.support import assert_same_motion, synthetic_capture
+
+HERE = Path(__file__).parent
+LEVEL = Level(np.float32(0.96), np.float32(0.28))
+
+
+def waves(*shape):
+    return np.sin(np.arange(np.prod(shape), dtype=np.float32)).reshape(shape)
+
+
+def digest(outputs):
+    values = np.concatenate([np.ravel(leaf) for leaf in jax.tree.leaves(outputs)])
+    return float(values @ np.cos(np.arange(len(values)) ** 1.5))
+
+
+def test_plan_and_scene():
+    plan, scene = (
+        physcene.read_plan(HERE / "plan-1.json"),
+        physcene.read_scene(HERE / "scene-1.json"),
+    )
+    assert scene.plan == plan and (plan.room, len(plan.doors), len(plan.windows)) == (
+        "bedroom",
+        1,
+        1,
+    )
+    assert scene.objects[0] == physcene.SceneObject(
+        "bed_0", "bed", (3.7502, 3.1785, 0.32845), (2.4496, 1.593, 0.6569), 3.141593
+    )
+    assert (len(scene.objects), scene.valid, scene.sampling.draws) == (7, True, 2)
+
+
+def test_rooms():
+    rooms = open_rooms(HERE / "rooms-1")
+    assert rooms.sizes == {"train": 11, "validation": 1}
+    for scene in rooms.scenes("train"):
+        sizes = {item.category: item.size for item in scene.objects}
+        assert sizes["bed"] == pytest.approx((2, 1.4, 0.8), abs=0.03) and len(scene.plan.doors) == 1
+
+
+def test_motion_and_clips():
+    expected = synthetic_capture(0).motion
+    assert_same_motion(rog.read_motion(HERE / "motion-1.npz"), expected)
+    (capture,) = open_clips(HERE / "clips-1").captures("train")
+    assert_same_motion(capture.motion, expected)
+
+
+def test_layout_model():
+    model = physcene.load_model(HERE / "run-1" / "model")
+    floor = physcene.encode_plan(model, physcene.read_plan(HERE / "plan-1.json"))
+    apply = jax.jit(model.network.apply)
+    estimate = apply({"params": model.params}, waves(*model.codec.shape), LEVEL, floor)
+    assert digest(estimate.clean) == pytest.approx(-15.6243, abs=1e-3)
+
+
+def test_a_run_resumes(tmp_path, capsys):
+    shutil.copytree(HERE / "run-1", tmp_path / "run")
+    document = read_config("physcene/smoke")
+    document["model"]["width"] = 8
+    document["train"] |= {"steps": 2, "learning_rate": 0.1}
+    resumed = train(parse(Config, document), HERE / "rooms-1", tmp_path / "run")
+    assert "resuming from step 2" in capsys.readouterr().out
+    stored = physcene.load_model(HERE / "run-1")
+    jax.tree.map(np.testing.assert_array_equal, resumed.params, stored.params)
+
+
+@pytest.mark.parametrize(
+    ("task", "inputs", "expected"),
+    [
+        ("rog", (waves(103, 12), LEVEL), -1.53),
+        ("rog-relation", (waves(24, 24, 12), LEVEL), -57.0065),
+        ("rog-evaluator", (waves(3, 24, 12),), -0.993),
+    ],
+)
+def test_motion_networks(task, inputs, expected):
+    network = load_network(HERE / f"{task}-model-1", task)
+    text = network.text_features([Reading(waves(16), waves(5, 16))])[0]
+    outputs = jax.jit(type(network).apply)(network, *inputs, Prompt(text, waves(3, 24), 9))
+    assert digest(outputs) == pytest.approx(expected, abs=1e-3)
