@@ -122,7 +122,7 @@ def evaluate(
     n: Annotated[int, typer.Option("-n", help="Clips of each action on each unseen object.")] = 2,
     seed: options.Seed = 0,
     steps: options.Steps = None,
-    tables: options.Tables = "unseen,captures,ablation",
+    tables: options.Tables = "plain,unseen,captures,ablation",
     as_json: options.Json = False,
 ) -> None:
     """Score a model beside real clips, with each kind of guidance."""

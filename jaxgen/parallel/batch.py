@@ -1,6 +1,8 @@
 """Run a function of one sample on any number of samples, with one compilation."""
 
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jax
@@ -8,6 +10,8 @@ import numpy as np
 from jax.sharding import Mesh
 
 from jaxgen.parallel.mesh import by_batch, replicated
+
+_MOST_THREADS = 8
 
 
 def batch_map(f: Callable[[Any, Any], Any], mesh: Mesh, chunk: int) -> Callable[[Any, Any], Any]:
@@ -34,6 +38,10 @@ def batch_map(f: Callable[[Any, Any], Any], mesh: Mesh, chunk: int) -> Callable[
         )
     )
     size = chunk * mesh.size
+    # A small program keeps one CPU core busy, so chunks run side by side. On an accelerator, two
+    # threads hide the transfers.
+    cores = (os.cpu_count() or 1) if mesh.devices.flat[0].platform == "cpu" else 1
+    threads = max(min(cores, _MOST_THREADS) // mesh.size, 2)
 
     def mapped(shared: Any, each: Any) -> Any:
         shared, each = jax.device_put(shared, whole), jax.tree.map(np.asarray, each)
@@ -41,13 +49,15 @@ def batch_map(f: Callable[[Any, Any], Any], mesh: Mesh, chunk: int) -> Callable[
         if len(counts) != 1 or 0 in counts:
             raise ValueError(f"`each` needs one non-empty leading axis, but has {sorted(counts)}")
         (count,) = counts
-        parts: list[Any] = []
-        for start in range(0, count, size):
+
+        def run_from(start: int) -> Any:
             rows = np.minimum(np.arange(start, start + size), count - 1)
-            part = jax.tree.map(lambda leaf, rows=rows: leaf[rows], each)
-            parts.append(run(shared, jax.device_put(part, split)))
-            if len(parts) > 1:  # Fetch one chunk behind, so that the devices never wait.
-                parts[-2] = jax.device_get(parts[-2])
+            part = jax.tree.map(lambda leaf: leaf[rows], each)
+            return jax.device_get(run(shared, jax.device_put(part, split)))
+
+        with ThreadPoolExecutor(threads) as pool:
+            # A lone chunk stays in this thread, where Ctrl-C can stop its compilation.
+            parts = list((pool.map if count > size else map)(run_from, range(0, count, size)))
         return jax.tree.map(lambda *leaves: np.concatenate(leaves)[:count], *parts)
 
     return mapped

@@ -8,19 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxgen.physcene.arrangement import at_table, backs_to_wall, covers_window, front_is_clear
-from jaxgen.physcene.catalogue import USUAL, Catalogue
+from jaxgen.physcene.catalogue import USUAL, Catalogue, Category
 from jaxgen.physcene.check import TOLERANCE, check_scene
 from jaxgen.physcene.config import FullGuidanceConfig
 from jaxgen.physcene.scene import Scene, numbered
 
 _STRICT = TOLERANCE / 5  # Accepted rooms are well inside what `check_scene` allows.
+_MOSTLY = 0.75
 
 
 class Review(NamedTuple):
     """The faults of one room.
 
     `offenders` are the objects that make it invalid, and `awkward` those that stand as their kind
-    hardly ever does. `odd_list` says that no arrangement would help: the set of objects is wrong.
+    seldom does. `odd_list` says that no arrangement would help: the set of objects is wrong.
     """
 
     offenders: frozenset[int]
@@ -46,6 +47,11 @@ def _odd_list(scene: Scene, catalogue: Catalogue) -> bool:
     )
 
 
+def _is_wall_piece(kind: Category) -> bool:
+    """Mostly at a wall, with its front clear. In a large room a sofa would otherwise drift."""
+    return kind.at_wall >= _MOSTLY and kind.front_clear >= USUAL
+
+
 def review(scene: Scene, catalogue: Catalogue, config: FullGuidanceConfig) -> Review:
     report = check_scene(scene, tolerance=_STRICT)
     footprint = [math.prod(item.size[:2]) for item in scene.objects]
@@ -61,7 +67,8 @@ def review(scene: Scene, catalogue: Catalogue, config: FullGuidanceConfig) -> Re
     opens = [kind.at_wall > 0.5 and kind.front_clear >= USUAL for kind in kinds]
     awkward |= np.array(opens) & ~front_is_clear(scene)
     if scene.plan is not None:
-        awkward |= np.array([kind.at_wall >= USUAL for kind in kinds]) & ~backs_to_wall(scene)
+        backed = [kind.at_wall >= USUAL or _is_wall_piece(kind) for kind in kinds]
+        awkward |= np.array(backed) & ~backs_to_wall(scene)
         awkward |= covers_window(scene)
     return Review(
         frozenset(offenders),

@@ -18,9 +18,10 @@ from jaxgen.rog.model import Model, Network
 from jaxgen.rog.motion import Capture, Motion
 from jaxgen.rog.prop import Prop
 from jaxgen.rog.store import SHIPPED, load_network
-from jaxgen.rog.text.sentences import ACTIONS, action_of, sentences
+from jaxgen.rog.text.sentences import ACTIONS, action_of, sentences, wordings
 
 TABLES = {
+    "plain": "Unseen objects and object names, in plain commands, by guidance",
     "unseen": "Unseen objects and wordings, by guidance",
     "captures": "The captures' own sentences, objects and lengths, by guidance",
     "ablation": "The paper's ablation, on the captures' sentences and objects",
@@ -34,18 +35,34 @@ LABELS = {
 ABLATIONS = ("baseline", "keypoints", "idf")
 """The folders of an ablation: generators with no keypoints, with them, and with the IDF loss."""
 
+_COMMANDS = {
+    "lift": "Pick up the {}.",
+    "overhead": "Lift the {} over your head.",
+    "push": "Push the {}.",
+    "pull": "Pull the {}.",
+    "turn": "Turn the {}.",
+}
+
 
 class Trial(NamedTuple):
     orders: list[Order]
     actions: list[str | None]
 
 
-def unseen_trial(n: int, seed: int, split: Literal["validation", "test"] = "test") -> Trial:
-    """Each action on each unseen object `n` times, in one held-out wording a pair."""
+def unseen_trial(
+    n: int, seed: int, split: Literal["validation", "test"] = "test", *, plain: bool = False
+) -> Trial:
+    """Each action on each unseen object `n` times, with one sentence a pair.
+
+    The sentence has a held-out object name, and a held-out wording unless it is `plain`.
+    """
     props = [Prop(*solid) for solid in unseen_objects().values()]
     trial = Trial([], [])
     for action in ACTIONS:
         texts = sentences(action, split=split, count=len(props), seed=seed)
+        if plain:
+            names = np.random.default_rng(seed).choice(wordings()["objects"][split], len(props))
+            texts = list(map(_COMMANDS[action].format, names))
         for (prop, text), _ in itertools.product(zip(props, texts, strict=True), range(n)):
             trial.orders.append(Order(text, prop, None, seed, len(trial.orders)))
             trial.actions.append(action)
@@ -127,7 +144,8 @@ def evaluate(
     results: dict[str, dict[str, Scores]] = {}
     real_scores = score(real, own)
     for table in tables:
-        trial = unseen_trial(n, seed) if table == "unseen" else own
+        unseen = table in ("plain", "unseen")
+        trial = unseen_trial(n, seed, plain=table == "plain") if unseen else own
         unmatched = {} if trial is own else dict.fromkeys(matching.LABELS)
         columns = results[table] = {"real": real_scores | unmatched}
         for column, variant, guidance in rows if table == "ablation" else [unguided]:

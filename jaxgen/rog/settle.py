@@ -123,8 +123,8 @@ def settle(
     """The poses near `start` that best meet `goals`, at `rate` frames a second.
 
     The unknowns are splines of posture, in the anatomy's synergies, and of the feet's and the
-    object's places. The body hangs from its feet, so bending the knees lowers it. `hand_room` is the
-    least gap, in metres, from each hand to the object.
+    object's places. The body hangs from its feet, so bending the knees lowers it. `hand_room` is
+    the least gap, in metres, from each hand to the object.
     """
     frames = start.root.shape[-1]
     basis = np.vstack([scale * bumps(frames, max(rate * gap, 1)) for gap, scale in _SCALES])

@@ -66,7 +66,7 @@ def test_a_mistake_gives_one_message_and_no_output(jaxgen, crate, tmp_path, text
     assert not (tmp_path / "clip").exists()
 
 
-def test_prepare_train_all_three_sample_and_eval_on_own_captures(jaxgen, tmp_path):
+def test_prepare_train_all_three_sample_and_eval_on_own_captures(jaxgen, tmp_path, quick_compiles):
     write_captures(tmp_path / "source", 16)
     shutil.copytree(ROOT / "examples" / "objects", tmp_path, dirs_exist_ok=True)
     encoder = write_tiny_encoder(tmp_path / "encoder")

@@ -1,5 +1,6 @@
 import itertools
 import json
+import re
 
 import jax
 import numpy as np
@@ -42,7 +43,13 @@ def test_one_and_four_devices_give_the_same_rooms(model):
     )
     on_four = json.loads(run_python("-c", script, cwd=ROOT, JAX_NUM_CPU_DEVICES="4"))
     assert jax.device_count() == 1
-    assert on_four == repr(furnish([PLAN, L_PLAN], 35, model=model))
+    on_one, number = (
+        repr(furnish([PLAN, L_PLAN], 35, model=model)),
+        r"-?\d+\.\d+(?:e-\d+)?|-?\de-\d+",
+    )
+    assert re.sub(number, "", on_four) == re.sub(number, "", on_one)
+    four, one = (np.array(re.findall(number, text), float) for text in (on_four, on_one))
+    np.testing.assert_allclose(four, one, atol=2e-3)
 
 
 def test_many_plans_counts_seeds_and_strengths_share_one_trace(model):

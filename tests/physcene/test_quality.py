@@ -47,6 +47,6 @@ def test_untrained_weights_miss_the_targets_even_with_full_guidance(results):
 def test_rooms_that_people_drew(model, public_scenes):
     plans = list(drawn_plans(public_scenes / "sweethome3d_homes"))
     scores = score(furnish(plans, 8, model=model))
-    assert len(plans) == 27
+    assert len(plans) == 33
     assert_valid(scores)
     assert scores["objects"] >= 4 and scores["back_to_wall"] >= 0.9

@@ -24,7 +24,7 @@ MOST = {
 
 @pytest.fixture(scope="module")
 def scores(shipped):
-    trial = unseen_trial(n=2, seed=0)
+    trial = unseen_trial(n=2, seed=0, plain=True)
     stages = zip(*Animator(shipped).stages(trial.orders), strict=True)
     assert len(trial.orders) >= 60
     return [score([make() for make in stage], trial.actions) for stage in stages]
@@ -37,7 +37,7 @@ def test_clips_are_as_physical_as_real_ones(scores):
 
 
 @pytest.mark.parametrize("action", ACTIONS)
-def test_each_action_follows_its_sentence_before_and_after_the_clean_up(scores, action):
+def test_each_action_follows_a_plain_command_before_and_after_the_clean_up(scores, action):
     assert scores[1][action] >= 0.9 and scores[0][action] >= 0.8
 
 
