@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Furnish floor plans.", no_args_is_help=True, rich_markup_mode=None)
 
 CountOption = Annotated[int, typer.Option("-n", help="Samples for each plan.")]
+_LARGE_ROOM = 100  # Square metres.
 
 
 class _Input(NamedTuple):
@@ -51,6 +52,13 @@ def _inputs(paths: list[Path], units: str | None, no_plan: bool) -> list[_Input]
                 old is new, f"{old.source} and {new.source} would share output names; rename one"
             )
     return list(inputs.values())
+
+
+def _warn_of_halls(inputs: list[_Input]) -> None:
+    """Feet read as metres give a floor that is large, but within the limits."""
+    for item in inputs:
+        if item.plan is not None and (area := item.plan.polygon.area) > _LARGE_ROOM:
+            warn(f"{item.source}: {area:.0f} square metres is large; if in feet, pass --units ft")
 
 
 def _report(tally: "Tally", out: Path, seconds: float, guidance: str) -> None:
@@ -133,6 +141,7 @@ def sample(
     if not room and not all(item.plan and item.plan.room for item in inputs):
         rooms = loaded.catalogue.rooms
         print(f"with no room type given, used {rooms[0]}; --room takes {', '.join(rooms)}")
+    _warn_of_halls(inputs)
     _report(tally, out, time.monotonic() - started, guidance)
 
 

@@ -19,6 +19,7 @@ Relation = Annotated[
     typer.Option(help="The relation model's folder or workdir. [default: the shipped one]"),
 ]
 _FEWEST_TO_MATCH = 32  # Clips in one pool of R-precision.
+_OVERHEAD_SECONDS = 6
 
 
 @app.command()
@@ -53,7 +54,14 @@ def sample(
     started = time.monotonic()
 
     from jaxgen.diffusion.modes import require_count
-    from jaxgen.rog.animation import UNFAMILIAR, Animator, Order, is_familiar, read_object
+    from jaxgen.rog.animation import (
+        UNFAMILIAR,
+        Animator,
+        Order,
+        is_familiar,
+        nearest_action,
+        read_object,
+    )
     from jaxgen.rog.export.folder import missing_files, write_batch
     from jaxgen.rog.store import load_model
 
@@ -69,6 +77,11 @@ def sample(
     if not is_familiar(animator.model, text):
         known = "" if model else "; it knows how to lift, lift overhead, push, pull and turn"
         warn(UNFAMILIAR + known)
+    if model is None:  # Another model may know other actions.
+        action = nearest_action(animator.model, text)
+        print(f"read as: {action}", flush=True)
+        if action == "overhead" and seconds is not None and seconds < _OVERHEAD_SECONDS:
+            warn(f"in under {_OVERHEAD_SECONDS} s an overhead lift seldom gets all the way up")
     with progress_bar() as bar:
         row = bar.add_task("animating", total=len(missing))
         write_batch(missing, animator, order, advance=lambda: bar.advance(row))

@@ -43,6 +43,13 @@ class _Door(pydantic.BaseModel):
     start: _Point = pydantic.Field(alias="from")
     end: _Point = pydantic.Field(alias="to")
 
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _has_keys(cls, value: Any) -> Any:
+        form = '{"from": [x, y], "to": [x, y]}'
+        require(isinstance(value, dict), f"expected {form}, not {value!r:.60}")
+        return value
+
 
 class _Window(_Door):
     sill: Number | None = None

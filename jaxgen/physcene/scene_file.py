@@ -53,7 +53,7 @@ def read_scene(path: str | Path) -> Scene:
     """Read a scene file. Its `valid` is only what the file says: `check_scene` is the judge."""
     with naming(path):
         document = read_json(Path(path))
-        is_plan = isinstance(document, dict) and "outline" in document
+        is_plan = isinstance(document, dict) and ("outline" in document or "rooms" in document)
         require(not is_plan, "this is a plan, not a scene; `jaxgen physcene sample` furnishes it")
         require_format(document, FORMAT)
         scene = parse(_Scene, document)

@@ -28,6 +28,7 @@ from jaxgen.rog.skeleton import FPS
 from jaxgen.rog.store import load_model
 from jaxgen.rog.text.encoder import TextEncoder, load_text_encoder
 from jaxgen.rog.text.lexicon import Reading
+from jaxgen.rog.text.sentences import COMMANDS
 
 USUAL_SECONDS = 6.0
 
@@ -70,6 +71,13 @@ def is_familiar(model: Model, text: str) -> bool:
     """Whether a sentence is like those that the generator learned from."""
     generator = model.generator
     return generator.statistics.lexicon.is_familiar(_reading(generator.config.text.encoder, text))
+
+
+def nearest_action(model: Model, text: str) -> str:
+    """The action whose plain command the generator reads most like this sentence."""
+    commands = np.array([read_text(model.generator, c.format("box")) for c in COMMANDS.values()])
+    gaps = np.linalg.norm(commands - read_text(model.generator, text), axis=1)
+    return list(COMMANDS)[gaps.argmin()]
 
 
 def _seconds(model: Model, seconds: float | None) -> float:

@@ -18,7 +18,7 @@ from jaxgen.rog.model import Model, Network
 from jaxgen.rog.motion import Capture, Motion
 from jaxgen.rog.prop import Prop
 from jaxgen.rog.store import SHIPPED, load_network
-from jaxgen.rog.text.sentences import ACTIONS, action_of, sentences, wordings
+from jaxgen.rog.text.sentences import ACTIONS, COMMANDS, action_of, sentences, wordings
 
 TABLES = {
     "plain": "Unseen objects and object names, in plain commands, by guidance",
@@ -34,14 +34,6 @@ LABELS = {
 }
 ABLATIONS = ("baseline", "keypoints", "idf")
 """The folders of an ablation: generators with no keypoints, with them, and with the IDF loss."""
-
-_COMMANDS = {
-    "lift": "Pick up the {}.",
-    "overhead": "Lift the {} over your head.",
-    "push": "Push the {}.",
-    "pull": "Pull the {}.",
-    "turn": "Turn the {}.",
-}
 
 
 class Trial(NamedTuple):
@@ -62,7 +54,7 @@ def unseen_trial(
         texts = sentences(action, split=split, count=len(props), seed=seed)
         if plain:
             names = np.random.default_rng(seed).choice(wordings()["objects"][split], len(props))
-            texts = list(map(_COMMANDS[action].format, names))
+            texts = list(map(COMMANDS[action].format, names))
         for (prop, text), _ in itertools.product(zip(props, texts, strict=True), range(n)):
             trial.orders.append(Order(text, prop, None, seed, len(trial.orders)))
             trial.actions.append(action)

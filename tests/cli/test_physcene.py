@@ -48,6 +48,12 @@ def test_output_is_replaced_only_by_force_and_resume_finishes_it(jaxgen, tmp_pat
     assert read_scene(tmp_path / "rooms" / "plan_0013.json").seed == 1
 
 
+def test_feet_read_as_metres_are_warned_of(jaxgen, tmp_path):
+    (tmp_path / "feet.json").write_text('{"outline": [[0, 0], [12, 0], [12, 14], [0, 14]]}')
+    assert "168 square metres" in jaxgen("physcene sample feet.json --out rooms")
+    assert "warning" not in jaxgen("physcene sample feet.json --out rooms --force --units ft")
+
+
 def test_a_room_that_nothing_fits_is_written_invalid_with_a_warning(jaxgen, tmp_path):
     (tmp_path / "slot.json").write_text('{"outline": [[0, 0], [4, 0], [4, 0.25], [0, 0.25]]}')
     assert "warning" in jaxgen("physcene sample slot.json --out rooms")
@@ -60,6 +66,7 @@ def test_a_room_that_nothing_fits_is_written_invalid_with_a_warning(jaxgen, tmp_
     [
         ({"room": "garage"}, "", "bad.json: unknown room type 'garage'; this model knows bedroom"),
         (moved_plan(ROOM, 0, scale=1000), "", "bad.json: read in m"),
+        ({"doors": [[[0.3, 0], [1.2, 0]]]}, "", 'doors[0]: expected {"from": [x, y], "to"'),
         ({}, "absent.json", "absent.json: No such file"),
         ({}, "bad.json", "share output names"),
         ({}, "-n 1000001", "-n must lie between 1 and 1000000"),
@@ -83,6 +90,8 @@ def test_check_ignores_what_a_file_claims(jaxgen, tmp_path):
     report = json.loads(jaxgen("physcene check scene.json --json", code=1))
     assert report["scenes"][0]["problems"][0]["objects"] == ["bed_0", "sofa_0"]
     assert "this is a plan" in jaxgen("physcene check plan.json", code=2)
+    (tmp_path / "house.json").write_text(json.dumps({"rooms": [ROOM]}))
+    assert "this is a plan" in jaxgen("physcene check house.json", code=2)
     scene["objects"][1]["size"][0] = float("nan")
     (tmp_path / "scene.json").write_text(json.dumps(scene))
     assert "objects[1].size[0]" in jaxgen("physcene check scene.json", code=2)

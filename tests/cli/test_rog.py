@@ -25,6 +25,7 @@ def test_sample_writes_the_documented_files_and_resume_finishes_them(jaxgen, cra
     text, command = 'Pick up the <crate> & "carry" it.', SAMPLE + " -n 2 --format npz,GLB,bvh,png"
     output = jaxgen(command, text)
     assert "0.50 x 0.36 m, and 0.34 m tall" in output and "warning" not in output
+    assert "read as: lift" in output
     whole = contents(tmp_path / "clip")
     assert sorted(whole) == [
         f"motion_000{i}.{kind}" for i in (0, 1) for kind in ("bvh", "glb", "npz", "png")
@@ -36,9 +37,12 @@ def test_sample_writes_the_documented_files_and_resume_finishes_them(jaxgen, cra
     assert "--force" in jaxgen(command, text, code=2)
     (tmp_path / "clip" / "motion_0001.glb").unlink()
     assert "another sentence" in jaxgen(command, "Push it.", "--resume", code=2)
+    assert "or length" in jaxgen(command, text, "--resume", "--seconds", 9, code=2)
     assert "kept 1" in jaxgen(command, text, "--resume")
     assert contents(tmp_path / "clip") == whole
     assert "warning: this sentence is far" in jaxgen(command, "Kick the crate.", "--force")
+    short = jaxgen(SAMPLE + " --force --seconds 4", "Hold the crate above your head.")
+    assert "read as: overhead" in short and "warning: in under 6 s" in short
 
 
 @pytest.mark.parametrize(

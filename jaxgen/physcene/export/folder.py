@@ -77,7 +77,7 @@ def _require_same_run(path: Path, furnisher: Furnisher, plan: int) -> None:
         and (old.sampling.guidance, old.sampling.steps) == (furnisher.guidance, furnisher.steps)
         and (old.seed, old.plan, old.room) == (furnisher.seed, new.plan, new.room)
     )
-    require(same, f"{path}: another plan, seed, guidance or step count made this; use --force")
+    require(same, f"{path}: another plan, seed, room, guidance or step count made it; use --force")
 
 
 def write_batch(
@@ -122,5 +122,7 @@ def write_batch(
     if sheet:
         tally.overview = batch.folder / batch.overview
         with naming(tally.overview):
-            write_png(tally.overview, [sheet[pair] for pair in sorted(sheet)], size=480)
+            titles = [f"{batch.stems[plan]}_{index:04d}" for plan, index in sorted(sheet)]
+            scenes = [sheet[pair] for pair in sorted(sheet)]
+            write_png(tally.overview, scenes, size=480, titles=titles)
     return tally

@@ -113,7 +113,12 @@ class _Panel:
             self.draw.text((mark[0] + 1.6 * mark[2], base), name, _INK, font=font, anchor="lm")
 
 
-def _panel(scene: Scene, size: int) -> Image.Image:
+def _title(scene: Scene) -> str:
+    room = (scene.room or "room").replace("_", " ")
+    return room if scene.sampling is None else f"{room} {scene.sampling.index}"
+
+
+def _panel(scene: Scene, size: int, title: str) -> Image.Image:
     prints = Footprints(scene.objects)
     corners = prints.corners()
     points = np.concatenate(
@@ -129,23 +134,26 @@ def _panel(scene: Scene, size: int) -> Image.Image:
     for i in np.argsort(prints.size.prod(axis=1)):
         panel.label(prints.centre[i], categories[i].replace("_", "\n"))
 
-    title = (scene.room or "room").replace("_", " ")
-    if scene.sampling is not None:
-        title += f" {scene.sampling.index}"
     invalid = scene.valid is False
     panel.margins(title + " (not valid)" * invalid, _WARNING if invalid else _INK)
     return panel.image.reduce(_OVERSAMPLE)
 
 
-def write_png(path: str | Path, scenes: Scene | Sequence[Scene], *, size: int = 640) -> None:
+def write_png(
+    path: str | Path,
+    scenes: Scene | Sequence[Scene],
+    *,
+    size: int = 640,
+    titles: Sequence[str] | None = None,
+) -> None:
     """Draw one scene, or several in a grid, each `size` pixels square."""
     scenes = [scenes] if isinstance(scenes, Scene) else scenes
     require(1 <= len(scenes) <= MAX_PANELS, f"a picture holds 1 to {MAX_PANELS} scenes")
     columns = math.ceil(math.sqrt(len(scenes)))
     columns = 4 if len(scenes) == 8 else columns
     sheet = Image.new("RGB", (columns * size, math.ceil(len(scenes) / columns) * size), "white")
-    for index, scene in enumerate(scenes):
-        sheet.paste(_panel(scene, size), (index % columns * size, index // columns * size))
+    for index, (scene, title) in enumerate(zip(scenes, titles or map(_title, scenes), strict=True)):
+        sheet.paste(_panel(scene, size, title), (index % columns * size, index // columns * size))
     content = io.BytesIO()
     sheet.save(content, "PNG", compress_level=3)
     atomic.write_bytes(Path(path), content.getvalue())

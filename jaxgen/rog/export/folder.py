@@ -32,9 +32,10 @@ def _write(path: Path, motion: Motion, order: Order) -> None:
 def _require_same_order(path: Path, order: Order) -> None:
     old, vertices = read_motion(path), order.prop.centred
     same = old.text == order.text and old.object_vertices.shape == vertices.shape
+    same &= order.seconds is None or len(old.joints) == round(order.seconds * old.fps)
     require(
         same and np.allclose(old.object_vertices, vertices, atol=1e-4),
-        f"{path}: another sentence or object made this; use --force",
+        f"{path}: another sentence, object or length made this; use --force",
     )
 
 

@@ -12,6 +12,15 @@ import numpy as np
 from jaxgen.errors import require
 
 ACTIONS = ("lift", "overhead", "push", "pull", "turn")
+COMMANDS = {
+    "lift": "Pick up the {}.",
+    "overhead": "Lift the {} over your head.",
+    "push": "Push the {}.",
+    "pull": "Pull the {}.",
+    "turn": "Turn the {}.",
+}
+"""Each action's plainest sentence, with a gap for the object's name."""
+
 SPLITS = ("train", "validation", "test")
 
 # What tells OMOMO's sentences apart, with X for the object. The first match wins.
