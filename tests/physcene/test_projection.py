@@ -46,8 +46,8 @@ def test_chairs_come_to_the_table_and_face_it(model):
 
 
 def test_scattered_boxes_end_inside_a_concave_room_and_apart(model):
-    def apart(report):  # Reach is left to the redraws.
-        return all(problem.kind in ("unreachable", "cut_off") for problem in report.problems)
+    def apart(scene):  # Reach is left to the redraws.
+        return all(p.kind in ("unreachable", "cut_off") for p in check_scene(scene).problems)
 
     rng, before, after = np.random.default_rng(0), 0, 0
     for poses in rng.uniform(0, 6, (60, 5, 3)):
@@ -55,7 +55,7 @@ def test_scattered_boxes_end_inside_a_concave_room_and_apart(model):
             thing(f"dog_bed_{i}", x, y, 0.7, 0.9, yaw=yaw) for i, (x, y, yaw) in enumerate(poses)
         ]
         scene = scene_of(*boxes, outline=L_SHAPE, windows=[])
-        before, after = before + apart(check_scene(scene)), after + apart(projected(scene, model))
+        before, after = before + apart(scene), after + apart(projected(scene, model))
     assert before < 10 and after >= 54
 
 

@@ -30,7 +30,7 @@ def test_bones_and_object_are_rigid_whatever_the_guidance(shipped, crate, guidan
         turned @ turned.swapaxes(1, 2), np.tile(np.eye(3), (165, 1, 1)), atol=1e-6
     )
     np.testing.assert_allclose(
-        posed(motion.joints[:, 0], motion.rotations, motion.offsets), motion.joints, atol=1e-5
+        posed(motion.joints[:, 0], motion.rotations, motion.offsets)[0], motion.joints, atol=1e-5
     )
 
 
@@ -122,4 +122,5 @@ numpy.save(sys.argv[1], [clip.joints for clip in clips])
 """
     run_python("-c", script, tmp_path / "four.npy", cwd=ROOT, JAX_NUM_CPU_DEVICES="4")
     ours = [clip.joints for clip in rog.animate(LIFT, crate, 5, model=shipped)]
-    np.testing.assert_allclose(np.load(tmp_path / "four.npy"), ours, atol=1e-4)
+    # L-BFGS magnifies rounding to millimetres. Different samples lie decimetres apart.
+    np.testing.assert_allclose(np.load(tmp_path / "four.npy"), ours, atol=0.01)

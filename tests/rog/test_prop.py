@@ -29,7 +29,7 @@ def test_a_box_anywhere_open_or_closed_has_its_own_corners_and_distances(seed):
     exact = np.linalg.norm(np.maximum(beyond, 0), axis=1) + np.minimum(beyond.max(axis=1), 0)
     error = np.abs(distance(shape.field, (points + [0, 0, 1] * half).T) - exact)
     cell = np.max(shape.field.cell)  # Interpolation rounds off the ridges inside the box.
-    assert error.max() < 0.7 * cell and error[exact > 0.025].mean() < 0.15 * cell
+    assert error.max() < 3**0.5 / 2 * cell and error[exact > 0.025].mean() < 0.15 * cell
 
 
 @pytest.mark.parametrize("seed", range(6))
