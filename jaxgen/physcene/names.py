@@ -5,6 +5,7 @@ name: `dining_chair` is a seat as `chair` is.
 """
 
 import re
+import unicodedata
 from collections.abc import Callable
 
 Rule = Callable[[str], bool]
@@ -17,7 +18,12 @@ _AGAINST_WALL = {
 
 
 def snake_case(name: str) -> str:
-    """`"TVStand"` gives `"tv_stand"`, and `"Living room"` gives `"living_room"`."""
+    """`"TVStand"` gives `"tv_stand"`, and `"Living room"` gives `"living_room"`.
+
+    >>> snake_case("Canape\\u0301") == "canap\\u00e9"
+    True
+    """
+    name = unicodedata.normalize("NFKC", name)
     spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
     return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
 
