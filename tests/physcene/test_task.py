@@ -52,7 +52,7 @@ def test_all_eight_symmetries_keep_the_room_and_its_furniture_together(model):
 
 def test_the_guided_target_is_the_papers_noise_minus_lambda_sigma_g(model):
     loss = dataclasses.replace(model.config.loss, guided=0.5)
-    terms = dataclasses.replace(model.config.paper_guidance, walls=0, reach=0)
+    terms = dataclasses.replace(model.config.paper_guidance, walls=0, reach=0, below_ratio=1.0)
     config = dataclasses.replace(model.config, loss=loss, paper_guidance=terms)
     model = dataclasses.replace(model, config=config)
     layout, floor = arrays_of(scene_of(BED, thing("dining_table_0", 1.8, 2.6)), model)
