@@ -51,10 +51,11 @@ def unseen_trial(
     props = [Prop(*solid) for solid in unseen_objects().values()]
     trial = Trial([], [])
     for action in ACTIONS:
-        texts = sentences(action, split=split, count=len(props), seed=seed)
         if plain:
             names = np.random.default_rng(seed).choice(wordings()["objects"][split], len(props))
             texts = list(map(COMMANDS[action].format, names))
+        else:
+            texts = sentences(action, split=split, count=len(props), seed=seed)
         for (prop, text), _ in itertools.product(zip(props, texts, strict=True), range(n)):
             trial.orders.append(Order(text, prop, None, seed, len(trial.orders)))
             trial.actions.append(action)

@@ -72,11 +72,12 @@ class Condition(nn.Module):
         return nn.silu(embedded + LevelEmbedding(width, name="level")(level))
 
 
-def _kept(missed: Array, condition: Array, level: Level, mask: Array) -> Array:
-    """The signal in what an estimate has `missed` of x_t, since a token is narrower than its patch.
+def _kept(noisy: Array, estimate: Array, condition: Array, level: Level, mask: Array) -> Array:
+    """The signal in what `estimate` has missed of x_t, since a token is narrower than its patch.
 
     It is a learned Wiener filter with three bands in time. One gate for all would pass white noise.
     """
+    missed = noisy - level.alpha * estimate
     slow, slower = (
         (missed * mask) @ kernel / (mask @ kernel + 1e-6)
         for kernel in (blur(len(mask), width) for width in _BAND_EDGES)
@@ -105,8 +106,7 @@ class Generator(nn.Module):
         tokens = transformer(tokens + condition, condition, jnp.zeros((0, size.width)), used)
         output = nn.Dense(patches.shape[-1], kernel_init=nn.initializers.zeros, name="out")(tokens)
         estimate = _unpatched(output, size.patch, length) / self.config.diffusion.noise
-        missed = noisy - level.alpha * estimate
-        return estimate + _kept(missed, condition, level, prompt.mask(length))
+        return estimate + _kept(noisy, estimate, condition, level, prompt.mask(length))
 
 
 class SpaceTimeBlock(nn.Module):
@@ -158,8 +158,7 @@ class Relation(nn.Module):
         output = nn.Dense(patches.shape[-1], kernel_init=nn.initializers.zeros, name="out")(tokens)
         cells = _unpatched(output, size.patch, length).reshape(GRID, GRID, CELL, CELL, length)
         estimate = cells.swapaxes(1, 2).reshape(noisy.shape) / self.config.diffusion.noise
-        missed = noisy - level.alpha * estimate
-        return estimate + _kept(missed, condition, level, prompt.mask(length))
+        return estimate + _kept(noisy, estimate, condition, level, prompt.mask(length))
 
 
 def _egocentric(joints: Float[Array, "3 24 time"], rate: float) -> Float[Array, "75 time"]:

@@ -58,12 +58,12 @@ class Batch:
         """Every (plan, index): each plan's first sample, then each plan's second."""
         return ((plan, index) for index in range(self.n) for plan in range(len(self.stems)))
 
+    def stem(self, plan: int, index: int) -> str:
+        return f"{self.stems[plan]}_{index:04d}"
+
     def names(self, plan: int, index: int) -> dict[str, str]:
-        return {
-            kind: f"{self.stems[plan]}_{index:04d}.{kind}"
-            for kind in WRITERS
-            if kind in self.formats
-        }
+        stem = self.stem(plan, index)
+        return {kind: f"{stem}.{kind}" for kind in WRITERS if kind in self.formats}
 
     @property
     def overview(self) -> str:
@@ -122,7 +122,7 @@ def write_batch(
     if sheet:
         tally.overview = batch.folder / batch.overview
         with naming(tally.overview):
-            titles = [f"{batch.stems[plan]}_{index:04d}" for plan, index in sorted(sheet)]
+            titles = [batch.stem(*pair) for pair in sorted(sheet)]
             scenes = [sheet[pair] for pair in sorted(sheet)]
             write_png(tally.overview, scenes, size=480, titles=titles)
     return tally

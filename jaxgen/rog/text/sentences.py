@@ -11,7 +11,6 @@ import numpy as np
 
 from jaxgen.errors import require
 
-ACTIONS = ("lift", "overhead", "push", "pull", "turn")
 COMMANDS = {
     "lift": "Pick up the {}.",
     "overhead": "Lift the {} over your head.",
@@ -21,6 +20,7 @@ COMMANDS = {
 }
 """Each action's plainest sentence, with a gap for the object's name."""
 
+ACTIONS = tuple(COMMANDS)
 SPLITS = ("train", "validation", "test")
 
 # What tells OMOMO's sentences apart, with X for the object. The first match wins.
