@@ -27,7 +27,7 @@ bench: setup
 setup: .venv/.synced
 
 .venv/.synced: pyproject.toml uv.lock | $(UV)
-	$(UV) sync --frozen --inexact --compile-bytecode
+	$(UV) sync --frozen --inexact --compile-bytecode --extra editor --extra sim
 	touch $@
 
 $(UV):

@@ -1,4 +1,9 @@
-"""The error that stands for a mistake in what the user gave."""
+"""The error that stands for a mistake in what the user gave, and notices of less."""
+
+from collections.abc import Callable
+
+Notify = Callable[[str], None]
+"""Takes a notice: something that the user should know, and that stops nothing."""
 
 
 class InputError(ValueError):

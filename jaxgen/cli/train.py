@@ -14,6 +14,7 @@ _TASKS = {
     "rog": ("rog", "--model"),
     "rog-relation": ("rog", "--relation"),
     "rog-evaluator": ("rog", "--evaluator"),
+    "canor": ("canor", "--model"),
 }
 
 

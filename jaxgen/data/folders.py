@@ -2,8 +2,9 @@
 
 import contextlib
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import tensorflow_datasets as tfds
 
@@ -46,3 +47,12 @@ def open_folder(folder: Path, expected_format: str) -> tfds.core.DatasetBuilder:
             return tfds.builder_from_directory(folder.resolve())
         except Exception as error:  # TFDS raises protobuf's, JSON's and its own errors.
             raise InputError(f"the data set is damaged ({error}); run `prepare` again") from None
+
+
+def records(folder: Path, builder: tfds.core.DatasetBuilder, split: str) -> Iterator[Any]:
+    """Every record of a split of the opened `folder`, in its fixed shuffled order."""
+    try:
+        source = builder.as_data_source(split)
+        yield from (source[index] for index in range(len(source)))
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"{folder}: the data set is damaged ({error})") from None

@@ -1,7 +1,9 @@
 """A glTF's default scene as one mesh, as a viewer shows it before any animation plays."""
 
 import collections
-from typing import Any
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
@@ -15,22 +17,22 @@ from jaxgen.io.surfaces import Mesh, Part, carried
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _LOOKS = ("NORMAL", "TANGENT", "TEXCOORD_", "COLOR_0")
-_REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
+REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 
 Matrix = Float[np.ndarray, "4 4"]
 
 
-def _matrix(node: dict[str, Any]) -> Matrix:
+def node_matrix(node: dict[str, Any]) -> Matrix:
     if "matrix" in node:
         return np.array(node["matrix"], float).reshape(4, 4).T
-    shift, turn, scale = (np.array(node.get(key, rest), float) for key, rest in _REST.items())
+    shift, turn, scale = (np.array(node.get(key, rest), float) for key, rest in REST.items())
     require(float(turn @ turn) > 0, "a node's rotation is zero or NaN; export the file again")
     matrix = np.eye(4)
     matrix[:3, :3], matrix[:3, 3] = Rotation.from_quat(turn).as_matrix() * scale, shift
     return matrix
 
 
-def _placed(document: Document) -> dict[int, Matrix]:
+def placed(document: Document) -> dict[int, Matrix]:
     """The world matrix of each node of the default scene."""
     if document.json.get("scenes"):
         roots = document.entry("scenes", document.json.get("scene", 0)).get("nodes", [])
@@ -44,7 +46,7 @@ def _placed(document: Document) -> dict[int, Matrix]:
         index, above = waiting.pop()
         require(index not in world, f"node {index} has two parents, or is its own: {DAMAGED}")
         node = document.entry("nodes", index)
-        world[index] = above @ _matrix(node)
+        world[index] = above @ node_matrix(node)
         waiting += [(child, world[index]) for child in reversed(node.get("children", ()))]
     return world
 
@@ -53,13 +55,13 @@ def _instances(node: dict[str, Any]) -> dict[str, int]:
     return node.get("extensions", {}).get("EXT_mesh_gpu_instancing", {}).get("attributes", {})
 
 
-def _copies(document: Document, node: dict[str, Any]) -> list[Matrix]:
+def copies(document: Document, node: dict[str, Any]) -> list[Matrix]:
     """Where the node's mesh is shown, within the node."""
     given = {
-        k.lower(): document.accessor(i) for k, i in _instances(node).items() if k.lower() in _REST
+        k.lower(): document.accessor(i) for k, i in _instances(node).items() if k.lower() in REST
     }
     rows = zip(*given.values(), strict=True)
-    return [_matrix(dict(zip(given, row, strict=True))) for row in rows] or [np.eye(4)]
+    return [node_matrix(dict(zip(given, row, strict=True))) for row in rows] or [np.eye(4)]
 
 
 def _count(document: Document, node: dict[str, Any], primitive: dict[str, Any]) -> int:
@@ -68,8 +70,8 @@ def _count(document: Document, node: dict[str, Any], primitive: dict[str, Any]) 
     if mode not in (_TRIANGLES, _STRIP, _FAN) or "POSITION" not in attributes:
         return 0
     corners = document.entry("accessors", primitive.get("indices", attributes["POSITION"]))["count"]
-    copies = [document.entry("accessors", index)["count"] for index in _instances(node).values()]
-    return max(corners // 3 if mode == _TRIANGLES else corners - 2, 0) * max([1, *copies])
+    counts = [document.entry("accessors", index)["count"] for index in _instances(node).values()]
+    return max(corners // 3 if mode == _TRIANGLES else corners - 2, 0) * max([1, *counts])
 
 
 def _faces(document: Document, primitive: dict[str, Any]) -> np.ndarray:
@@ -84,31 +86,27 @@ def _faces(document: Document, primitive: dict[str, Any]) -> np.ndarray:
     return corners[np.stack(places, axis=1)]
 
 
-def _skinning(
-    document: Document,
-    skin: dict[str, Any],
-    attributes: dict[str, int],
-    rows: np.ndarray,
-    world: dict[int, Matrix],
-) -> Float[np.ndarray, "rows 4 4"]:
-    joints = np.array([world[joint] for joint in skin["joints"]])
-    if "inverseBindMatrices" in skin:
-        unbind = document.accessor(skin["inverseBindMatrices"])[: len(joints)]
-        joints = joints @ unbind.reshape(-1, 4, 4).swapaxes(1, 2)
-    total = np.zeros((len(rows), 4, 4))
-    for name in (name for name in attributes if name.startswith("JOINTS_")):
-        bones = document.accessor(attributes[name], rows)
-        weights = document.accessor(attributes[name.replace("JOINTS", "WEIGHTS")], rows)
-        for bone, weight in zip(bones.T, weights.T, strict=True):
-            total += weight[:, None, None] * joints[bone]
-    total /= total[:, 3:, 3:]  # That corner is the sum of the weights.
-    problem = "its skin has weights that are NaN or all zero; repair them, or export it unrigged"
-    require(bool(np.isfinite(total).all()), problem)
-    return total
+class Piece(NamedTuple):
+    """A primitive that the scene shows, on node `number`. Its `faces` index its used `rows`."""
+
+    number: int
+    node: dict[str, Any]
+    primitive: dict[str, Any]
+    morph_weights: Sequence[float]
+    rows: np.ndarray
+    faces: np.ndarray
+
+    @property
+    def skinned(self) -> bool:
+        """If so, the node's own transform doesn't count."""
+        return "skin" in self.node and "JOINTS_0" in self.primitive["attributes"]
+
+    def wound(self, place: np.ndarray) -> np.ndarray:
+        """The faces, turned over if `place` mirrors."""
+        return self.faces[:, :: -1 if np.linalg.det(place[..., :3, :3]).mean() < 0 else 1]
 
 
-def _scene(document: Document) -> Mesh:
-    world = _placed(document)
+def pieces(document: Document, world: dict[int, Matrix]) -> Iterator[Piece]:
     shown = [
         (index, node, primitive, count)
         for index in world
@@ -117,31 +115,69 @@ def _scene(document: Document) -> Mesh:
         if (count := _count(document, node, primitive))
     ]
     require_triangles(sum(count for *_, count in shown))
+    for index, node, primitive, _ in shown:
+        rows, faces = np.unique(_faces(document, primitive), return_inverse=True)
+        weights = node.get("weights", document.entry("meshes", node["mesh"]).get("weights", ()))
+        yield Piece(index, node, primitive, weights, rows, faces.reshape(-1, 3))
+
+
+class Skin(NamedTuple):
+    """A piece's skin. `bones` index `joints`, which are nodes; each row of `weights` sums to 1."""
+
+    joints: list[int]
+    unbind: Float[np.ndarray, "joints 4 4"]
+    bones: np.ndarray
+    weights: Float[np.ndarray, "rows influences"]
+
+    @classmethod
+    def of(cls, document: Document, piece: Piece) -> "Skin":
+        skin, given = document.entry("skins", piece.node["skin"]), piece.primitive["attributes"]
+        unbind = np.tile(np.eye(4), (len(skin["joints"]), 1, 1))
+        if "inverseBindMatrices" in skin:
+            columns = document.accessor(skin["inverseBindMatrices"])[: len(unbind)]
+            unbind = columns.reshape(-1, 4, 4).swapaxes(1, 2)
+        sets = [name.removeprefix("JOINTS") for name in given if name.startswith("JOINTS_")]
+        bones, weights = (
+            np.hstack([document.accessor(given[kind + name], piece.rows) for name in sets])
+            for kind in ("JOINTS", "WEIGHTS")
+        )
+        weights = weights / weights.sum(axis=1, keepdims=True, dtype=float)
+        advice = "repair them, or export it unrigged"
+        finite = np.isfinite(weights).all() and np.isfinite(unbind).all()
+        require(finite, f"its skin has weights that are NaN or all zero; {advice}")
+        return cls(skin["joints"], unbind, bones, weights)
+
+    def blended(self, world: dict[int, Matrix]) -> Float[np.ndarray, "rows 4 4"]:
+        joints = np.array([world[joint] for joint in self.joints]) @ self.unbind
+        total = np.zeros((len(self.bones), 4, 4))
+        for bone, weight in zip(self.bones.T, self.weights.T, strict=True):
+            total += weight[:, None, None] * joints[bone]
+        return total
+
+
+def _scene(document: Document) -> Mesh:
+    world = placed(document)
     vertices, start = [np.zeros((0, 3))], 0
     alike: dict[Any, list[Part]] = collections.defaultdict(list)
-    for index, node, primitive, _ in shown:
+    for piece in pieces(document, world):
+        primitive, rows = piece.primitive, piece.rows
         given = primitive["attributes"]
-        rows, faces = np.unique(_faces(document, primitive), return_inverse=True)
         points = document.accessor(given["POSITION"], rows).astype(float)
         looks = {n: document.accessor(i, rows) for n, i in given.items() if n.startswith(_LOOKS)}
-        weights = node.get("weights", document.entry("meshes", node["mesh"]).get("weights", ()))
-        for weight, target in zip(weights, primitive.get("targets", ()), strict=False):
+        for weight, target in zip(piece.morph_weights, primitive.get("targets", ()), strict=False):
             if weight and "POSITION" in target:
                 points += weight * document.accessor(target["POSITION"], rows)
-        if "skin" in node and "JOINTS_0" in given:  # Then the node's own transform doesn't count.
-            places = [
-                _skinning(document, document.entry("skins", node["skin"]), given, rows, world)
-            ]
+        if piece.skinned:
+            places = [Skin.of(document, piece).blended(world)]
         else:
-            places = [world[index] @ copy for copy in _copies(document, node)]
+            places = [world[piece.number] @ copy for copy in copies(document, piece.node)]
         material = document.material(primitive["material"]) if "material" in primitive else None
         kind = id(material), frozenset((name, values.shape[1]) for name, values in looks.items())
         for place in places:
             linear = place[..., :3, :3]
             vertices.append(np.einsum("...ab,...b->...a", linear, points) + place[..., :3, 3])
-            wound = faces.reshape(-1, 3)[:, :: -1 if np.linalg.det(linear).mean() < 0 else 1]
             sources = start + np.arange(len(rows))
-            alike[kind].append(Part(sources, wound, carried(looks, linear), material))
+            alike[kind].append(Part(sources, piece.wound(place), carried(looks, linear), material))
             start += len(rows)
     return Mesh.of(np.concatenate(vertices), [_joined(parts) for parts in alike.values()])
 
@@ -156,9 +192,11 @@ def _joined(parts: list[Part]) -> Part:
     )
 
 
-def read_gltf(content: bytes, files: Files) -> Mesh:
+@contextlib.contextmanager
+def refusing_damage() -> Iterator[None]:
+    """Turn whatever a malformed document makes the block raise into one message."""
     try:
-        return _scene(Document(content, files))
+        yield
     except InputError:
         raise
     except (
@@ -171,3 +209,8 @@ def read_gltf(content: bytes, files: Files) -> Mesh:
     ) as error:
         cause = f"no {error}" if isinstance(error, KeyError) else str(error)
         raise InputError(f"it is not valid glTF ({cause:.80}): {DAMAGED}") from None
+
+
+def read_gltf(content: bytes, files: Files) -> Mesh:
+    with refusing_damage():
+        return _scene(Document(content, files))

@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow_datasets as tfds
 
 from jaxgen.data import folders
-from jaxgen.errors import InputError, require
+from jaxgen.errors import require
 from jaxgen.physcene.datasets import procthor
 from jaxgen.physcene.plan import Opening, Plan
 from jaxgen.physcene.scene import Scene, SceneObject, numbered
@@ -134,11 +134,8 @@ class RoomData:
         )
         names = self.builder.info.features["room"].names
         categories = self.builder.info.features["categories"].names
-        try:
-            records = self.builder.as_data_source(split)
-            return [_scene(records[index], names, categories) for index in range(len(records))]
-        except (OSError, RuntimeError) as error:
-            raise InputError(f"{self.folder}: the data set is damaged ({error})") from None
+        records = folders.records(self.folder, self.builder, split)
+        return [_scene(record, names, categories) for record in records]
 
 
 def open_rooms(folder: str | Path) -> RoomData:

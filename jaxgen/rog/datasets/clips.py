@@ -15,10 +15,10 @@ import safetensors.numpy
 import tensorflow_datasets as tfds
 
 from jaxgen.data import folders
-from jaxgen.errors import InputError, require
+from jaxgen.errors import InputError, Notify, require
 from jaxgen.io.documents import naming
+from jaxgen.io.listing import files_under
 from jaxgen.rog.datasets import chois, intermimic, omomo, own, poses
-from jaxgen.rog.datasets.sources import Notify, files_under
 from jaxgen.rog.motion import Capture, Motion
 from jaxgen.rog.skeleton import FPS, JOINTS
 

@@ -12,12 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxgen.errors import InputError, require
+from jaxgen.errors import InputError, Notify, require
 from jaxgen.io.documents import naming
+from jaxgen.io.listing import files_under
 from jaxgen.rog.datasets import poses
 from jaxgen.rog.datasets.scans import Scan, read_hull, read_scan
 from jaxgen.rog.datasets.sentences import read_sentences
-from jaxgen.rog.datasets.sources import CLIP_NAME, Notify, files_under, notify_skipped
+from jaxgen.rog.datasets.sources import CLIP_NAME, notify_skipped
 from jaxgen.rog.motion import Capture, Motion
 
 SOURCE = "OMOMO, as converted by InterMimic"

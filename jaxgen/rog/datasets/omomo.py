@@ -10,11 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxgen.errors import require
+from jaxgen.errors import Notify, require
+from jaxgen.io.listing import files_under
 from jaxgen.rog.datasets import poses
 from jaxgen.rog.datasets.records import Record, field, read_records
 from jaxgen.rog.datasets.scans import Scan, read_scan
-from jaxgen.rog.datasets.sources import CLIP_NAME, Notify, files_under
+from jaxgen.rog.datasets.sources import CLIP_NAME
 from jaxgen.rog.datasets.windows import join_windows
 from jaxgen.rog.motion import Capture, Motion
 from jaxgen.rog.skeleton import JOINTS

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxgen.errors import InputError, require
+from jaxgen.errors import InputError, Notify, require
 from jaxgen.io.documents import naming
+from jaxgen.io.listing import files_under
 from jaxgen.rog import motion_file
 from jaxgen.rog.datasets.scans import Scan
-from jaxgen.rog.datasets.sources import Notify, files_under
 from jaxgen.rog.motion import Capture, Motion
 from jaxgen.rog.skeleton import ANKLES, HEAD, NAMES
 

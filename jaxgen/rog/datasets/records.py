@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from jaxgen.errors import InputError, require
+from jaxgen.errors import InputError, Notify, require
 from jaxgen.io.pickles import read_pickle
 from jaxgen.rog.datasets import poses
 from jaxgen.rog.datasets.sentences import read_sentences
-from jaxgen.rog.datasets.sources import CLIP_NAME, Notify, notify_skipped
+from jaxgen.rog.datasets.sources import CLIP_NAME, notify_skipped
 from jaxgen.rog.motion import Capture, Motion
 
 Record = Mapping[str, Any]

@@ -1,0 +1,1 @@
+"""Animated shapes: reading, generating and storing them, and making training examples."""

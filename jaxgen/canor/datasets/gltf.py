@@ -1,0 +1,64 @@
+"""An animated glTF or GLB file as one individual."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from jaxgen.canor.datasets.individual import Individual, animated, spread
+from jaxgen.canor.datasets.skeleton import make_skeleton
+from jaxgen.errors import require
+from jaxgen.io.mesh_formats.files import Files
+from jaxgen.io.mesh_formats.gltf_animation import STILL, Animated, animated_scene
+from jaxgen.io.mesh_formats.gltf_document import Document
+from jaxgen.io.mesh_formats.gltf_scene import refusing_damage
+
+_RATE = 12  # Frames a second between keys that are further apart.
+_MOST_BONES = 256
+
+
+def _times(keys: np.ndarray, most: int) -> np.ndarray:
+    count = max(len(keys), min(int(np.ptp(keys) * _RATE) + 1, most))
+    return np.linspace(keys[0], keys[-1], count)[spread(count, most)]
+
+
+def _bone_parents(scene: Animated) -> list[int]:
+    """A bone on the nearest node above; bones on one node hang from the first of them."""
+    firsts: dict[int, int] = {}
+    parents = []
+    for bone, node in enumerate(scene.bone_nodes):
+        firsts.setdefault(node, bone)
+    for bone, node in enumerate(scene.bone_nodes):
+        above = node if firsts[node] != bone else scene.parents.get(node, -1)
+        while above >= 0 and above not in firsts:
+            above = scene.parents.get(above, -1)
+        parents.append(firsts.get(above, -1))
+    return parents
+
+
+def read_gltf(path: Path, name: str, *, frames: int, without: Sequence[str] = ()) -> Individual:
+    """The rest pose, and about `frames` more, shared evenly between the clips."""
+    files = Files(path.parent)
+    with refusing_damage(), np.errstate(all="ignore"):
+        scene = animated_scene(Document(files.read(path), files), without)
+        clips = [clip for clip in scene.clips if clip.tracks]
+        each = max(frames // max(len(clips), 1), 1)
+        moments = [(STILL, np.zeros(1)), *((clip, _times(clip.times, each)) for clip in clips)]
+        vertices = np.concatenate([scene.vertices(clip, times) for clip, times in moments])
+        placed = np.concatenate([scene.placed(clip, times) for clip, times in moments])
+    require(bool(np.isfinite(vertices).all()), "it has vertices that are NaN or infinite")
+    # Exporters put the armature's name before the clip's.
+    labels = [clip.name.rpartition("|")[2] for clip, times in moments for _ in times]
+    individual, rows = animated(name, vertices, scene.faces, labels)
+    morphs = any(path == "weights" for clip in clips for _, path in clip.tracks)
+    if morphs or not 1 < len(scene.bone_nodes) <= _MOST_BONES:
+        return individual
+    skeleton = make_skeleton(
+        individual.frames[0],
+        _bone_parents(scene),
+        placed[0, :, :3, 3],
+        scene.weights[rows].toarray(),
+        (placed @ np.linalg.pinv(placed[0]))[:, :, :3],
+    )
+    return dataclasses.replace(individual, skeleton=skeleton)

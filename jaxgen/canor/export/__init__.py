@@ -1,0 +1,1 @@
+"""A rig or a posed mesh as files for other programs."""

@@ -1,0 +1,197 @@
+"""A mesh's bare surface: welded, facing outward, and in an order that the file's doesn't affect."""
+
+import dataclasses
+from typing import NamedTuple
+
+import igl
+import numpy as np
+from jaxtyping import Bool, Float, Int
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from jaxgen.errors import require
+from jaxgen.io.render import face_normals
+from jaxgen.io.surfaces import unit
+
+Vertices = Float[np.ndarray, "vertices 3"]
+Faces = Int[np.ndarray, "faces 3"]
+
+# Directions along which no two points of a symmetric or gridded mesh tie.
+_SKEW = np.linalg.qr(np.sqrt([[2, 3, 5], [7, 11, 13], [17, 19, 23]]) % 1)[0]
+_WELD = 2**-20  # Of the mesh's size.
+
+
+def components(count: int, pairs: Int[np.ndarray, "pairs 2"]) -> Int[np.ndarray, " count"]:
+    """The connected component of each of `count` nodes."""
+    graph = sparse.coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), (count, count))
+    return connected_components(graph, directed=False)[1]
+
+
+def half_edges(faces: Faces) -> Int[np.ndarray, "3*faces 2"]:
+    """Each face's three edges in turn."""
+    return np.stack([faces, np.roll(faces, -1, axis=1)], axis=-1).reshape(-1, 2)
+
+
+def _cells(points: np.ndarray, bits: int) -> np.ndarray:
+    low = points.min(axis=0)
+    return ((points - low) * ((2**bits - 1) / max((points - low).max(), 1e-300)) + 0.5).astype(int)
+
+
+def _along_curve(points: np.ndarray) -> np.ndarray:
+    """The order of a Morton curve, along which evenly spaced samples are spread evenly."""
+    cells, code = _cells(points @ _SKEW, 10), np.zeros(len(points), int)
+    for axis in range(3):
+        spread = cells[:, axis]
+        for shift, mask in ((16, 0x30000FF), (8, 0x300F00F), (4, 0x30C30C3), (2, 0x9249249)):
+            spread = (spread | spread << shift) & mask
+        code |= spread << axis
+    return np.lexsort((points @ _SKEW[0], code))
+
+
+def _edge_pairs(faces: Faces) -> tuple[np.ndarray, np.ndarray]:
+    """The half edges that meet exactly one other, as pairs, and those that meet none."""
+    edges = np.sort(half_edges(faces), axis=1)
+    names = edges[:, 0] * (faces.max() + 1) + edges[:, 1]
+    order = np.argsort(names)
+    starts = np.flatnonzero(np.diff(names[order], prepend=-1))
+    sizes = np.diff(starts, append=len(order))
+    return order[starts[sizes == 2, None] + (0, 1)], order[starts[sizes == 1]]
+
+
+def _consistent(faces: Faces, pairs: np.ndarray) -> Faces:
+    """Faces turned to agree with their neighbours; on each patch the majority stays."""
+    starts = half_edges(faces)[pairs, 0]
+    clash, count = starts[:, 0] == starts[:, 1], len(faces)
+    if not clash.any():
+        return faces
+    # Each face is two nodes, itself and itself turned over. Nodes that agree are joined.
+    a, b = pairs.T // 3
+    links = [np.c_[a + side * count, b + (clash ^ side) * count] for side in (False, True)]
+    kept, turned = components(2 * count, np.concatenate(links)).reshape(2, count)
+    votes = np.bincount(kept, minlength=2 * count)
+    flip = (votes[turned] > votes[kept]) | ((votes[turned] == votes[kept]) & (turned < kept))
+    return np.where(flip[:, None], faces[:, ::-1], faces)
+
+
+class Spots(NamedTuple):
+    """Places on a surface, which follow it into any pose."""
+
+    corners: Faces
+    shares: Float[np.ndarray, "spots 3"]
+
+    def of(self, values: Float[np.ndarray, "... vertices n"]) -> Float[np.ndarray, "... spots n"]:
+        """Per-vertex values, interpolated."""
+        return np.einsum("sc,...scn->...sn", self.shares, values[..., self.corners, :])
+
+    def on(self, vertices: Float[np.ndarray, "... vertices 3"]) -> tuple[np.ndarray, np.ndarray]:
+        """Their positions and unit normals."""
+        a, b, c = (vertices[..., corner, :] for corner in self.corners.T)
+        u, v = self.shares[:, 1:2], self.shares[:, 2:]
+        return a + u * (b - a) + v * (c - a), unit(np.cross(b - a, c - a))
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Shape:
+    """`rims` are the edges round the holes that count as closed, and `holes` the hole of each."""
+
+    vertices: Vertices
+    faces: Faces
+    rims: Int[np.ndarray, "rims 2"]
+    holes: Int[np.ndarray, " rims"]
+
+    def moved(self, vertices: Vertices) -> "Shape":
+        return dataclasses.replace(self, vertices=vertices)
+
+    @property
+    def areas(self) -> Float[np.ndarray, " faces"]:
+        return np.linalg.norm(face_normals(self.vertices[self.faces]), axis=1) / 2
+
+    @property
+    def centroid(self) -> Float[np.ndarray, "3"]:
+        return np.average(self.vertices[self.faces].mean(axis=1), axis=0, weights=self.areas)
+
+    def spots(self, count: int, rng: np.random.Generator, areas: np.ndarray | None = None) -> Spots:
+        """Evenly spread places. `areas` spares computing them again."""
+        ends, steps = np.cumsum(self.areas if areas is None else areas), np.arange(count)
+        chosen = np.searchsorted(ends, (steps + rng.random()) / count * ends[-1])
+        # Roberts' sequence, folded into the triangle, spreads the spots within a large face.
+        uv = (rng.random(2) + steps[:, None] * (0.7548776662466927, 0.5698402909980532)) % 1
+        uv = np.where(uv.sum(axis=1, keepdims=True) > 1, 1 - uv, uv)
+        return Spots(self.faces[chosen], np.c_[1 - uv.sum(axis=1), uv])
+
+    def closed(self) -> tuple[Vertices, Faces]:
+        """With a fan over each hole."""
+        ends, sizes = self.vertices[self.rims[:, 0]], np.bincount(self.holes)
+        centres = np.stack(
+            [np.bincount(self.holes, axis) / np.maximum(sizes, 1) for axis in ends.T], 1
+        )
+        fans = np.c_[self.rims[:, ::-1], len(self.vertices) + self.holes]
+        return np.vstack([self.vertices, centres]), np.vstack([self.faces, fans])
+
+    def contains(self, points: np.ndarray) -> Bool[np.ndarray, " points"]:
+        """By the winding number, so parts may overlap, and small cracks do no harm."""
+        vertices, faces = self.closed()
+        # libigl crashes on NaN, and works in float32, which is coarse far from the origin.
+        finite = np.isfinite(vertices).all() and np.isfinite(points).all()
+        require(bool(finite), "the mesh has vertices that are NaN or infinite")
+        low, size = vertices.min(axis=0), np.ptp(vertices, axis=0).max()
+        vertices, points = ((np.asarray(p, float) - low) / size for p in (vertices, points))
+        return igl.fast_winding_number(vertices, faces.astype(np.int64), points) > 0.5
+
+
+def _with_holes(vertices: Vertices, faces: Faces, lone: np.ndarray, parts: np.ndarray) -> Shape:
+    """A hole counts as closed if its fan is much smaller than its part, unlike a sheet's rim."""
+    rims = half_edges(faces)[lone]
+    _, holes = np.unique(components(len(vertices), rims)[rims[:, 0]], return_inverse=True)
+    shape = Shape(vertices, faces, rims, holes)
+    areas = Shape(*shape.closed(), rims[:0], holes[:0]).areas
+    fans = np.bincount(holes, areas[len(faces) :])[holes]
+    small = fans < 0.75 * np.bincount(parts[faces[:, 0]], areas[: len(faces)])[parts[rims[:, 0]]]
+    return Shape(vertices, faces, rims[small], holes[small])
+
+
+def _inside_out(shape: Shape, parts: np.ndarray) -> Bool[np.ndarray, " parts"]:
+    """Parts that enclose a negative volume. Sheets enclose none, and go with the whole."""
+    vertices, faces = shape.closed()
+    corners, owners = vertices[faces] - vertices.mean(axis=0), parts[faces[:, 0]]
+    normals = face_normals(corners) / 2
+    flux = (corners[:, 0] * normals).sum(axis=1) / 3
+    volume, area = (np.bincount(owners, x) for x in (flux, np.linalg.norm(normals, axis=1)))
+    leak = np.linalg.norm([np.bincount(owners, axis) for axis in normals.T], axis=0)
+    solid = (leak <= 1e-6 * area) & (np.abs(volume) > 1e-4 * area**1.5)
+    return np.where(solid, volume < 0, volume.sum() < 0)
+
+
+def make_shape(
+    vertices: Vertices, faces: Faces, *, apart: Vertices | None = None
+) -> tuple[Shape, Int[np.ndarray, " vertices"]]:
+    """The surface of a mesh, and which of its vertices each of the mesh's has become.
+
+    Vertices in one place are welded, unless they differ in `apart`, as a door and its frame do
+    once it opens. A vertex that no face uses stays, on its own.
+    """
+    require(bool(np.isfinite(vertices).all()), "the mesh has vertices that are NaN or infinite")
+    bits = -int(np.log2(_WELD))
+    names = _cells(vertices, bits) @ (4**bits, 2**bits, 1)
+    if apart is not None:
+        names = np.unique(np.c_[names, _cells(apart, 12)], axis=0, return_inverse=True)[1].ravel()
+    _, first, welded = np.unique(names, return_index=True, return_inverse=True)
+    order = _along_curve(vertices[first])
+    vertices, welded = np.asarray(vertices, float)[first[order]], np.argsort(order)[welded]
+    faces = welded[faces]
+    faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+    require(bool(face_normals(vertices[faces]).any()), "none of the mesh's faces has any area")
+
+    faces = faces[_along_curve(vertices[faces].sum(axis=1))]
+    pairs, lone = _edge_pairs(faces)
+    if (agreed := _consistent(faces, pairs)) is not faces:
+        faces, lone = agreed, _edge_pairs(agreed)[1]
+    parts = components(len(vertices), half_edges(faces))
+    shape = _with_holes(vertices, faces, lone, parts)
+    flip = _inside_out(shape, parts)
+    faces, rims = (
+        np.where(flip[parts[rows[:, :1]]], rows[:, ::-1], rows) for rows in (faces, shape.rims)
+    )
+    start = (vertices @ _SKEW[0])[faces].argmin(axis=1)
+    faces = np.take_along_axis(faces, (start[:, None] + np.arange(3)) % 3, axis=1)
+    return Shape(vertices, faces, rims, shape.holes), welded

@@ -1,0 +1,60 @@
+"""Load and save CANOR models."""
+
+import dataclasses
+from pathlib import Path
+
+import jax
+
+from jaxgen.canor.config import Config
+from jaxgen.canor.model import Model, Statistics, init_model
+from jaxgen.errors import require
+from jaxgen.io import model_folder
+from jaxgen.io.documents import naming, parse, suggestion
+
+SHIPPED = Path(__file__).parent / "weights"
+NAMES = ("quadruped", "fish", "humanoid")
+
+
+def locate_model(name: str | Path | None = None) -> Path:
+    """The folder of a shipped model's name, a model folder or a workdir. A path wins over a name."""
+    name = NAMES[0] if name is None else name
+    path = Path(name)
+    trained = any(
+        (path / inner / model_folder.MANIFEST).is_file() for inner in ("", model_folder.IN_WORKDIR)
+    )
+    if isinstance(name, str) and name.lower() in NAMES and not trained:
+        return SHIPPED / name.lower()
+    hint = suggestion(str(name), NAMES)
+    require(path.exists(), f"{name}: no such folder, and not one of {', '.join(NAMES)}{hint}")
+    return model_folder.locate(path)
+
+
+def load_model(name: str | Path | None = None) -> Model:
+    """Read `"quadruped"` (the default), `"fish"`, `"humanoid"`, a model folder or a workdir."""
+    folder = locate_model(name)
+    manifest = model_folder.read_manifest(folder, "canor")
+    with naming(folder / model_folder.MANIFEST):
+        config, statistics = parse(Config, manifest.config), parse(Statistics, manifest.statistics)
+        shapes = jax.eval_shape(lambda: init_model(jax.random.key(0), config, statistics).params)
+    return Model(model_folder.read_weights(folder, shapes), config, statistics)
+
+
+def _card(model: Model, step: int) -> str:
+    config, count = model.config, sum(leaf.size for leaf in jax.tree.leaves(model.params))
+    generated = f", and {config.data.generated} generated bodies" if config.data.generated else ""
+    return (
+        f"# CANOR model with {config.encoder.blobs} blobs\n\n"
+        f"- Data: {model.statistics.source}{generated}. The weights carry that data's terms.\n"
+        f"- Training: {count:,} parameters, {step:,} steps of `jaxgen train` with the config in "
+        "model.json.\n"
+        "- Scores: run `jaxgen canor eval`.\n"
+        "- Limits: one category, and poses like those that it was trained on.\n"
+    )
+
+
+def save_model(folder: Path, model: Model, *, step: int) -> None:
+    """Write a model folder, with a card."""
+    config, statistics = dataclasses.asdict(model.config), dataclasses.asdict(model.statistics)
+    manifest = model_folder.Manifest("canor", step, config, statistics)
+    dtype = model.config.train.weights_dtype
+    model_folder.write(folder, manifest, model.params, _card(model, step), dtype=dtype)

@@ -1,0 +1,148 @@
+"""CANOR's training loss. An example is some frames of one individual; the first is the source."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from jaxtyping import Array, Bool, Float, PRNGKeyArray
+
+from jaxgen.canor import blobs
+from jaxgen.canor.blobs import Cloud
+from jaxgen.canor.compass import AXIS_TURNS
+from jaxgen.canor.config import Config, LossConfig
+from jaxgen.canor.decoder import distance_to
+from jaxgen.canor.encoder import Encoding
+from jaxgen.canor.model import Model, Statistics, decode, encode, init_model, uprightness
+from jaxgen.training.step import Metrics, Task
+
+_COMPASS_POINTS = 128
+
+
+class Example(NamedTuple):
+    frames: Cloud
+    """With a leading axis of frames."""
+    matched: Bool[Array, ""]
+    """Whether each point is the same spot of the surface in every frame."""
+    surface: Cloud
+    """More points of the first frame."""
+    queries: Float[Array, "2 queries 3"]
+    """Round the second frame: spread through its box, then near its surface."""
+    inside: Bool[Array, "2 queries"]
+
+
+def near_share(config: LossConfig, progress: Array) -> Array:
+    """The share of the queries that lie near the surface, once `progress` of the run is done."""
+    start, end = config.ramp
+    return config.near_share * jnp.clip((progress - start) / (end - start), 0, 1)
+
+
+def _frame(tree: Any, index: int) -> Any:
+    return jax.tree.map(lambda leaf: leaf[index], tree)
+
+
+def _occupancy(model: Model, frames: Encoding, example: Example, share: Array) -> Metrics:
+    """The paper's two losses: identity from one frame, and pose from another."""
+    source, pose = _frame(frames, 0), _frame(frames.pose, 1)
+    count = example.inside.shape[1]
+    near = jnp.arange(count) < share * count
+    queries = jnp.where(near[:, None], example.queries[1], example.queries[0])
+    inside = jnp.where(near, example.inside[1], example.inside[0])
+    logits = decode(
+        model, source, _frame(example.frames, 0), pose, queries, distance_to(example.surface)
+    )
+    # The paper takes this cosine over the grid. The evenly spread queries estimate the same sums.
+    density = jnp.exp(blobs.log_weights(pose, source.identity, example.queries[0])).sum(axis=0)
+    truth = example.inside[0].astype(float)
+    return {
+        "occupancy": optax.sigmoid_binary_cross_entropy(logits, inside.astype(float)).mean(),
+        "voxel": 1 - density @ truth / (blobs.length(density) * blobs.length(truth)),
+    }
+
+
+def _coverage(frames: Encoding, clouds: Cloud) -> Metrics:
+    """The blobs should cover every frame as a mixture of Gaussians, and all be in use."""
+    radius = jax.vmap(blobs.squared_radius)(frames.pose, frames.identity.scale, clouds.points)
+    opacity, volume = frames.identity.opacity[..., None], frames.identity.scale.prod(-1)[..., None]
+    joint = jnp.log(opacity / (opacity * volume).sum(axis=1, keepdims=True)) - radius / 2
+    shares = jax.nn.softmax(joint, axis=1).mean(axis=2)
+    return {
+        "mixture": -jax.nn.logsumexp(joint, axis=1).mean(),
+        "usage": -jnp.log(shares.shape[1] * shares + 1e-3).mean(),
+    }
+
+
+def _correspondence(frames: Encoding, example: Example) -> Metrics:
+    """Skinning should carry each frame onto each other, and a spot should keep to its blob."""
+    points, source = example.frames.points, _frame(frames, 0)
+    weights = jax.nn.softmax(blobs.log_weights(source.pose, source.identity, points[0]), axis=0)
+
+    def error(start: blobs.Pose, spots: Array, end: blobs.Pose, truth: Array) -> Array:
+        return blobs.length(blobs.skin(spots, weights, start, end) - truth).mean()
+
+    # From the source to each other frame, and from each of those on to the next.
+    count = len(points)
+    starts = jnp.array([0] * (count - 1) + list(range(1, count)))
+    ends = jnp.array([*range(1, count), *range(2, count), 0])
+    errors = jax.vmap(error)(
+        _frame(frames.pose, starts), points[starts], _frame(frames.pose, ends), points[ends]
+    )
+    surprise = -(jax.lax.stop_gradient(weights) * frames.claims).sum(axis=2).mean(axis=2)
+    surprise = surprise.mean(axis=1)
+    # The source's claims need no correspondence.
+    agreement = jnp.where(example.matched, surprise.mean(), surprise[0])
+    return {"skinning": example.matched * errors.mean(), "agreement": agreement}
+
+
+def _facing(model: Model, key: PRNGKeyArray, cloud: Cloud) -> Array:
+    """The compass should pick the cloud from among turned copies, most of them turned about y."""
+    low, high = jnp.array([3, 1, 4]), jnp.array([4, 3, 24])  # Backwards, sideways and fallen.
+    turns = jnp.array(AXIS_TURNS)[jnp.append(0, jax.random.randint(key, (3,), low, high))]
+    few = jax.tree.map(lambda rows: rows[:: max(len(rows) // _COMPASS_POINTS, 1)], cloud)
+    scores = jax.vmap(
+        lambda turn: uprightness(model, jax.tree.map(lambda rows: blobs.apply(turn, rows), few))
+    )(turns)
+    return -jax.nn.log_softmax(scores)[0]
+
+
+def make_task(config: Config, statistics: Statistics) -> Task:
+    @jax.checkpoint  # Or a step that skips the decoder would still fill its residuals with zeros.
+    def occupancy(model: Model, frames: Encoding, example: Example, step: Array) -> Metrics:
+        def taken() -> Metrics:
+            share = near_share(config.loss, step / config.train.steps)
+            return _occupancy(model, frames, example, share)
+
+        skipped = dict.fromkeys(("occupancy", "voxel"), jnp.zeros(()))
+        return jax.lax.cond(step % config.loss.decode_every == 0, taken, lambda: skipped)
+
+    def one(params: Any, key: PRNGKeyArray, example: Example, step: Array) -> Metrics:
+        model = Model(params, config, statistics)
+        frames = jax.vmap(lambda cloud: encode(model, cloud))(example.frames)
+        return {
+            **occupancy(model, frames, example, step),
+            **_coverage(frames, example.frames),
+            **_correspondence(frames, example),
+            "facing": _facing(model, key, _frame(example.frames, 0)),
+        }
+
+    def loss(params: Any, key: PRNGKeyArray, batch: Example, step: Array) -> tuple[Array, Metrics]:
+        keys = jax.random.split(key, len(batch.matched))
+        terms = jax.tree.map(jnp.mean, jax.vmap(one, (None, 0, 0, None))(params, keys, batch, step))
+        total = terms["occupancy"] + terms["facing"]
+        for name in ("voxel", "skinning", "agreement", "mixture", "usage"):
+            if weight := getattr(config.loss, name):
+                total += weight * terms[name]
+        return total, terms
+
+    def spec(*shape: int, dtype: Any = jnp.float32) -> Any:
+        return jax.ShapeDtypeStruct(shape, dtype)
+
+    data = config.data
+    example = Example(
+        Cloud(*[spec(data.frames, config.encoder.points, 3)] * 2),
+        spec(dtype=bool),
+        Cloud(*[spec(data.surface_points, 3)] * 2),
+        spec(2, data.queries, 3),
+        spec(2, data.queries, dtype=bool),
+    )
+    return Task(lambda key: init_model(key, config, statistics).params, loss, example)

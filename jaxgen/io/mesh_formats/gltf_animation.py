@@ -1,0 +1,199 @@
+"""A glTF's default scene in motion: node animations, skins and morph targets."""
+
+import dataclasses
+import fnmatch
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int
+from scipy import sparse
+from scipy.spatial.transform import Rotation
+
+from jaxgen.errors import require
+from jaxgen.io.mesh_formats import gltf_scene as scene
+from jaxgen.io.mesh_formats.gltf_document import Document
+from jaxgen.io.mesh_formats.polygons import DAMAGED
+from jaxgen.io.surfaces import unit
+
+Matrices = Float[np.ndarray, "times bones 4 4"]
+
+
+class Track(NamedTuple):
+    """One animated property of one node."""
+
+    times: Float[np.ndarray, "keys"]
+    values: Float[np.ndarray, "keys 1_or_3 width"]
+    """A cubic spline's keys have three rows: the slope in, the value, and the slope out."""
+    interpolation: str
+
+    def at(self, times: np.ndarray, *, rotation: bool) -> Float[np.ndarray, "times width"]:
+        last = len(self.times) - 1
+        before = np.clip(np.searchsorted(self.times, times, "right") - 1, 0, last)
+        after = np.minimum(before + 1, last)
+        span = (self.times[after] - self.times[before])[:, None]
+        t = np.clip((times - self.times[before])[:, None] / np.where(span > 0, span, 1), 0, 1)
+        a, b = self.values[before], self.values[after]
+        if self.interpolation == "STEP":
+            return a[:, 0]
+        if self.interpolation == "CUBICSPLINE":
+            slopes = span * t * (1 - t) * ((1 - t) * a[:, 2] - t * b[:, 0])
+            return a[:, 1] + t * t * (3 - 2 * t) * (b[:, 1] - a[:, 1]) + slopes
+        a, b = a[:, 0], b[:, 0]
+        if not rotation:
+            return a + t * (b - a)
+        cosine = (unit(a) * unit(b)).sum(axis=1, keepdims=True)
+        angle = np.arccos(np.minimum(np.abs(cosine), 1 - 1e-12))
+        b = np.where(cosine < 0, -b, b)
+        return (np.sin((1 - t) * angle) * a + np.sin(t * angle) * b) / np.sin(angle)
+
+
+class Clip(NamedTuple):
+    """An animation. `tracks` is keyed by node and property."""
+
+    name: str
+    tracks: dict[tuple[int, str], Track]
+
+    @property
+    def times(self) -> np.ndarray:
+        """Every time that has a key, in seconds."""
+        return np.unique(np.concatenate([[], *(track.times for track in self.tracks.values())]))
+
+
+STILL = Clip("rest", {})
+
+
+class _Morph(NamedTuple):
+    node: int
+    rows: slice
+    weights: np.ndarray
+    offsets: Float[np.ndarray, "targets rows 3"]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Animated:
+    """A bone is whatever carries vertices: a skin's joint, or the node of a rigid mesh."""
+
+    nodes: dict[int, dict[str, Any]]
+    """Parents come before their children."""
+    parents: dict[int, int]
+    points: Float[np.ndarray, "vertices 3"]
+    faces: Int[np.ndarray, "faces 3"]
+    weights: sparse.csr_array
+    """Vertices by bones."""
+    bone_nodes: list[int]
+    unbind: Float[np.ndarray, "bones 4 4"]
+    morphs: list[_Morph]
+    clips: list[Clip]
+
+    def placed(self, clip: Clip, times: np.ndarray) -> Matrices:
+        """The world matrix of each bone's node."""
+        world = {-1: np.eye(4)[None].repeat(len(times), axis=0)}
+        for index, node in self.nodes.items():
+            world[index] = world[self.parents.get(index, -1)] @ _local(index, node, clip, times)
+        return np.stack([world[node] for node in self.bone_nodes], axis=1)
+
+    def vertices(self, clip: Clip, times: np.ndarray) -> Float[np.ndarray, "times vertices 3"]:
+        points = self.points[None].repeat(len(times), axis=0)
+        for morph in self.morphs:
+            track = clip.tracks.get((morph.node, "weights"))
+            weights = morph.weights[None] if track is None else track.at(times, rotation=False)
+            points[:, morph.rows] += np.tensordot(weights, morph.offsets, 1)
+        for frame, bones in zip(points, self.placed(clip, times) @ self.unbind, strict=True):
+            blended = (self.weights @ bones[:, :3].reshape(-1, 12)).reshape(-1, 3, 4)
+            frame[:] = np.einsum("vab,vb->va", blended[..., :3], frame) + blended[..., 3]
+        return points
+
+
+def _local(index: int, node: dict[str, Any], clip: Clip, times: np.ndarray) -> np.ndarray:
+    tracks = {path: clip.tracks.get((index, path)) for path in scene.REST}
+    if not any(tracks.values()):
+        return scene.node_matrix(node)
+    shift, turn, scale = (
+        track.at(times, rotation=path == "rotation")
+        if track
+        else np.array([node.get(path, scene.REST[path])], float)
+        for path, track in tracks.items()
+    )
+    require(bool(turn.any(axis=1).all()), f"the clip {clip.name!r:.60} has a zero rotation")
+    matrices = np.eye(4)[None].repeat(len(times), axis=0)
+    matrices[:, :3, :3] = Rotation.from_quat(turn).as_matrix() * scale[:, None]
+    matrices[:, :3, 3] = shift
+    return matrices
+
+
+def _clip(document: Document, index: int) -> Clip:
+    animation, tracks = document.entry("animations", index), {}
+    name = str(animation.get("name", f"animation_{index}"))
+    for channel in animation["channels"]:
+        if "node" in channel["target"]:  # The others animate materials, cameras or lights.
+            sampler = animation["samplers"][channel["sampler"]]
+            times, values = (document.accessor(sampler[key]) for key in ("input", "output"))
+            finite = np.isfinite(times).all() and np.isfinite(values).all()
+            require(finite, f"the clip {name!r:.60} holds NaN; repair or delete it")
+            kind = sampler.get("interpolation", "LINEAR")
+            values = values.reshape(len(times), 3 if kind == "CUBICSPLINE" else 1, -1)
+            track = Track(times[:, 0].astype(float), values.astype(float), kind)
+            tracks[channel["target"]["node"], channel["target"]["path"]] = track
+    return Clip(name, tracks)
+
+
+def _morph(document: Document, piece: scene.Piece, start: int) -> _Morph:
+    targets, rows = piece.primitive["targets"], piece.rows
+    offsets = np.zeros((len(targets), len(rows), 3))
+    for offset, target in zip(offsets, targets, strict=True):
+        offset += document.accessor(target["POSITION"], rows) if "POSITION" in target else 0
+    weights = np.array([*piece.morph_weights, *[0.0] * len(targets)][: len(targets)])
+    return _Morph(piece.number, slice(start, start + len(rows)), weights, offsets)
+
+
+def animated_scene(document: Document, without: Sequence[str] = ()) -> Animated:
+    """Meshes on nodes whose names match a pattern in `without`, in any case, are left out."""
+    world = scene.placed(document)
+    nodes = {index: document.entry("nodes", index) for index in world}
+    bones: dict[tuple[int, bytes], int] = {}
+    points, faces, morphs, entries, start = [], [], [], [], 0
+
+    def bone(node: int, unbind: np.ndarray) -> int:
+        require(node in nodes, f"a skin's joint is not in the scene: {DAMAGED}")
+        return bones.setdefault((node, unbind.astype(float).tobytes()), len(bones))
+
+    for piece in scene.pieces(document, world):
+        name = str(piece.node.get("name", "")).lower()
+        if any(fnmatch.fnmatchcase(name, pattern.lower()) for pattern in without):
+            continue
+        given, count = piece.primitive["attributes"], len(piece.rows)
+        if piece.skinned:
+            skin = scene.Skin.of(document, piece)
+            numbers = np.array([bone(*pair) for pair in zip(skin.joints, skin.unbind, strict=True)])
+            carriers = [(numbers[skin.bones], skin.weights, skin.blended(world))]
+        else:
+            carriers = [
+                (
+                    np.full((count, 1), bone(piece.number, m)),
+                    np.ones((count, 1)),
+                    world[piece.number] @ m,
+                )
+                for m in scene.copies(document, piece.node)
+            ]
+        for numbers, weights, place in carriers:
+            points.append(document.accessor(given["POSITION"], piece.rows).astype(float))
+            faces.append(start + piece.wound(place))
+            rows = np.repeat(start + np.arange(count), numbers.shape[1])
+            entries.append((weights.ravel(), rows, numbers.ravel()))
+            if piece.primitive.get("targets"):
+                morphs.append(_morph(document, piece, start))
+            start += count
+    require(bool(points), "it holds no faces; export a surface, not points or lines")
+    shares, rows, columns = map(np.concatenate, zip(*entries, strict=True))
+    return Animated(
+        nodes,
+        {child: index for index, node in nodes.items() for child in node.get("children", ())},
+        np.concatenate(points),
+        np.concatenate(faces),
+        sparse.csr_array((shares, (rows, columns)), (start, len(bones))),
+        [node for node, _ in bones],
+        np.array([np.frombuffer(matrix).reshape(4, 4) for _, matrix in bones]),
+        morphs,
+        [_clip(document, index) for index in range(len(document.json.get("animations", ())))],
+    )
