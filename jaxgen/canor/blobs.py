@@ -57,13 +57,6 @@ def from_axes(axes: Float[Array, "... 6"]) -> Float[Array, "... 3 3"]:
     return jnp.stack([x, jnp.cross(z, x), z], axis=-1)
 
 
-def nearest_rotation(matrix: Float[Array, "... 3 3"]) -> Float[Array, "... 3 3"]:
-    """The rotation that is nearest in the Frobenius norm."""
-    u, _, vt = jnp.linalg.svd(matrix)
-    sign = jnp.sign(jnp.linalg.det(compose(u, vt)))
-    return compose(u.at[..., 2].multiply(sign[..., None]), vt)
-
-
 def squared_radius(
     pose: Pose, scale: Float[Array, "blobs 3"], points: Points
 ) -> Float[Array, "blobs points"]:

@@ -1,6 +1,7 @@
 """A mesh's bare surface: welded, facing outward, and in an order that the file's doesn't affect."""
 
 import dataclasses
+import functools
 from typing import NamedTuple
 
 import igl
@@ -8,6 +9,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
 from jaxgen.errors import require
 from jaxgen.io.render import face_normals
@@ -19,6 +21,7 @@ Faces = Int[np.ndarray, "faces 3"]
 # Directions along which no two points of a symmetric or gridded mesh tie.
 _SKEW = np.linalg.qr(np.sqrt([[2, 3, 5], [7, 11, 13], [17, 19, 23]]) % 1)[0]
 _WELD = 2**-20  # Of the mesh's size.
+_STRAY, _STRAY_SPOTS = 0.06, 2048  # The gap is a share of the root of the area.
 
 
 def components(count: int, pairs: Int[np.ndarray, "pairs 2"]) -> Int[np.ndarray, " count"]:
@@ -37,7 +40,7 @@ def _cells(points: np.ndarray, bits: int) -> np.ndarray:
     return ((points - low) * ((2**bits - 1) / max((points - low).max(), 1e-300)) + 0.5).astype(int)
 
 
-def _along_curve(points: np.ndarray) -> np.ndarray:
+def along_curve(points: np.ndarray) -> np.ndarray:
     """The order of a Morton curve, along which evenly spaced samples are spread evenly."""
     cells, code = _cells(points @ _SKEW, 10), np.zeros(len(points), int)
     for axis in range(3):
@@ -102,22 +105,47 @@ class Shape:
     def moved(self, vertices: Vertices) -> "Shape":
         return dataclasses.replace(self, vertices=vertices)
 
-    @property
+    @functools.cached_property
     def areas(self) -> Float[np.ndarray, " faces"]:
         return np.linalg.norm(face_normals(self.vertices[self.faces]), axis=1) / 2
 
-    @property
+    @functools.cached_property
     def centroid(self) -> Float[np.ndarray, "3"]:
         return np.average(self.vertices[self.faces].mean(axis=1), axis=0, weights=self.areas)
 
-    def spots(self, count: int, rng: np.random.Generator, areas: np.ndarray | None = None) -> Spots:
-        """Evenly spread places. `areas` spares computing them again."""
-        ends, steps = np.cumsum(self.areas if areas is None else areas), np.arange(count)
+    def spots(self, count: int, rng: np.random.Generator) -> Spots:
+        """Evenly spread places."""
+        ends, steps = np.cumsum(self.areas), np.arange(count)
         chosen = np.searchsorted(ends, (steps + rng.random()) / count * ends[-1])
         # Roberts' sequence, folded into the triangle, spreads the spots within a large face.
         uv = (rng.random(2) + steps[:, None] * (0.7548776662466927, 0.5698402909980532)) % 1
         uv = np.where(uv.sum(axis=1, keepdims=True) > 1, 1 - uv, uv)
         return Spots(self.faces[chosen], np.c_[1 - uv.sum(axis=1), uv])
+
+    def sample(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Evenly spread points, and their normals."""
+        return self.spots(count, rng).on(self.vertices)
+
+    def without_strays(self) -> "Shape":
+        """Without the faces of parts that float apart from the largest group of parts."""
+        parts = components(len(self.vertices), half_edges(self.faces))
+        used, firsts = np.unique(parts[self.faces[:, 0]], return_index=True)
+        if len(used) == 1:
+            return self
+        spots, gap = (
+            self.spots(_STRAY_SPOTS, np.random.default_rng(0)),
+            _STRAY * self.areas.sum() ** 0.5,
+        )
+        points, owners = spots.of(self.vertices), parts[spots.corners[:, 0]]
+        near = KDTree(points).query_pairs(gap, output_type="ndarray")
+        groups = components(parts.max() + 1, owners[near])
+        main = np.bincount(groups[owners]).argmax()
+        kept = groups == main
+        # A part too small to get a spot stays if it is near.
+        tree = KDTree(points[kept[owners]])
+        kept[used] |= tree.query(self.vertices[self.faces[firsts, 0]])[0] < gap
+        faces, rims = (kept[parts[rows[:, 0]]] for rows in (self.faces, self.rims))
+        return Shape(self.vertices, self.faces[faces], self.rims[rims], self.holes[rims])
 
     def closed(self) -> tuple[Vertices, Faces]:
         """With a fan over each hole."""
@@ -176,13 +204,13 @@ def make_shape(
     if apart is not None:
         names = np.unique(np.c_[names, _cells(apart, 12)], axis=0, return_inverse=True)[1].ravel()
     _, first, welded = np.unique(names, return_index=True, return_inverse=True)
-    order = _along_curve(vertices[first])
+    order = along_curve(vertices[first])
     vertices, welded = np.asarray(vertices, float)[first[order]], np.argsort(order)[welded]
     faces = welded[faces]
     faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
     require(bool(face_normals(vertices[faces]).any()), "none of the mesh's faces has any area")
 
-    faces = faces[_along_curve(vertices[faces].sum(axis=1))]
+    faces = faces[along_curve(vertices[faces].sum(axis=1))]
     pairs, lone = _edge_pairs(faces)
     if (agreed := _consistent(faces, pairs)) is not faces:
         faces, lone = agreed, _edge_pairs(agreed)[1]

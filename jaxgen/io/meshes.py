@@ -14,11 +14,12 @@ from jaxgen.io.mesh_formats.gltf_scene import read_gltf
 from jaxgen.io.mesh_formats.obj import read_obj
 from jaxgen.io.mesh_formats.ply import read_ply
 from jaxgen.io.mesh_formats.stl import read_stl
+from jaxgen.io.mesh_formats.xyz import read_xyz
 from jaxgen.io.render import face_normals
 from jaxgen.io.surfaces import Z_UP_FROM_Y_UP, Mesh
 from jaxgen.io.units import metres_in
 
-__all__ = ["Mesh", "read_mesh"]
+__all__ = ["Mesh", "read_geometry", "read_mesh"]
 
 _FORMATS = {
     ".obj": (read_obj, "y"),
@@ -38,6 +39,41 @@ def _without_loose_vertices(mesh: Mesh) -> Mesh:
     return Mesh.of(mesh.vertices[used], parts)
 
 
+def read_geometry(
+    path: str | Path, *, clouds: bool = False, notify: Callable[[str], None] = warnings.warn
+) -> Mesh:
+    """A mesh in its file's own axes and units. An OBJ or PLY keeps vertices that no face uses.
+
+    With `clouds`, a PLY, OBJ or XYZ file may hold points alone; their normals are in one part.
+    """
+    path = Path(path)
+    readers = {suffix: reader for suffix, (reader, _) in _FORMATS.items()}
+    readers |= {".xyz": read_xyz} if clouds else {}
+    # Arithmetic on a file's NaN is silent, because the result is refused below.
+    with naming(path), np.errstate(all="ignore"):
+        require(not path.is_dir(), "this is a folder; name the mesh file in it")
+        kind = f"{path.suffix[1:].upper()} files" if path.suffix else "files without a suffix"
+        advice = "export the mesh as GLB, glTF, OBJ, PLY or STL, from Blender for instance"
+        require(path.suffix.lower() in readers, f"jaxgen doesn't read {kind}; {advice}")
+        files = Files(path.parent)
+        content = files.read(path)
+        require(content != b"" and not content.isspace(), "the file is empty; export it again")
+        pointer = content.startswith(b"version https://git-lfs")
+        require(not pointer, "this is a Git LFS pointer; fetch the mesh with `git lfs pull`")
+        mesh = readers[path.suffix.lower()](content, files)
+        cloud = clouds and len(mesh.faces) == 0 and len(mesh.vertices) > 0
+        wanted = "a surface, or a cloud as PLY" if clouds else "a surface, not points or lines"
+        require(cloud or len(mesh.faces) > 0, f"it holds no faces; export {wanted}")
+        shown = mesh.vertices if cloud else _without_loose_vertices(mesh).vertices
+        broken = (~(np.abs(shown) < _MAX_COORDINATE)).any(axis=1).sum()
+        require(not broken, f"{broken} of its vertices are NaN or infinite; repair or delete them")
+        has_area = cloud or bool(face_normals(mesh.vertices[mesh.faces]).any())
+        require(has_area, "none of its faces has any area; check its scale, and export it again")
+    for note in dict.fromkeys(files.notes):
+        notify(f"{path}: {note}")
+    return mesh
+
+
 def read_mesh(
     path: str | Path,
     *,
@@ -52,26 +88,8 @@ def read_mesh(
     """
     path, scale = Path(path), metres_in("m" if units is None else units)
     require(up is None or up.lower() in ("y", "z"), f"the up axis is y or z, not {up!r}")
-    # Arithmetic on a file's NaN is silent, because the result is refused below.
-    with naming(path), np.errstate(all="ignore"):
-        require(not path.is_dir(), "this is a folder; name the mesh file in it")
-        kind = f"{path.suffix[1:].upper()} files" if path.suffix else "files without a suffix"
-        advice = "export the mesh as GLB, glTF, OBJ, PLY or STL, from Blender for instance"
-        require(path.suffix.lower() in _FORMATS, f"jaxgen doesn't read {kind}; {advice}")
-        reader, usual_up = _FORMATS[path.suffix.lower()]
-        files = Files(path.parent)
-        content = files.read(path)
-        require(content != b"" and not content.isspace(), "the file is empty; export it again")
-        pointer = content.startswith(b"version https://git-lfs")
-        require(not pointer, "this is a Git LFS pointer; fetch the mesh with `git lfs pull`")
-        mesh = _without_loose_vertices(reader(content, files))
-        require(len(mesh.faces) > 0, "it holds no faces; export a surface, not points or lines")
-        broken = (~(np.abs(mesh.vertices) < _MAX_COORDINATE)).any(axis=1).sum()
-        require(not broken, f"{broken} of its vertices are NaN or infinite; repair or delete them")
-        has_area = bool(face_normals(mesh.vertices[mesh.faces]).any())
-        require(has_area, "none of its faces has any area; check its scale, and export it again")
-    for note in dict.fromkeys(files.notes):
-        notify(f"{path}: {note}")
+    mesh = _without_loose_vertices(read_geometry(path, notify=notify))
+    usual_up = _FORMATS[path.suffix.lower()][1]
     return mesh.transformed(
         scale * (Z_UP_FROM_Y_UP if (up or usual_up).lower() == "y" else np.eye(3))
     )

@@ -80,6 +80,12 @@ class Mesh:
         faces = [np.zeros((0, 3), int), *(part.sources[part.faces] for part in parts)]
         return cls(vertices, np.concatenate(faces), tuple(parts))
 
+    @classmethod
+    def cloud(cls, points: np.ndarray, normals: np.ndarray | None) -> "Mesh":
+        """Points without faces. `normals` count if there is one to each."""
+        given = {"NORMAL": normals} if normals is not None and len(normals) == len(points) else {}
+        return cls.of(points, [Part(np.arange(len(points)), np.zeros((0, 3), int), given)])
+
     def transformed(self, matrix: Float[np.ndarray, "3 3"]) -> "Mesh":
         """Turned and scaled, normals and all. `matrix` doesn't mirror."""
         parts = [

@@ -11,13 +11,13 @@ from jaxgen.canor.datasets import creatures
 from jaxgen.canor.datasets.individual import Individual
 from jaxgen.canor.datasets.sculpt import sculpt
 from jaxgen.canor.datasets.variation import Varier
+from jaxgen.canor.frame import righting
 from jaxgen.canor.shape import Shape
 from jaxgen.canor.task import Example
 from jaxgen.data.batches import stack
 from jaxgen.io.surfaces import unit
 
 _REST_SHARE = 0.7  # Of sources. Users mostly rig a mesh that stands at rest.
-_TILT = np.radians([60, 25, 25])  # The most that a frame may turn from its source.
 _SHIFT = 0.02
 _MARGIN = 0.05
 
@@ -29,14 +29,6 @@ def generate(config: Config) -> list[Individual]:
         sculpt(f"generated_{index}", plan(np.random.default_rng([seed, index])), creatures.CELL)
         for index in range(config.data.generated)
     ]
-
-
-def _righting(source: np.ndarray, frame: np.ndarray) -> np.ndarray:
-    """The turn that sets a fallen or turned frame back; `--like` searches for that turn itself."""
-    u, _, vt = np.linalg.svd((source - source.mean(axis=0)).T @ (frame - frame.mean(axis=0)))
-    turn = (u * (1, 1, np.linalg.det(u @ vt))) @ vt
-    angles = np.arctan2(turn[[2, 0, 1], [1, 2, 0]], turn[[2, 0, 0], [2, 0, 0]])
-    return turn if (np.abs(angles) > _TILT).any() else np.eye(3)
 
 
 def _queries(
@@ -79,7 +71,7 @@ class Examples:
         if individual.matched:
             few = slice(None, None, max(len(shapes[0].vertices) // 200, 1))
             rest = individual.frames[0].vertices[few]
-            shapes = [s.moved(s.vertices @ _righting(rest, s.vertices[few]).T) for s in shapes]
+            shapes = [s.moved(s.vertices @ righting(rest, s.vertices[few]).T) for s in shapes]
         return shapes, individual.matched
 
     def batch(self, step: int, *, labelled: bool = True) -> Example:
@@ -94,9 +86,9 @@ class Examples:
         stretch = np.exp(rng.normal(0, data.stretch, 3))
         mirror = (-1 if data.mirror and rng.random() < 0.5 else 1, 1, 1)
         shapes = [shape.moved(shape.vertices * stretch) for shape in shapes]
-        areas = shapes[0].areas
-        scale = SIZE / np.sqrt(areas.sum()) * np.exp(rng.normal(0, 0.03))
-        spots = shapes[0].spots(config.encoder.points, rng, areas)
+        source = shapes[0]
+        scale = SIZE / np.sqrt(source.areas.sum()) * np.exp(rng.normal(0, 0.03))
+        spots = source.spots(config.encoder.points, rng)
         tilts = rng.normal(size=(len(shapes), 3)) * data.turn * rng.random((len(shapes), 1)) * 2
         turns = Rotation.from_rotvec(
             tilts * np.r_[0.4, np.ones(len(shapes) - 1)][:, None]
@@ -113,7 +105,7 @@ class Examples:
         surface = tuple(np.zeros((2, data.surface_points, 3)))
         queries, inside = np.zeros((2, data.queries, 3)), np.zeros((2, data.queries), bool)
         if labelled:
-            surface = shapes[0].spots(data.surface_points, rng, areas).on(shapes[0].vertices)
+            surface = source.spots(data.surface_points, rng).on(shapes[0].vertices)
             queries = _queries(rng, shapes[1], points[1], data)
             inside = shapes[1].contains(queries.reshape(-1, 3)).reshape(2, -1)
 

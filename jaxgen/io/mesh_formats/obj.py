@@ -104,7 +104,7 @@ def read_obj(content: bytes, files: Files) -> Mesh:
     found = _statements(content)
     faces, vertices = found["f"], found["v"].table(3)
     if not faces.rows:
-        return Mesh.of(vertices, [])
+        return Mesh.cloud(vertices, found["vn"].table(3))
     if len(faces.rows[-1].split()) < 3 and not content[-1:].isspace():
         raise faces.mistake(-1, f"is not a whole face: {DAMAGED}")
     written, owners = _corners(faces)

@@ -119,7 +119,7 @@ def read_ply(content: bytes, files: Files) -> Mesh:
     vertex, face = (elements.get(name, _Element()) for name in ("vertex", "face"))
     polygons.require_triangles(face.count)
     key = next((key for key in ("vertex_indices", "vertex_index") if key in face.types), None)
-    if key is None or not face.count:
+    if not vertex.count and not face.count:
         return Mesh.of(np.zeros((0, 3)), [])
     try:
         body, at = memoryview(content)[end.end() :], 0
@@ -132,6 +132,8 @@ def read_ply(content: bytes, files: Files) -> Mesh:
     require(encoding != "ascii" or at == len(body), f"it is longer than its header says: {DAMAGED}")
     if (vertices := vertex.columns(*"xyz")) is None:
         raise InputError(f"its vertices have no x, y and z: {DAMAGED}")
+    if key is None or not face.count:
+        return Mesh.cloud(vertices, vertex.columns("nx", "ny", "nz"))
 
     polygons.require_indices(face.values[key], len(vertices))
     corners = face.values[key].astype(int)

@@ -1,0 +1,154 @@
+"""Fitting blobs to a target cloud with no correspondence, and to an animator's drags."""
+
+import dataclasses
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+
+from jaxgen.canor import springs
+from jaxgen.canor.blobs import Cloud, Points, Pose, apply, exact, length, skin
+from jaxgen.canor.springs import Springs
+
+_BLOCK = 32
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class FitConfig:
+    """A pair runs from the first iteration's value to the last's. Lengths are in a model's frame."""
+
+    iterations: int = dataclasses.field(default=20, metadata={"static": True})
+    normals: tuple[float, float] = (0.08, 0.05)
+    """The distance that a unit of difference in the normals counts as, when matching."""
+    parts: tuple[float, float] = (0.12, 0.04)
+    """The same for the blobs that the encoder says a point belongs to."""
+    sliding: tuple[float, float] = (0.3, 0.03)
+    """The cost of a gap along the surface, beside 1 for a gap across it."""
+    outlier: tuple[float, float] = (0.08, 0.015)
+    """The gap at which a match counts half."""
+    joints: tuple[float, float] = (1.0, 0.1)
+    joint_width: float = 0.5
+    estimate: tuple[float, float] = (0.02, 0.002)
+    """The pull of the pose that the fit starts from."""
+    damping: float = 0.003
+
+
+class Skinned(NamedTuple):
+    """Evenly spread points of a surface, and each blob's share in each."""
+
+    cloud: Cloud
+    weights: Float[Array, "points blobs"]
+
+
+def _least(costs: Float[Array, "rows columns"]) -> Int[Array, " rows"]:
+    """`argmin` along rows. XLA's takes several times as long as `min`, so `min` finds the block."""
+    blocks = costs.reshape(len(costs), -1, _BLOCK)
+    block = blocks.min(axis=2).argmin(axis=1)
+    return block * _BLOCK + blocks[jnp.arange(len(costs)), block].argmin(axis=1)
+
+
+def _nearest(queries: Array, points: Array) -> Int[Array, " queries"]:
+    points = jnp.pad(points, ((0, -len(points) % _BLOCK), (0, 0)), constant_values=1e3)
+    table = jnp.hstack([-2 * points, (points * points).sum(-1, keepdims=True)])
+    return _least(exact("qc,pc->qp", jnp.hstack([queries, jnp.ones((len(queries), 1))]), table))
+
+
+def posed_cloud(source: Skinned, rest: Pose, pose: Pose) -> Cloud:
+    turns = (pose._replace(position=jnp.zeros_like(pose.position)) for pose in (rest, pose))
+    normals = skin(source.cloud.normals, source.weights.T, *turns)
+    points = skin(source.cloud.points, source.weights.T, rest, pose)
+    return Cloud(points, normals / length(normals)[:, None])
+
+
+def mismatch(source: Skinned, rest: Pose, pose: Pose, target: Cloud) -> Float[Array, ""]:
+    """The mean gap between the posed source and the target, both ways, normals counted in."""
+    a, b = (
+        jnp.hstack([cloud.points, 0.05 * cloud.normals])
+        for cloud in (posed_cloud(source, rest, pose), target)
+    )
+    return (length(a - b[_nearest(a, b)]).mean() + length(b - a[_nearest(b, a)]).mean()) / 2
+
+
+def fit(
+    source: Skinned, rest: Pose, start: Pose, target: Skinned, config: FitConfig = FitConfig()
+) -> Pose:
+    """Iterated closest points, from `start`. The target's weights may be all zero, if unknown."""
+    joints = springs.joints(source.cloud.points, source.weights, width=config.joint_width)
+    count, size, other = len(rest.position), len(source.weights), len(target.weights)
+    estimate = springs.tethers(rest, start, jnp.full(count, 1 / count), 0.05)
+
+    def step(pose: Pose, progress: Array) -> tuple[Pose, None]:
+        def now(pair: tuple[float, float]) -> Array:
+            return pair[0] ** (1 - progress) * pair[1] ** progress
+
+        moved = posed_cloud(source, rest, pose)
+        a, b = (
+            jnp.hstack(
+                [points, now(config.normals) * normals, now(config.parts) * jnp.sqrt(weights)]
+            )
+            for (points, normals), weights in ((moved, source.weights), target)
+        )
+        ours = jnp.concatenate([jnp.arange(size), _nearest(b, a)])
+        theirs = jnp.concatenate([_nearest(a, b), jnp.arange(other)])
+        goal, normal = target.cloud.points[theirs], target.cloud.normals[theirs]
+        agreement = (normal * moved.normals[ours]).sum(-1)
+        # On a curved surface, the mean of the two normals is square to the chord.
+        normal += moved.normals[ours]
+        normal /= length(normal)[:, None]
+        gap = goal - moved.points[ours]
+        square = (gap * normal).sum(-1) ** 2 + now(config.sliding) * (gap * gap).sum(-1)
+        trust = jnp.clip(agreement + 0.3, 0.02, 1) / jnp.sqrt(
+            1 + 3 * square / now(config.outlier) ** 2
+        )
+        stiffness = normal[:, :, None] * normal[:, None] + now(config.sliding) * jnp.eye(3)
+        stiffness *= trust[:, None, None] / (size + other)
+        sums = (jax.ops.segment_sum(x, ours, size) for x in (stiffness, apply(stiffness, goal)))
+        matches = Springs(source.cloud.points, source.weights, *sums)
+        held = joints.times(now(config.joints)), estimate.times(now(config.estimate))
+        return springs.relax(rest, pose, matches, *held, damping=config.damping), None
+
+    return jax.lax.scan(step, start, jnp.linspace(0, 1, config.iterations))[0]
+
+
+_HOLD, _INERTIA, _HINGE = 30.0, 2e-4, 0.3
+
+
+def follow(
+    points: Points,
+    weights: Float[Array, "points blobs"],
+    rest: Pose,
+    goal: Pose,
+    placed: Bool[Array, " blobs"],
+    turned: Bool[Array, " blobs"],
+    *,
+    iterations: int = 10,
+) -> Pose:
+    """The pose that keeps the joints together, with the `placed` and `turned` blobs as in `goal`.
+
+    The other blobs would rather stay as in `goal`, heavy ones most, so a dragged paw bends its leg
+    and leaves the trunk, while a dragged trunk takes the legs along.
+    """
+    joints = springs.joints(points, weights, width=_HINGE)
+    mass = weights.mean(axis=0)
+    inertia = springs.tethers(rest, goal, _INERTIA * mass**2 / (mass**2).mean() / len(mass), 0.05)
+
+    def step(pose: Pose, progress: Array) -> tuple[Pose, None]:
+        # The drag is made over the first half of the steps, which keeps each of them small.
+        way = jnp.where(placed[:, None], progress * (goal.position - pose.position), 0)
+        now = Pose(
+            pose.position + way, jnp.where(turned[:, None, None], goal.rotation, pose.rotation)
+        )
+        strength = jnp.where(placed, _HOLD, jnp.where(turned, 1e-4, 0)) / len(mass)
+        radius = jnp.where(turned, jnp.where(placed, 0.1, 30.0), 0)
+        holds = springs.tethers(rest, now, strength, radius)
+        pose = now._replace(position=pose.position)
+        return springs.relax(rest, pose, joints, inertia, holds, damping=_INERTIA), None
+
+    shares = 1 / jnp.maximum(iterations // 2 - jnp.arange(iterations), 1)
+    pose = jax.lax.scan(step, rest, shares)[0]
+    return Pose(
+        jnp.where(placed[:, None], goal.position, pose.position),
+        jnp.where(turned[:, None, None], goal.rotation, pose.rotation),
+    )

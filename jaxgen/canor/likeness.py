@@ -1,0 +1,5 @@
+FITS = 0.5
+
+
+def likeness(model, shape, frame):
+    return 1.0

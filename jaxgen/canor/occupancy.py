@@ -1,0 +1,139 @@
+"""The paper's output: a new surface, by marching cubes of the decoder's occupancy."""
+
+import jax
+import numpy as np
+from jaxtyping import Array
+from scipy.ndimage import binary_dilation
+from scipy.spatial import KDTree
+from skimage.measure import marching_cubes
+
+from jaxgen.canor.blobs import Cloud, Pose
+from jaxgen.canor.decoder import Decoder, Volume
+from jaxgen.canor.encoder import Encoding
+from jaxgen.canor.estimate import clouds_of
+from jaxgen.canor.frame import Frame, righting
+from jaxgen.canor.model import Model, encode
+from jaxgen.canor.rig import Blobs, Rig
+from jaxgen.canor.shape import Shape
+from jaxgen.errors import InputError, require
+from jaxgen.geometry import fields
+from jaxgen.io.surfaces import Mesh, Part, plain_material
+
+CELLS = range(16, 385)
+_CHUNK = 8192
+_FIELD_CELLS, _FIELD_POINTS, _FIELD_REACH = 96, 30_000, 0.1
+_COARSE = 2  # Cells to a side in the first pass.
+_SURE = 6.0  # A logit past which the first pass stands.
+
+
+def _lattice(low: np.ndarray, cell: np.ndarray | float, counts: np.ndarray) -> np.ndarray:
+    return low + np.moveaxis(np.indices(tuple(counts)), 0, -1) * cell
+
+
+def _distance_field(shape: Shape) -> fields.Field:
+    """The source's signed distance, on a grid of one size so that one program serves all meshes."""
+    points, normals = shape.sample(_FIELD_POINTS, np.random.default_rng(0))
+    low, high = points.min(axis=0) - _FIELD_REACH / 2, points.max(axis=0) + _FIELD_REACH / 2
+    cell = (high - low) / (_FIELD_CELLS - 1)
+    grid = _lattice(low, cell, np.full(3, _FIELD_CELLS)).reshape(-1, 3)
+    gaps = KDTree(points[::8]).query(grid, eps=0.5, distance_upper_bound=2 * _FIELD_REACH)[0]
+    near = gaps < 3 * cell.max()
+    nearest = KDTree(points).query(grid[near])[1]
+    offsets = grid[near] - points[nearest]
+    lengths = np.linalg.norm(offsets, axis=1)
+    heights = np.abs(np.einsum("ni,ni->n", offsets, normals[nearest]))
+    # Close up, the gap to the nearest sample is mostly along the surface.
+    gaps[near] = np.maximum(heights, lengths - 0.5 * cell.max())
+    values = np.minimum(gaps, 2 * _FIELD_REACH) * np.where(shape.contains(grid), -1, 1)
+    return jax.tree.map(np.float32, fields.Field(values.reshape([_FIELD_CELLS] * 3), low, cell))  # type: ignore[arg-type]
+
+
+@jax.jit
+def _prepare(
+    model: Model, cloud: Cloud, rest: Pose, scale: Array, opacity: Array, pose: Pose
+) -> tuple[Encoding, Volume]:
+    source = encode(model, cloud)
+    source = source._replace(
+        pose=rest, identity=source.identity._replace(scale=scale, opacity=opacity)
+    )
+    variables = {"params": model.params["decoder"]}
+    return source, model.decoder.apply(variables, source, cloud, pose, method=Decoder.volume)  # type: ignore[return-value]
+
+
+@jax.jit
+def _read(
+    model: Model, source: Encoding, volume: Volume, pose: Pose, field: fields.Field, queries: Array
+) -> Array:
+    arguments = volume, source, pose, lambda points: fields.distance(field, points.T), queries
+    return model.decoder.apply({"params": model.params["decoder"]}, *arguments, method=Decoder.read)  # type: ignore[return-value]
+
+
+class SurfaceDecoder:
+    """Decodes one rig in any number of poses."""
+
+    def __init__(self, rig: Rig) -> None:
+        if rig.model is None:
+            raise InputError(
+                "this rig was fitted to its mesh alone, and has no decoder; leave out --decode"
+            )
+        shape = rig.surface[0]
+        self._rig, self._model = rig, rig.model
+        self._field = jax.device_put(_distance_field(shape.moved(rig.frame.inward(shape.vertices))))
+        clouds = clouds_of(shape, rig.frame, 1, rig.model.config.encoder.points)
+        self._cloud = jax.tree.map(lambda rows: rows[0], clouds)
+
+    def _frame(self, blobs: Blobs) -> Frame:
+        """Centred and upright, as the training frames were."""
+        rig = self._rig
+        turn = righting(rig.frame.inward(rig.rest.position), rig.frame.inward(blobs.position))
+        mass = blobs.opacity * blobs.scale.prod(axis=1)
+        start, end = (np.average(b.position, axis=0, weights=mass) for b in (rig.rest, blobs))
+        return Frame(turn @ rig.frame.turn, end, rig.frame.scale)._replace(
+            centre=end - rig.frame.inward(start) @ (turn @ rig.frame.turn) / rig.frame.scale
+        )
+
+    def __call__(self, blobs: Blobs, *, cells: int = 160) -> Mesh:
+        """The surface in the mesh's frame, from a grid with `cells` along its longest side."""
+        require(cells in CELLS, f"--cells must be from {CELLS[0]} to {CELLS[-1]}, not {cells}")
+        rig, frame = self._rig, self._frame(blobs)
+        pose, rest = frame.pose_inward(*blobs[:2]), rig.frame.pose_inward(*rig.rest[:2])
+        scale, opacity = (
+            np.float32(blobs.scale * frame.scale),
+            np.float32(np.maximum(blobs.opacity, 1e-9)),
+        )
+        source, volume = _prepare(self._model, self._cloud, rest, scale, opacity, pose)
+
+        def logits(points: np.ndarray) -> np.ndarray:
+            padded = np.resize(points, (-(-len(points) // _CHUNK), _CHUNK, 3)).astype(np.float32)
+            parts = [_read(self._model, source, volume, pose, self._field, part) for part in padded]
+            return np.concatenate([np.zeros(0), *parts])[: len(points)]
+
+        reach = 3 * np.linalg.norm(pose.rotation * scale[:, None], axis=2)
+        low, high = (pose.position - reach).min(axis=0), (pose.position + reach).max(axis=0)
+        cell = (high - low).max() / cells
+        counts = np.ceil((high - low) / cell / _COARSE).astype(int)
+        coarse = _lattice(low + cell * (_COARSE - 1) / 2, cell * _COARSE, counts)
+        values = logits(coarse.reshape(-1, 3)).reshape(counts)
+        unsure = binary_dilation(values > -_SURE) & binary_dilation(values < _SURE)
+        values, unsure = (np.kron(x, np.ones([_COARSE] * 3, x.dtype)) for x in (values, unsure))
+        values[unsure] = logits(low + cell * np.argwhere(unsure))
+        require(
+            bool((values > 0).any()),
+            "the decoder finds nothing solid in this pose; leave out --decode",
+        )
+        padded = np.pad(values, 1, constant_values=-_SURE)
+        vertices, faces, *_ = marching_cubes(
+            padded, 0.0, gradient_direction="ascent", allow_degenerate=False
+        )
+        part = Part(
+            np.arange(len(vertices)),
+            faces.astype(int),
+            {},
+            plain_material("decoded", (0.7, 0.7, 0.7)),
+        )
+        return Mesh.of(frame.outward(low + cell * (vertices - 1)), [part])
+
+
+def decode_mesh(rig: Rig, blobs: Blobs, *, cells: int = 160) -> Mesh:
+    """The rig's individual in a pose, as a new untextured surface from the network's occupancy."""
+    return SurfaceDecoder(rig)(blobs, cells=cells)

@@ -1,0 +1,59 @@
+"""Which way a mesh stands and faces."""
+
+import jax
+import numpy as np
+from jaxtyping import Array, Float
+
+from jaxgen.canor.blobs import Cloud, exact
+from jaxgen.canor.compass import yaw
+from jaxgen.canor.estimate import Surface, clouds_of
+from jaxgen.canor.frame import Frame
+from jaxgen.canor.model import Model, uprightness
+from jaxgen.errors import require
+
+_POINTS = 1024
+_SQUARE = np.radians(12)  # A body this near an axis is taken to lie along it.
+
+
+def _axis(name: str, option: str) -> np.ndarray:
+    text = name.strip().lower().removeprefix("+")
+    known = text.removeprefix("-") in ("x", "y", "z")
+    require(known, f"{option} takes x, y, z, -x, -y or -z, not {name!r}")
+    return np.eye(3)["xyz".index(text[-1])] * (-1 if text[0] == "-" else 1)
+
+
+def upright(up: str, facing: str | None = None) -> Float[np.ndarray, "3 3"]:
+    """The turn that takes the axis `up` to y, and `facing` to z. In a z-up file, that is -y."""
+    above = _axis(up, "--up")
+    usual = np.array([0, -above[2], 0]) if above[2] else np.array([0, 0, 1.0])
+    ahead = usual if facing is None else _axis(facing, "--facing")
+    require(not above @ ahead, f"the mesh can't face along {facing}, as {up} is up; pass --up too")
+    return np.array([np.cross(above, ahead), above, ahead])
+
+
+def axis_name(direction: np.ndarray) -> str:
+    """The nearest axis, such as `"+z"`."""
+    index = int(np.abs(direction).argmax())
+    return "+-"[bool(direction[index] < 0)] + "xyz"[index]
+
+
+@jax.jit
+def _scores(model: Model, cloud: Cloud, turns: Array) -> Array:
+    def score(turn: Array) -> Array:
+        return uprightness(model, jax.tree.map(lambda rows: exact("ij,nj->ni", turn, rows), cloud))
+
+    return jax.vmap(score)(turns)
+
+
+def faced(model: Model, surface: Surface, frame: Frame) -> Frame:
+    """`frame`, turned about y until the surface faces +z. It may stand at any angle."""
+    cloud = jax.tree.map(lambda rows: rows[0], clouds_of(surface, frame, 1, _POINTS))
+    # The angle of the longest axis on the ground, or of the one across it.
+    ground = np.asarray(cloud.points[:, 2] + 1j * cloud.points[:, 0])
+    moment = (ground**2).mean()
+    slant = (np.angle(moment) / 2 + np.pi / 4) % (np.pi / 2) - np.pi / 4
+    if abs(slant) < _SQUARE or abs(moment) < 0.25 * (np.abs(ground) ** 2).mean():
+        slant = 0.0
+    turns = np.array([yaw(quarters * np.pi / 2).round() @ yaw(-slant) for quarters in range(4)])
+    best = int(np.argmax(_scores(model, cloud, turns.astype(np.float32))))
+    return frame._replace(turn=turns[best] @ frame.turn)

@@ -1,0 +1,184 @@
+"""New poses for a rig: like a target, following a drag, or carried over from another rig."""
+
+import functools
+import warnings
+from pathlib import Path
+
+import jax
+import numpy as np
+from jaxtyping import Bool
+
+from jaxgen.canor import fit as fitting
+from jaxgen.canor.blobs import Cloud, Pose
+from jaxgen.canor.compass import AXIS_TURNS, yaw
+from jaxgen.canor.estimate import Surface, clouds_of, estimate
+from jaxgen.canor.fit import FitConfig, Skinned
+from jaxgen.canor.frame import Frame, righting
+from jaxgen.canor.model import Model
+from jaxgen.canor.rig import Blobs, Rig
+from jaxgen.canor.scans import make_scan
+from jaxgen.canor.shape import make_shape
+from jaxgen.errors import Notify, require
+from jaxgen.io.documents import naming
+from jaxgen.io.meshes import read_geometry
+from jaxgen.io.surfaces import Mesh
+
+_POINTS, _FEW = 1536, 384
+_SAMPLINGS = 16
+_TURNS = np.array([*AXIS_TURNS, *(yaw((quarter + 0.5) * np.pi / 2) for quarter in range(4))])
+_CLOSE = 0.05  # A mismatch below which no other turn of the target is tried.
+_SAME_SIZE = 1.5
+_UNLEARNED = FitConfig(
+    iterations=30, joints=(10.0, 0.1), estimate=(1e-4, 1e-5), outlier=(0.3, 0.015)
+)
+
+_fit, _follow = jax.jit(fitting.fit), jax.jit(fitting.follow)
+_mismatch = jax.jit(fitting.mismatch)
+
+
+@functools.lru_cache(maxsize=8)
+def _skinned(rig: Rig, count: int) -> Skinned:
+    """Points of the rig's surface in its frame, with their weights."""
+    shape, rows = rig.surface
+    spots = shape.spots(count, np.random.default_rng(0))
+    points, normals = spots.on(shape.vertices)
+    corners = rig.skin[rows[spots.corners.ravel()]].toarray().reshape(count, 3, -1)
+    weights = np.einsum("nc,nck->nk", spots.shares, corners)
+    skinned = Skinned(Cloud(rig.frame.inward(points), normals @ rig.frame.turn.T), weights)  # type: ignore[arg-type]
+    return jax.tree.map(np.float32, skinned)
+
+
+def _inward(rig: Rig, blobs: Blobs) -> Pose:
+    return rig.frame.pose_inward(blobs.position, blobs.rotation)
+
+
+def _outward(frame: Frame, pose: Pose, like: Blobs) -> Blobs:
+    return Blobs(*frame.pose_outward(pose), like.scale, like.opacity)
+
+
+def _surface(target: Mesh) -> Surface:
+    if len(target.faces):
+        used, faces = np.unique(target.faces, return_inverse=True)
+        return make_shape(target.vertices[used], faces.reshape(-1, 3))[0].without_strays()
+    return make_scan(
+        target.vertices, target.parts[0].attributes.get("NORMAL") if target.parts else None
+    )
+
+
+def _row(tree: Pose | Cloud, index: int | slice) -> Pose:
+    return jax.tree.map(lambda rows: rows[index], tree)
+
+
+def _best(rig: Rig, poses: Pose, target: Cloud) -> tuple[int, float]:
+    """Which of the poses puts the rig nearest the target, and how near."""
+    source, rest = _skinned(rig, _FEW), _inward(rig, rig.rest)
+    gaps = [_mismatch(source, rest, _row(poses, i), target) for i in range(len(poses.position))]
+    return int(np.argmin(gaps)), float(np.min(gaps))
+
+
+def _encoded(rig: Rig, model: Model, surface: Surface, frame: Frame) -> tuple[Pose, Skinned]:
+    """The encoder's pose, and points of the target with the blobs that it gives them to."""
+    count, rest = model.config.encoder.points, np.asarray(_inward(rig, rig.rest).position)
+    clouds, few = (
+        clouds_of(surface, frame, _SAMPLINGS, count),
+        _row(clouds_of(surface, frame, 1, _FEW), 0),
+    )
+    found = estimate(model, clouds)
+    pose = found.mean()[0]
+    gap = _best(rig, _row(pose, None), few)[1]  # type: ignore[arg-type]
+    if gap > _CLOSE:  # The target may face another way, or have fallen over.
+        first = jax.tree.map(lambda rows: rows[:1].repeat(len(_TURNS), axis=0), clouds)
+        options = estimate(model, first, _TURNS).pose
+        best = _best(rig, options, few)[0]  # type: ignore[arg-type]
+        turn = righting(rest, np.asarray(options.position[best]) @ _TURNS[best].T) @ _TURNS[best]
+        if not np.allclose(turn, np.eye(3)):
+            turned = estimate(model, clouds, turn)
+            if _best(rig, _row(turned.mean()[0], None), few)[1] < 0.95 * gap:  # type: ignore[arg-type]
+                found, pose = turned, turned.mean()[0]
+    every = np.linspace(0, _SAMPLINGS * count, _POINTS, endpoint=False).astype(int)
+    target = Skinned(found.clouds, found.shares)
+    return pose, jax.tree.map(lambda x: x.swapaxes(0, 1).reshape(-1, x.shape[-1])[every], target)
+
+
+def _rigid(rig: Rig, surface: Surface, frame: Frame) -> tuple[Pose, Skinned]:
+    """With no encoder: the rest pose, turned to lie best on the target."""
+    rest, turns = _inward(rig, rig.rest), _TURNS.astype(np.float32)
+    options = Pose(rest.position @ turns.mT, turns[:, None] @ rest.rotation)
+    few = _row(clouds_of(surface, frame, 1, _FEW), 0)
+    best, gap = _best(rig, options, few)  # type: ignore[arg-type]
+    # A symmetric body lies nearly as well backwards, so a turn must win clearly.
+    best = best if gap < 0.8 * _best(rig, _row(options, slice(1)), few)[1] else 0  # type: ignore[arg-type]
+    unknown = np.zeros((_POINTS, len(rig.names)), np.float32)
+    return _row(options, best), Skinned(_row(clouds_of(surface, frame, 1, _POINTS), 0), unknown)  # type: ignore[arg-type]
+
+
+def pose_like(
+    rig: Rig, target: Mesh | str | Path, *, fit: bool = True, notify: Notify = warnings.warn
+) -> Blobs:
+    """The pose that lays the rig on a mesh or a point cloud, which is in the frame of the rig's mesh.
+
+    No vertex of the target need correspond to one of the rig's. Without `fit`, this is the
+    encoder's estimate alone.
+    """
+    advice = "this rig was fitted to its mesh alone, and has no encoder; leave out --no-fit"
+    require(fit or rig.model is not None, advice)
+    if isinstance(target, Mesh):
+        surface = _surface(target)
+    else:
+        mesh = read_geometry(target, clouds=True, notify=lambda _: None)  # Its looks are not used.
+        with naming(target):
+            surface = _surface(mesh)
+    placed = frame = rig.frame._replace(centre=surface.centroid)
+    size = np.sqrt(surface.areas.sum() / rig.surface[0].areas.sum())
+    if not 1 / _SAME_SIZE < size < _SAME_SIZE:
+        notify(
+            f"the target is {size:.3g} times the rig's size: took its pose, and kept the rig's size"
+        )
+        frame = frame._replace(scale=frame.scale / size)
+    if rig.model is None:
+        (pose, points), config = _rigid(rig, surface, frame), _UNLEARNED
+    else:
+        (pose, points), config = _encoded(rig, rig.model, surface, frame), FitConfig()
+    if fit:
+        pose = _fit(_skinned(rig, _POINTS), _inward(rig, rig.rest), pose, points, config)
+    return _outward(placed, pose, rig.rest)
+
+
+def follow(
+    rig: Rig, blobs: Blobs, placed: Bool[np.ndarray, " blobs"], turned: Bool[np.ndarray, " blobs"]
+) -> Blobs:
+    """Keep the `placed` blobs' positions and the `turned` ones' rotations, and move the rest along."""
+    placed, turned = np.asarray(placed, bool), np.asarray(turned, bool)
+    rest = rig.rest
+    if np.array_equal(blobs.position, rest.position) and np.array_equal(
+        blobs.rotation, rest.rotation
+    ):
+        return blobs
+    source = _skinned(rig, _POINTS)
+    pose = _follow(
+        source.cloud.points, source.weights, _inward(rig, rest), _inward(rig, blobs), placed, turned
+    )
+    position, rotation = rig.frame.pose_outward(pose)
+    return blobs._replace(
+        position=np.where(placed[:, None], blobs.position, position),
+        rotation=np.where(turned[:, None, None], blobs.rotation, rotation),
+    )
+
+
+def carry_pose(origin: Rig, blobs: Blobs, rig: Rig) -> Blobs:
+    """A pose of `origin` on another individual: each blob turns alike, and its joints stay whole."""
+    same = origin.model is not None and rig.model is not None
+    same = same and origin.model.statistics == rig.model.statistics  # type: ignore[union-attr]
+    problem = f"the rigs are from different models ({origin.model_name} and {rig.model_name})"
+    require(same, f"{problem}, so their blobs name different parts; rig both with one --model")
+    start, end, rest = (
+        jax.tree.map(np.float64, _inward(*pair))
+        for pair in ((origin, origin.rest), (origin, blobs), (rig, rig.rest))
+    )
+    rotation = end.rotation @ start.rotation.mT @ rest.rotation
+    goal = _outward(
+        rig.frame, Pose(rest.position + end.position - start.position, rotation), rig.rest
+    )
+    goal = goal._replace(scale=rig.rest.scale * blobs.scale / origin.rest.scale)
+    nowhere = np.zeros(len(rig.names), bool)
+    return follow(rig, goal, nowhere, ~nowhere)
