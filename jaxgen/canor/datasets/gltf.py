@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxgen.canor.datasets.individual import Individual, animated, spread
+from jaxgen.canor.datasets.individual import Individual, animated, require_size, spread
 from jaxgen.canor.datasets.skeleton import make_skeleton
 from jaxgen.errors import require
 from jaxgen.io.mesh_formats.files import Files
@@ -37,14 +37,24 @@ def _bone_parents(scene: Animated) -> list[int]:
     return parents
 
 
+def is_animated(path: Path) -> bool:
+    files = Files(path.parent)
+    with refusing_damage():
+        return bool(Document(files.read(path), files).json.get("animations"))
+
+
 def read_gltf(path: Path, name: str, *, frames: int, without: Sequence[str] = ()) -> Individual:
-    """The rest pose, and about `frames` more, shared evenly between the clips."""
+    """The rest pose, then an even share of each clip: at most `frames` in all."""
     files = Files(path.parent)
     with refusing_damage(), np.errstate(all="ignore"):
         scene = animated_scene(Document(files.read(path), files), without)
         clips = [clip for clip in scene.clips if clip.tracks]
-        each = max(frames // max(len(clips), 1), 1)
-        moments = [(STILL, np.zeros(1)), *((clip, _times(clip.times, each)) for clip in clips)]
+        clips = [clips[index] for index in spread(len(clips), frames - 1)]
+        moments = [(STILL, np.zeros(1))]
+        for clip in clips:
+            left = frames - sum(len(times) for _, times in moments)
+            moments.append((clip, _times(clip.times, min(frames // len(clips), left))))
+        require_size(sum(len(times) for _, times in moments), len(scene.points))
         vertices = np.concatenate([scene.vertices(clip, times) for clip, times in moments])
         placed = np.concatenate([scene.placed(clip, times) for clip, times in moments])
     require(bool(np.isfinite(vertices).all()), "it has vertices that are NaN or infinite")

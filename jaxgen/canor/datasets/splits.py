@@ -53,12 +53,8 @@ def aligned(
     return result, _overlaps(grids, grids)
 
 
-def split(
-    names: Sequence[str], overlaps: np.ndarray, chosen: dict[str, Sequence[str]]
-) -> dict[str, list[int]]:
-    """Who is in each split. `chosen` has name patterns for those that the names' hashes don't fill."""
-    typical = np.median(1 - overlaps[np.triu_indices(len(names), 1)]) if len(names) > 2 else 1
-    groups = components(len(names), np.argwhere(overlaps > max(_TWINS, 1 - typical / 2)))
+def named(names: Sequence[str], chosen: dict[str, Sequence[str]]) -> dict[int, str]:
+    """The split of each individual that a pattern in `chosen` matches. The first match counts."""
     homes: dict[int, str] = {}
     for home, patterns in chosen.items():
         for pattern in patterns:
@@ -69,7 +65,19 @@ def split(
             ]
             hint = suggestion(pattern, (name.rpartition("/")[2].lower() for name in names))
             require(bool(found), f"--{home}: no individual is named {pattern!r}{hint}")
-            homes = dict.fromkeys(groups[found], home) | homes
+            homes |= {index: home for index in found if index not in homes}
+    return homes
+
+
+def split(
+    names: Sequence[str], overlaps: np.ndarray, chosen: dict[str, Sequence[str]]
+) -> dict[str, list[int]]:
+    """Who is in each split. `chosen` has name patterns for those that the names' hashes don't fill."""
+    typical = np.median(1 - overlaps[np.triu_indices(len(names), 1)]) if len(names) > 2 else 1
+    groups = components(len(names), np.argwhere(overlaps > max(_TWINS, 1 - typical / 2)))
+    homes: dict[int, str] = {}
+    for index, home in named(names, chosen).items():
+        homes.setdefault(groups[index], home)
     order = sorted(
         range(len(names)), key=lambda index: hashlib.sha256(names[index].encode()).digest()
     )
