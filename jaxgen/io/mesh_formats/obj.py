@@ -5,6 +5,7 @@ import collections
 import dataclasses
 import io
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -46,8 +47,8 @@ class _Statements:
             raise self.mistake(index, cause) from None
 
 
-def _statements(content: bytes) -> dict[str, _Statements]:
-    found: dict[str, _Statements] = collections.defaultdict(_Statements)
+def lines_of(content: bytes) -> Iterator[tuple[int, str]]:
+    """Each statement on one line and without its comment, after the number of its last line."""
     begun = ""
     text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "surrogateescape")
     for number, line in enumerate(text, 1):
@@ -56,7 +57,14 @@ def _statements(content: bytes) -> dict[str, _Statements]:
         if line.endswith("\\\n"):
             begun += line[:-2] + " "
             continue
-        words, begun = (begun + line).split(None, 1), ""
+        yield number, begun + line
+        begun = ""
+
+
+def _statements(content: bytes) -> dict[str, _Statements]:
+    found: dict[str, _Statements] = collections.defaultdict(_Statements)
+    for number, line in lines_of(content):
+        words = line.split(None, 1)
         if words and words[0] in _KEYWORDS:
             statements = found[words[0]]
             statements.rows.append(words[1].rstrip() if len(words) > 1 else "")
@@ -89,6 +97,32 @@ def _corners(faces: _Statements) -> tuple[np.ndarray, np.ndarray]:
     ) - 1
 
 
+def _indices(found: dict[str, _Statements]) -> tuple[np.ndarray, np.ndarray]:
+    """Each corner's three indices from 0, -1 where left out; and each corner's face."""
+    faces = found["f"]
+    written, owners = _corners(faces)
+    indices = written - 1
+    for slot, (keyword, what) in enumerate(_TABLES.items()):
+        # A negative index counts back from the face's own line.
+        backward, lines = written[slot] < 0, found[keyword].lines
+        indices[slot, backward] += 1 + np.searchsorted(lines, faces.lines)[owners[backward]]
+        wrong = (indices[slot] < 0) | (indices[slot] >= len(lines))
+        # Some exporters drop the normals or texture coordinates, and leave their indices.
+        if slot and not lines:
+            indices[slot] = -1
+        elif (wrong := wrong & ((written[slot] != 0) | (slot == 0))).any():
+            cause = f"uses a {what} that is not among the {len(lines)}: {DAMAGED}"
+            raise faces.mistake(owners[wrong.argmax()], cause)
+    return indices, owners
+
+
+def normals_of(content: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """An OBJ's normals; and each corner's vertex and normal (-1 for none), in the file's order."""
+    found = _statements(content)
+    vertex, _, normal = _indices(found)[0]
+    return found["vn"].table(3), vertex, normal
+
+
 def _vertex_colours(vertices: _Statements) -> np.ndarray | None:
     """Scanners write them after the position."""
     if not any(len(row.split()) >= 6 for row in vertices.rows):
@@ -107,19 +141,7 @@ def read_obj(content: bytes, files: Files) -> Mesh:
         return Mesh.cloud(vertices, found["vn"].table(3))
     if len(faces.rows[-1].split()) < 3 and not content[-1:].isspace():
         raise faces.mistake(-1, f"is not a whole face: {DAMAGED}")
-    written, owners = _corners(faces)
-    indices = written - 1
-    for slot, (keyword, what) in enumerate(_TABLES.items()):
-        # A negative index counts back from the face's own line.
-        backward, lines = written[slot] < 0, found[keyword].lines
-        indices[slot, backward] += 1 + np.searchsorted(lines, faces.lines)[owners[backward]]
-        wrong = (indices[slot] < 0) | (indices[slot] >= len(lines))
-        # Some exporters drop the normals or texture coordinates, and leave their indices.
-        if slot and not lines:
-            indices[slot] = -1
-        elif (wrong := wrong & ((written[slot] != 0) | (slot == 0))).any():
-            cause = f"uses a {what} that is not among the {len(lines)}: {DAMAGED}"
-            raise faces.mistake(owners[wrong.argmax()], cause)
+    indices, owners = _indices(found)
     places, owners = polygons.triangulate(vertices, indices[0], np.bincount(owners))
 
     found["vt"].rows = [row + " 0" for row in found["vt"].rows]  # v is optional.

@@ -1,0 +1,103 @@
+"""Write a mesh or a rig's poses in the format that a path's suffix names."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from jaxgen.canor.export import glb, mtl, obj, picture, plain
+from jaxgen.canor.rig import Blobs, Rig
+from jaxgen.errors import Notify, require
+from jaxgen.io import atomic
+from jaxgen.io.documents import naming
+from jaxgen.io.surfaces import Mesh
+
+SUFFIXES = (".glb", ".obj", ".ply", ".stl", ".png")
+
+_SECONDS = 0.01, 3600
+
+
+def require_parent(path: Path) -> None:
+    """Refuse a path whose nearest existing parent is a file, or is closed to writing."""
+    above = next(folder for folder in path.absolute().parents or [path] if folder.exists())
+    require(above.is_dir(), f"{above} is a file, not a folder; name another place")
+    writable = os.access(path if path.is_dir() else above, os.W_OK)
+    require(writable, "no permission to write there; name another place")
+
+
+def check_output(path: str | Path, *, poses: int, force: bool) -> None:
+    """Refuse an output that can't be written, or that without `force` would replace a file."""
+    path = Path(path)
+    suffix = path.suffix.lower()
+    with naming(path):
+        require(suffix in SUFFIXES, f"end the output's name in one of {', '.join(SUFFIXES)}")
+        require(poses > 0, "there is no pose to write")
+        one = f"a {suffix} file holds one pose, not {poses}; write a .glb to animate them"
+        require(poses == 1 or suffix in (".glb", ".png"), one)
+        most = f"a picture holds up to {picture.MAX_POSES} poses; write a .glb to animate them"
+        require(suffix != ".png" or poses <= picture.MAX_POSES, most)
+        require_parent(path)
+        for file in [path, *(mtl.files_beside(path) if suffix == ".obj" else ())]:
+            what = "it" if file == path else f"{file.name}, which goes with it,"
+            require(not file.is_dir(), f"{what} is a folder; name another file")
+            require(force or not file.exists(), f"{what} exists; pass --force to replace it")
+
+
+def _write(path: Path, content: bytes, beside: dict[str, bytes] | None = None) -> None:
+    """The file itself comes last, and if that fails, no new file stays beside it."""
+    files = {path.with_name(name): data for name, data in (beside or {}).items()} | {path: content}
+    with naming(path):
+        new = [file for file in files if not file.exists()]
+        try:
+            for file, data in files.items():
+                atomic.write_bytes(file, data)
+        except BaseException:
+            for file in new:
+                file.unlink(missing_ok=True)
+            raise
+
+
+def write_mesh(path: str | Path, mesh: Mesh, rig: Rig) -> None:
+    """Write any mesh that is in the frame of the rig's own, replacing what is there."""
+    path = Path(path)
+    check_output(path, poses=1, force=True)
+    match path.suffix.lower():
+        case ".glb":
+            _write(path, glb.mesh_glb(mesh))
+        case ".obj":
+            _write(path, *obj.mesh_obj(mesh, mtl.stem_of(path)))
+        case ".ply":
+            _write(path, plain.ply(mesh))
+        case ".stl":
+            _write(path, plain.stl(mesh))
+        case _:
+            _write(path, picture.mesh_png(mesh, rig.frame))
+
+
+def write_posed(
+    path: str | Path,
+    rig: Rig,
+    poses: Sequence[Blobs],
+    *,
+    seconds: float = 1.0,
+    notify: Notify = warnings.warn,
+) -> None:
+    """Write the rig's own mesh in a pose, replacing what is there.
+
+    Several poses make a skinned GLB that moves through them `seconds` apart, or rows of a picture.
+    """
+    path = Path(path)
+    check_output(path, poses=len(poses), force=True)
+    low, high = _SECONDS
+    require(low <= seconds <= high, f"poses are {low} to {high} seconds apart, not {seconds}")
+    suffix = path.suffix.lower()
+    if suffix == ".png":
+        _write(path, picture.poses_png(rig, poses))
+    elif len(poses) > 1:
+        _write(path, glb.skinned_glb(rig, poses, seconds))
+    elif suffix == ".obj" and rig.obj is not None:
+        _write(path, *obj.reposed_obj(rig.obj, rig, poses[0], mtl.stem_of(path)))
+    else:
+        write_mesh(path, rig.posed(poses[0]), rig)
+        if suffix in (".ply", ".stl") and any(part.material for part in rig.mesh.parts):
+            notify(f"{path}: this format holds no materials; write a .glb or .obj to keep them")
