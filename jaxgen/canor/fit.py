@@ -19,18 +19,18 @@ _BLOCK = 32
 class FitConfig:
     """A pair runs from the first iteration's value to the last's. Lengths are in a model's frame."""
 
-    iterations: int = dataclasses.field(default=20, metadata={"static": True})
+    iterations: int = dataclasses.field(default=12, metadata={"static": True})
     normals: tuple[float, float] = (0.08, 0.05)
     """The distance that a unit of difference in the normals counts as, when matching."""
     parts: tuple[float, float] = (0.12, 0.04)
     """The same for the blobs that the encoder says a point belongs to."""
-    sliding: tuple[float, float] = (0.3, 0.03)
+    sliding: tuple[float, float] = (0.1, 0.01)
     """The cost of a gap along the surface, beside 1 for a gap across it."""
-    outlier: tuple[float, float] = (0.08, 0.015)
+    outlier: tuple[float, float] = (0.03, 0.01)
     """The gap at which a match counts half."""
-    joints: tuple[float, float] = (1.0, 0.1)
+    joints: tuple[float, float] = (0.04, 0.006)
     joint_width: float = 0.5
-    estimate: tuple[float, float] = (0.02, 0.002)
+    estimate: tuple[float, float] = (0.02, 0.005)
     """The pull of the pose that the fit starts from."""
     damping: float = 0.003
 

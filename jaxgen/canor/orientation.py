@@ -1,16 +1,25 @@
-"""Which way a mesh stands and faces."""
+"""Which way a mesh stands and faces, and how well a model then fits it."""
 
 import jax
 import numpy as np
 from jaxtyping import Array, Float
+from scipy.spatial.transform import Rotation
 
 from jaxgen.canor.blobs import Cloud, exact
 from jaxgen.canor.compass import yaw
-from jaxgen.canor.estimate import Surface, clouds_of
+from jaxgen.canor.estimate import Surface, clouds_of, estimate
 from jaxgen.canor.frame import Frame
 from jaxgen.canor.model import Model, uprightness
 from jaxgen.errors import require
 
+FITS = 0.5
+"""The least score of a mesh that fits a model."""
+
+_HALF_SCORE = 0.035  # A wobble, in the model's frame.
+_STEADINESS = 8.0  # Logits of the compass that a wobble e times smaller is worth.
+_TILTS = Rotation.from_rotvec(
+    0.15 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+).as_matrix()
 _POINTS = 1024
 _SQUARE = np.radians(12)  # A body this near an axis is taken to lie along it.
 
@@ -45,6 +54,18 @@ def _scores(model: Model, cloud: Cloud, turns: Array) -> Array:
     return jax.vmap(score)(turns)
 
 
+def _wobble(model: Model, surface: Surface, frame: Frame) -> float:
+    """How far the blobs stray on the surface when it is tilted, and sampled anew."""
+    clouds = clouds_of(surface, frame, len(_TILTS), model.config.encoder.points)
+    positions = np.asarray(estimate(model, clouds, _TILTS).pose.position)
+    return float(np.linalg.norm(positions - positions.mean(axis=0), axis=-1).mean()) + 1e-6
+
+
+def fit_score(model: Model, surface: Surface, frame: Frame) -> float:
+    """From 0 to 1. On a shape like those it knows, an encoder finds the same parts every time."""
+    return 1 / (1 + (_wobble(model, surface, frame) / _HALF_SCORE) ** 2)
+
+
 def faced(model: Model, surface: Surface, frame: Frame) -> Frame:
     """`frame`, turned about y until the surface faces +z. It may stand at any angle."""
     cloud = jax.tree.map(lambda rows: rows[0], clouds_of(surface, frame, 1, _POINTS))
@@ -55,5 +76,7 @@ def faced(model: Model, surface: Surface, frame: Frame) -> Frame:
     if abs(slant) < _SQUARE or abs(moment) < 0.25 * (np.abs(ground) ** 2).mean():
         slant = 0.0
     turns = np.array([yaw(quarters * np.pi / 2).round() @ yaw(-slant) for quarters in range(4)])
-    best = int(np.argmax(_scores(model, cloud, turns.astype(np.float32))))
-    return frame._replace(turn=turns[best] @ frame.turn)
+    frames = [frame._replace(turn=turn @ frame.turn) for turn in turns]
+    compass = np.asarray(_scores(model, cloud, turns.astype(np.float32)))
+    steadiness = -np.log([_wobble(model, surface, option) for option in frames])
+    return frames[int(np.argmax(compass + _STEADINESS * steadiness))]

@@ -18,7 +18,8 @@ def encode_positions(points: Points) -> Float[Array, "points 21"]:
 
 def closeness(queries: Points, points: Points) -> Float[Array, "queries points"]:
     """Greatest at each query's nearest point: q.p - |p|^2 / 2."""
-    return exact("qi,pi->qp", queries, points) - (points * points).sum(-1) / 2
+    table = jnp.hstack([points, -(points * points).sum(-1, keepdims=True) / 2])
+    return exact("qi,pi->qp", jnp.hstack([queries, jnp.ones((len(queries), 1))]), table)
 
 
 def _relations(cloud: Cloud, near: Int[Array, "points k"]) -> Float[Array, "points k 9"]:

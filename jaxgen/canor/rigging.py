@@ -13,9 +13,9 @@ from jaxgen.canor.blobs import Pose
 from jaxgen.canor.config import SIZE
 from jaxgen.canor.estimate import clouds_of, estimate
 from jaxgen.canor.frame import Frame
-from jaxgen.canor.likeness import FITS, likeness
 from jaxgen.canor.mixture import fit_mixture
 from jaxgen.canor.model import Model
+from jaxgen.canor.orientation import FITS, fit_score
 from jaxgen.canor.rig import Blobs, Rig
 from jaxgen.canor.shape import Shape, make_shape
 from jaxgen.canor.store import NAMES, load_model
@@ -28,6 +28,7 @@ ALONE = "none"
 """The name, in place of a model's, of blobs that are fitted to the mesh alone."""
 
 _SAMPLINGS = 16
+_SURE = 0.75  # A score at which no further model is tried.
 _ALONE_BLOBS, _ALONE_POINTS = 24, 4096
 
 
@@ -57,18 +58,20 @@ def _choose(
     tried = []
     for name, candidate in _models(model):
         frame = upright if facing else orientation.faced(candidate, shape, upright)
-        tried.append(_Choice(name, candidate, frame, likeness(candidate, shape, frame)))
-        if tried[-1].score >= FITS:
-            return tried[-1]
+        tried.append(_Choice(name, candidate, frame, fit_score(candidate, shape, frame)))
+        if tried[-1].score >= _SURE:
+            break
+    if (best := max(tried, key=lambda choice: choice.score)).score >= FITS:
+        return best
     scores = ", ".join(f"{choice.name} {choice.score:.2f}" for choice in tried)
     advice = f"a fit scores {FITS} or more. If {up} is not its upward axis, pass --up"
     if model is not None:
         notify(f"the mesh fits the model poorly ({scores}); {advice}")
-        return tried[0]
+        return best
     notify(
         f"the mesh fits no shipped model ({scores}), so its blobs are fitted to it alone; {advice}"
     )
-    return _Choice(ALONE, None, upright, max(choice.score for choice in tried))
+    return _Choice(ALONE, None, upright, best.score)
 
 
 def _blobs(choice: _Choice, shape: Shape) -> Blobs:
@@ -91,7 +94,7 @@ def make_rig(
 ) -> Rig:
     """Rig a mesh, or an OBJ, GLB, glTF, PLY or STL file.
 
-    Without a `model`, the first shipped one that fits the mesh is used, and failing that, blobs are
+    Without a `model`, the shipped one that fits the mesh is used, and failing that, blobs are
     fitted to the mesh alone, as `model="none"` asks for. `up` and `facing` are axes such as `"z"`
     or `"-x"`; the model finds `facing` if it is not given.
     """
@@ -109,7 +112,7 @@ def make_rig(
     joints, weights = bind(shape.moved(frame.inward(shape.vertices)), blobs)
     position, rotation = frame.pose_outward(Pose(blobs.position, blobs.rotation))  # type: ignore[arg-type]
     rest = Blobs(position, rotation, blobs.scale / frame.scale, blobs.opacity)
-    rig = Rig(
+    return Rig(
         mesh,
         rest,
         joints[welded],
@@ -120,4 +123,3 @@ def make_rig(
         choice.score,
         obj,
     )
-    return rig

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from jaxgen.cli import physcene, rog, train
+from jaxgen.cli import canor, physcene, rog, train
 from jaxgen.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 app.add_typer(physcene.app, name="physcene")
 app.add_typer(rog.app, name="rog")
+app.add_typer(canor.app, name="canor")
 app.command()(train.train)
 
 

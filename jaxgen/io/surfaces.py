@@ -81,6 +81,11 @@ class Mesh:
         return cls(vertices, np.concatenate(faces), tuple(parts))
 
     @classmethod
+    def plain(cls, vertices: np.ndarray, faces: np.ndarray) -> "Mesh":
+        """Triangles with no looks."""
+        return cls.of(vertices, [Part(np.arange(len(vertices)), faces)])
+
+    @classmethod
     def cloud(cls, points: np.ndarray, normals: np.ndarray | None) -> "Mesh":
         """Points without faces. `normals` count if there is one to each."""
         given = {"NORMAL": normals} if normals is not None and len(normals) == len(points) else {}

@@ -28,6 +28,7 @@ class TrainConfig:
 
     steps: int = 1000
     batch_size: int = 64
+    accumulate: int = 1
     seed: int = 0
     optimizer: Literal["adamw", "muon"] = "adamw"
     learning_rate: float = 1e-3
@@ -47,7 +48,9 @@ class TrainConfig:
     def __post_init__(self) -> None:
         require_positive(self, "steps", "batch_size", "learning_rate", "muon_learning_rate")
         require_positive(self, "clip_norm", "log_every", "validate_every", "validation_batches")
-        require_positive(self, "checkpoint_every", "keep_checkpoints")
+        require_positive(self, "checkpoint_every", "keep_checkpoints", "accumulate")
+        whole = self.batch_size % self.accumulate == 0
+        require(whole, f"batch_size must be a multiple of accumulate ({self.accumulate})")
         require_within(self, 0, math.inf, "weight_decay", "warmup_steps")
         require_within(self, 0, 1, "decay_share", "ema_decay")
         require_within(self, 0, 2**32 - 1, "seed")

@@ -65,7 +65,7 @@ def fit(
     optimizer, whole = make_optimizer(config), replicated(mesh)
     initial = functools.partial(init_state, task, optimizer, config.seed)
     train_step = jax.jit(
-        make_step(task, optimizer, ema_decay=config.ema_decay),
+        make_step(task, optimizer, ema_decay=config.ema_decay, accumulate=config.accumulate),
         in_shardings=(whole, by_batch(mesh)),
         out_shardings=whole,
         donate_argnums=0,

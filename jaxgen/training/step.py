@@ -40,16 +40,40 @@ def init_state(task: Task, optimizer: optax.GradientTransformation, seed: int) -
     return TrainState(jnp.int32(0), jnp.uint32(seed), params, ema, optimizer.init(params))
 
 
+def _gradient(
+    task: Task, params: Any, key: PRNGKeyArray, batch: Any, step: Array, parts: int
+) -> Any:
+    """`((loss, metrics), gradient)`, as the mean over `parts` of the batch that run in turn."""
+    gradient = jax.value_and_grad(task.loss, has_aux=True)
+    if parts == 1:
+        return gradient(params, key, batch, step)
+    # A part takes every `parts`-th example, so it is spread over the devices as the batch is.
+    split = jax.tree.map(lambda x: x.reshape(-1, parts, *x.shape[1:]).swapaxes(0, 1), batch)
+
+    def add(total: Any, part: tuple[PRNGKeyArray, Any]) -> tuple[Any, Any]:
+        scores, grads = gradient(params, *part, step)
+        return optax.tree.add_scale(total, 1 / parts, grads), scores
+
+    keys = jax.random.split(key, parts)
+    grads, scores = jax.lax.scan(add, optax.tree.zeros_like(params), (keys, split))
+    return jax.tree.map(jnp.mean, scores), grads
+
+
 def make_step(
-    task: Task, optimizer: optax.GradientTransformation, *, ema_decay: float = 0.999
+    task: Task,
+    optimizer: optax.GradientTransformation,
+    *,
+    ema_decay: float = 0.999,
+    accumulate: int = 1,
 ) -> Callable[[TrainState, Any], tuple[TrainState, Metrics]]:
-    """Make `(state, batch) -> (state, metrics)`. Jit it with the batch sharded to use a mesh."""
+    """Make `(state, batch) -> (state, metrics)`. Jit it with the batch sharded to use a mesh.
+
+    With `accumulate`, the batch runs in that many parts, one after another, in less memory.
+    """
 
     def step(state: TrainState, batch: Any) -> tuple[TrainState, Metrics]:
         key = jax.random.fold_in(jax.random.split(jax.random.key(state.seed))[1], state.step)
-        (loss, metrics), grads = jax.value_and_grad(task.loss, has_aux=True)(
-            state.params, key, batch, state.step
-        )
+        (loss, metrics), grads = _gradient(task, state.params, key, batch, state.step, accumulate)
         updates, optimizer_state = optimizer.update(grads, state.optimizer, state.params)
         params = optax.apply_updates(state.params, updates)
         # The average starts short, so that a brief run's weights are not mostly their first values.

@@ -18,6 +18,7 @@ from jaxgen.data.batches import stack
 from jaxgen.io.surfaces import unit
 
 _REST_SHARE = 0.7  # Of sources. Users mostly rig a mesh that stands at rest.
+_ROUGH_SHARE = 0.15  # Of frames, whose normals are as noisy as those estimated from a scan.
 _SHIFT = 0.02
 _MARGIN = 0.05
 
@@ -102,6 +103,8 @@ class Examples:
             shapes[frame] = shape.moved((shape.vertices - middle) @ (scale * turn.T))
             clouds.append(spots.on(shapes[frame].vertices))
         points, normals = map(np.array, zip(*clouds, strict=True))
+        rough = rng.random((len(shapes), 1, 1)) < _ROUGH_SHARE
+        normals = unit(normals + rough * rng.normal(0, rng.uniform(0, 0.4), normals.shape))
         surface = tuple(np.zeros((2, data.surface_points, 3)))
         queries, inside = np.zeros((2, data.queries, 3)), np.zeros((2, data.queries), bool)
         if labelled:

@@ -1,0 +1,262 @@
+"""`jaxgen canor`."""
+
+import json
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from jaxgen.cli import options
+from jaxgen.cli.runtime import comma_list, progress_bar, use_compilation_cache, warn
+from jaxgen.errors import require
+
+if TYPE_CHECKING:
+    from jaxgen.canor.rig import Blobs, Rig
+
+app = typer.Typer(
+    help="Rig a mesh with blobs, and pose it.", no_args_is_help=True, rich_markup_mode=None
+)
+
+RigFolder = Annotated[Path, typer.Argument(metavar="RIG_DIR", help="A folder from `rig`.")]
+Names = Annotated[
+    str, typer.Option(help="Individuals for this split, by name or pattern, with commas.")
+]
+
+
+def _patterns(text: str) -> list[str]:
+    """Names may hold spaces, so only commas part them."""
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+@app.command("rig")
+def rig_mesh(
+    mesh: Annotated[Path, typer.Argument(help="An OBJ, GLB, glTF, PLY or STL file.")],
+    out: options.Out,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            help="quadruped, fish, humanoid, a model folder, a workdir, or none for blobs fitted "
+            "to the mesh alone. [default: quadruped, or the shipped model that fits]"
+        ),
+    ] = None,
+    up: Annotated[str, typer.Option(help="The mesh's upward axis, such as z.")] = "y",
+    facing: Annotated[
+        str | None, typer.Option(help="The axis that it faces, such as -x. [default: found]")
+    ] = None,
+    force: options.Force = False,
+) -> None:
+    """Find a mesh's blobs, and bind it to them."""
+    started = time.monotonic()
+
+    from jaxgen.canor.orientation import axis_name
+    from jaxgen.canor.rig_file import check_destination, write_rig
+    from jaxgen.canor.rigging import make_rig
+
+    check_destination(out, force=force)
+    use_compilation_cache()
+    rig = make_rig(mesh, model, up=up, facing=facing, notify=warn)
+    write_rig(out, rig, force=force)
+    if rig.model is not None:
+        print(
+            f"{mesh}: {rig.model_name}, fit score {rig.score:.2f}, facing {axis_name(rig.frame.turn[2])}"
+        )
+    print(f"wrote a rig of {len(rig.names)} blobs to {out} in {time.monotonic() - started:.1f} s")
+    print(f"picture: {out / 'rig.png'}")
+
+
+def _edited(rig: "Rig", paths: list[Path], *, follows: bool, origin: Path | None) -> list["Blobs"]:
+    from jaxgen.canor.pose_file import read_pose
+    from jaxgen.canor.posing import carry_pose, follow
+    from jaxgen.canor.rig_file import read_rig
+
+    owner = rig if origin is None else read_rig(origin)
+    edits = [read_pose(path, owner) for path in paths]
+    poses = [follow(owner, *edit) if follows else edit.blobs for edit in edits]
+    return poses if origin is None else [carry_pose(owner, blobs, rig) for blobs in poses]
+
+
+@app.command()
+def pose(
+    folder: RigFolder,
+    out: Annotated[
+        Path,
+        typer.Option(help="A .glb, .obj, .ply, .stl or .png file, or .json for the pose itself."),
+    ],
+    more: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[MORE]...", help="Further poses or targets, in order."),
+    ] = None,
+    poses: Annotated[
+        list[Path] | None, typer.Option("--pose", help="A pose file. Several give an animated GLB.")
+    ] = None,
+    follow: Annotated[
+        bool,
+        typer.Option("--follow", help="Move the blobs that a pose leaves out, as a body would."),
+    ] = False,
+    origin: Annotated[
+        Path | None,
+        typer.Option("--from", help="The rig that the poses were made for, if another."),
+    ] = None,
+    likes: Annotated[
+        list[Path] | None, typer.Option("--like", help="A mesh or point cloud whose pose to take.")
+    ] = None,
+    no_fit: Annotated[
+        bool, typer.Option("--no-fit", help="Take the encoder's estimate alone.")
+    ] = False,
+    decode: Annotated[
+        bool,
+        typer.Option("--decode", help="Give the paper's decoded surface, in place of your mesh."),
+    ] = False,
+    cells: Annotated[int, typer.Option(help="The decoded grid's longest side.")] = 160,
+    seconds: Annotated[
+        float, typer.Option(help="From one pose of an animation to the next.")
+    ] = 1.0,
+    force: options.Force = False,
+) -> None:
+    """Give a rigged mesh a new pose."""
+    require(bool(poses) != bool(likes), "give either --pose POSE.json or --like MESH")
+    require(not (likes and (follow or origin)), "--follow and --from go with --pose, not --like")
+    require(not (poses and no_fit), "--no-fit goes with --like, not --pose")
+    paths = [*(poses or likes or ()), *(more or ())]
+    flag = "--pose" if poses else "--like"
+    require(
+        not more or len(paths) == len(more) + 1, f"put {flag} before the first file, or before each"
+    )
+    as_pose = out.suffix.lower() == ".json"
+    require(len(paths) == 1 or not (decode or as_pose), "--decode and a .json output take one pose")
+    require(not (decode and as_pose), "--decode gives a surface; name a mesh file in --out")
+
+    from jaxgen.canor.export.write import check_output, write_mesh, write_posed
+    from jaxgen.canor.pose_file import write_pose
+    from jaxgen.canor.posing import pose_like
+    from jaxgen.canor.rig_file import read_rig
+
+    if as_pose:
+        require(force or not out.exists(), f"{out}: it exists already; pass --force to replace it")
+    else:
+        check_output(out, poses=len(paths), force=force)
+    rig = read_rig(folder)
+    use_compilation_cache()
+    if likes:
+        results = [pose_like(rig, path, fit=not no_fit, notify=warn) for path in paths]
+    else:
+        results = _edited(rig, paths, follows=follow, origin=origin)
+    if as_pose:
+        write_pose(out, rig, results[0])
+    elif decode:
+        from jaxgen.canor.occupancy import decode_mesh
+
+        write_mesh(out, decode_mesh(rig, results[0], cells=cells), rig)
+    else:
+        write_posed(out, rig, results, seconds=seconds, notify=warn)
+    print(f"wrote {out}")
+
+
+@app.command()
+def edit(
+    folder: RigFolder,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1.")] = 8080,
+    start: Annotated[Path | None, typer.Option("--pose", help="A pose file to start from.")] = None,
+) -> None:
+    """Drag a rig's blobs in a browser."""
+    from jaxgen.canor.editor import edit as serve
+
+    use_compilation_cache()
+    serve(folder, port=port, pose=start)
+
+
+@app.command()
+def prepare(
+    sources: Annotated[
+        list[Path], typer.Argument(help="Folders with one category's files under them.")
+    ],
+    out: options.Out,
+    kind: Annotated[
+        str | None,
+        typer.Option(
+            "--from", help="gltf, anime, famos, frames or urdf. [default: told from the files]"
+        ),
+    ] = None,
+    up: Annotated[
+        str | None, typer.Option(help="y or z. [default: z for .anime and URDF, else y]")
+    ] = None,
+    frames: Annotated[int, typer.Option(help="The most frames to keep of an individual.")] = 240,
+    without: Annotated[
+        str, typer.Option(help="glTF nodes to leave out, such as '*sword*,*shield*'.")
+    ] = "",
+    test: Names = "",
+    validation: Names = "",
+    force: options.Force = False,
+) -> None:
+    """Build a data set for training and evaluation, split by individual."""
+    from jaxgen.canor.datasets.prepare import prepare as prepare_shapes
+
+    shapes = prepare_shapes(
+        sources, out, kind=kind, up=up, frames=frames, without=_patterns(without),
+        test=_patterns(test), validation=_patterns(validation), force=force, notify=warn,
+    )  # fmt: skip
+    sizes = ", ".join(f"{len(names)} {split}" for split, names in shapes.names.items())
+    print(f"wrote individuals from {shapes.source} to {out}: {sizes}")
+
+
+@app.command()
+def generate(
+    kind: Annotated[str, typer.Argument(help="quadruped, fridge, eyeglasses or clay.")],
+    out: options.Out,
+    n: Annotated[int, typer.Option("-n", help="Individuals to make.")] = 12,
+    seed: options.Seed = 0,
+    force: options.Force = False,
+) -> None:
+    """Make a category's files for `prepare`, to try training without data of your own."""
+    from jaxgen.canor.datasets.generate import generate as generate_files
+
+    generate_files(kind, out, count=n, seed=seed, force=force)
+    print(f"wrote {n} individual{'s' * (n > 1)} to {out}")
+
+
+@app.command("eval")
+def evaluate(
+    data: options.Data,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            help="A shipped model's name, a model folder or a workdir. [default: quadruped]"
+        ),
+    ] = None,
+    split: Annotated[str, typer.Option(help="train, validation or test.")] = "test",
+    clips: Annotated[
+        str, typer.Option(help="Only these clips, such as walk,gallop. [default: all]")
+    ] = "",
+    frames: Annotated[int, typer.Option(min=1, help="Target frames of each individual.")] = 8,
+    methods: Annotated[
+        str, typer.Option(help="The columns to compute.")
+    ] = "unmoved,unlearned,decoded,decoded_fit,skinned,skinned_fit",
+    as_json: options.Json = False,
+) -> None:
+    """Score a model on unseen individuals, beside the unmoved source and unlearned blobs."""
+    from jaxgen.canor.datasets.shapes import open_shapes
+    from jaxgen.canor.evaluate import METHODS
+    from jaxgen.canor.evaluate import evaluate as run
+    from jaxgen.canor.metrics import LABELS
+    from jaxgen.canor.store import load_model
+    from jaxgen.cli.tables import print_table
+
+    use_compilation_cache()
+    individuals, loaded = open_shapes(data).individuals(split), load_model(model)
+    with progress_bar() as bar:
+        row = bar.add_task("", total=None)
+        results = run(
+            loaded, individuals, clips=_patterns(clips), frames=frames, methods=comma_list(methods),
+            progress=lambda stage: bar.update(row, description=stage),
+        )  # fmt: skip
+    if as_json:
+        print(json.dumps({"split": split, **results}, indent=1))
+        return
+    print(f"{results['pairs']} frames of {', '.join(results['individuals'])} ({split} split)")
+    print(
+        "Lengths are in per cent of the source's diagonal. Data and measures are not the paper's,"
+    )
+    print("so the figures don't compare with its tables.")
+    print_table("From the rest pose to other frames", LABELS, results["mean"])
+    print("", *(f"{name}: {METHODS[name]}" for name in results["mean"]), sep="\n")
