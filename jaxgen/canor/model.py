@@ -30,11 +30,12 @@ class Statistics:
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class Model:
-    """Only `params` is traced."""
+    """Only `params` is traced. `step` is the training step that they come from."""
 
     params: Any
     config: Config = dataclasses.field(metadata={"static": True})
     statistics: Statistics = dataclasses.field(metadata={"static": True})
+    step: int = dataclasses.field(default=0, metadata={"static": True})
 
     @property
     def encoder(self) -> Encoder:

@@ -39,7 +39,7 @@ def _fill(folder: Path, rig: Rig) -> None:
     (folder / PICTURE).write_bytes(rig_png(rig))
     (folder / STATE).write_bytes(rig_state.pack(rig))
     if rig.model is not None:
-        save_model(folder / MODEL, rig.model, step=rig.model.config.train.steps)
+        save_model(folder / MODEL, rig.model)
 
 
 def _replace(folder: Path, rig: Rig) -> None:

@@ -36,25 +36,25 @@ def load_model(name: str | Path | None = None) -> Model:
     with naming(folder / model_folder.MANIFEST):
         config, statistics = parse(Config, manifest.config), parse(Statistics, manifest.statistics)
         shapes = jax.eval_shape(lambda: init_model(jax.random.key(0), config, statistics).params)
-    return Model(model_folder.read_weights(folder, shapes), config, statistics)
+    return Model(model_folder.read_weights(folder, shapes), config, statistics, manifest.step)
 
 
-def _card(model: Model, step: int) -> str:
+def _card(model: Model) -> str:
     config, count = model.config, sum(leaf.size for leaf in jax.tree.leaves(model.params))
     generated = f", and {config.data.generated} generated bodies" if config.data.generated else ""
     return (
         f"# CANOR model with {config.encoder.blobs} blobs\n\n"
         f"- Data: {model.statistics.source}{generated}. The weights carry that data's terms.\n"
-        f"- Training: {count:,} parameters, {step:,} steps of `jaxgen train` with the config in "
-        "model.json.\n"
+        f"- Training: {count:,} parameters, {model.step:,} steps of `jaxgen train` with the config "
+        "in model.json.\n"
         "- Scores: run `jaxgen canor eval`.\n"
         "- Limits: one category, and poses like those that it was trained on.\n"
     )
 
 
-def save_model(folder: Path, model: Model, *, step: int) -> None:
+def save_model(folder: Path, model: Model) -> None:
     """Write a model folder, with a card."""
     config, statistics = dataclasses.asdict(model.config), dataclasses.asdict(model.statistics)
-    manifest = model_folder.Manifest("canor", step, config, statistics)
+    manifest = model_folder.Manifest("canor", model.step, config, statistics)
     dtype = model.config.train.weights_dtype
-    model_folder.write(folder, manifest, model.params, _card(model, step), dtype=dtype)
+    model_folder.write(folder, manifest, model.params, _card(model), dtype=dtype)

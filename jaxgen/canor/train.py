@@ -29,7 +29,7 @@ def train(config: Config, data: Path, workdir: Path) -> Model:
     statistics = Statistics(tuple(map(tuple, anchors.tolist())), shapes.source)
 
     def export(state: TrainState) -> None:
-        save_model(workdir / IN_WORKDIR, Model(state.ema, config, statistics), step=int(state.step))
+        save_model(workdir / IN_WORKDIR, Model(state.ema, config, statistics, int(state.step)))
 
     settings = dataclasses.asdict(config)
     settings["data"]["individuals"] = [f"{one.name} ({len(one.frames)})" for one in real]
@@ -42,4 +42,4 @@ def train(config: Config, data: Path, workdir: Path) -> Model:
         settings=settings,
         on_checkpoint=export,
     )
-    return Model(state.ema, config, statistics)
+    return Model(state.ema, config, statistics, int(state.step))
