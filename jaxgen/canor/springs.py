@@ -47,7 +47,8 @@ def joints(points: Points, weights: Float[Array, "points blobs"], *, width: floa
     strength, chosen = jax.lax.top_k(
         shared, min(_JOINTS_PER_BLOB * count, count * (count - 1) // 2)
     )
-    a, b = chosen // count, chosen % count
+    # With few joints the list is filled up at no strength, but never by joining a blob to itself.
+    a, b = jnp.divmod(jnp.where(strength > 0, chosen, 1), count)
     both = weights[:, a] * weights[:, b] + 1e-12
     both /= both.sum(axis=0)
     middle = exact("nj,ni->ji", both, points)
