@@ -40,7 +40,7 @@ def _cameras(points: Float[np.ndarray, "points 3"], side: int) -> list[render.Ca
     spans = np.array([2 * np.abs(c.project(points)[:, :2]).max(axis=0) for c in cameras])
     scale = 0.85 * side / max(spans.max(), 1e-9)
     spans[:, 1] = spans[:, 1].max()
-    sizes = (scale * spans + 0.15 * side).astype(int) * _OVERSAMPLE
+    sizes = np.round(scale * spans + 0.15 * side) * _OVERSAMPLE
     return [
         dataclasses.replace(camera, scale=scale * _OVERSAMPLE, size=(int(width), int(height)))
         for camera, (width, height) in zip(cameras, sizes, strict=True)
