@@ -15,9 +15,13 @@ PURE = [
     "diffusion", "geometry.grids", "nn.transformer", "parallel", "training.optimizer",
     "physcene.model", "physcene.task", "physcene.guidance", "physcene.sample",
     "rog.model", "rog.task", "rog.guidance", "rog.sample",
+    "canor.model", "canor.task", "canor.fit", "canor.voxels",
 ]  # fmt: skip
 FILE_LIBRARIES = [
     "shapely",
+    "igl",
+    "skimage",
+    "viser",
     "trimesh",
     "tokenizers",
     "huggingface_hub",
@@ -50,7 +54,7 @@ def test_help_loads_no_array_library():
 
 
 @pytest.mark.parametrize(
-    "name", ["diffusion", "geometry", "parallel", "training", "physcene", "rog"]
+    "name", ["diffusion", "geometry", "parallel", "training", "physcene", "rog", "canor"]
 )
 def test_every_public_name_loads_and_is_documented(name):
     package, manual = importlib.import_module(f"jaxgen.{name}"), (ROOT / "docs/api.md").read_text()

@@ -112,7 +112,8 @@ def fit(
     return jax.lax.scan(step, start, jnp.linspace(0, 1, config.iterations))[0]
 
 
-_HOLD, _INERTIA, _HINGE = 30.0, 2e-4, 0.3
+_HOLD, _INERTIA = 30.0, 2e-3  # Strengths, beside about 0.2 for all the joints.
+_HINGE = 0.2
 
 
 def follow(
@@ -144,7 +145,7 @@ def follow(
         radius = jnp.where(turned, jnp.where(placed, 0.1, 30.0), 0)
         holds = springs.tethers(rest, now, strength, radius)
         pose = now._replace(position=pose.position)
-        return springs.relax(rest, pose, joints, inertia, holds, damping=_INERTIA), None
+        return springs.relax(rest, pose, joints, inertia, holds, damping=_INERTIA / 10), None
 
     shares = 1 / jnp.maximum(iterations // 2 - jnp.arange(iterations), 1)
     pose = jax.lax.scan(step, rest, shares)[0]

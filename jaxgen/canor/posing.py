@@ -2,9 +2,12 @@
 
 import functools
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeVar
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Bool
 
@@ -23,10 +26,12 @@ from jaxgen.io.documents import naming
 from jaxgen.io.meshes import read_geometry
 from jaxgen.io.surfaces import Mesh
 
+T = TypeVar("T")
+
 _POINTS, _FEW = 1536, 384
 _SAMPLINGS = 16
 _TURNS = np.array([*AXIS_TURNS, *(yaw((quarter + 0.5) * np.pi / 2) for quarter in range(4))])
-_CLOSE = 0.05  # A mismatch below which no other turn of the target is tried.
+_CLOSE = 1.15  # A gap below which no other turn of the target is tried.
 _SAME_SIZE = 1.5
 _UNLEARNED = FitConfig(
     iterations=30, joints=(10.0, 0.1), estimate=(1e-4, 1e-5), outlier=(0.3, 0.015)
@@ -65,51 +70,50 @@ def _surface(target: Mesh) -> Surface:
     )
 
 
-def _row(tree: Pose | Cloud, index: int | slice) -> Pose:
+def _row(tree: T, index: int) -> T:
     return jax.tree.map(lambda rows: rows[index], tree)
 
 
-def _best(rig: Rig, poses: Pose, target: Cloud) -> tuple[int, float]:
-    """Which of the poses puts the rig nearest the target, and how near."""
+def _gaps(rig: Rig, poses: Iterable[Pose], surface: Surface, frame: Frame) -> np.ndarray:
+    """How far each pose leaves the rig from the surface, where 1 is what sampling alone leaves."""
     source, rest = _skinned(rig, _FEW), _inward(rig, rig.rest)
-    gaps = [_mismatch(source, rest, _row(poses, i), target) for i in range(len(poses.position))]
-    return int(np.argmin(gaps)), float(np.min(gaps))
+    own, target = (
+        _row(clouds_of(*place, 1, _FEW, seed=1), 0)
+        for place in ((rig.surface[0], rig.frame), (surface, frame))
+    )
+    gaps = np.array([_mismatch(source, rest, pose, target) for pose in poses])
+    return gaps / float(_mismatch(source, rest, rest, own))
 
 
 def _encoded(rig: Rig, model: Model, surface: Surface, frame: Frame) -> tuple[Pose, Skinned]:
     """The encoder's pose, and points of the target with the blobs that it gives them to."""
-    count, rest = model.config.encoder.points, np.asarray(_inward(rig, rig.rest).position)
-    clouds, few = (
-        clouds_of(surface, frame, _SAMPLINGS, count),
-        _row(clouds_of(surface, frame, 1, _FEW), 0),
-    )
+    count, rest = model.config.encoder.points, rig.frame.inward(rig.rest.position)
+    clouds = clouds_of(surface, frame, _SAMPLINGS, count)
     found = estimate(model, clouds)
-    pose = found.mean()[0]
-    gap = _best(rig, _row(pose, None), few)[1]  # type: ignore[arg-type]
-    if gap > _CLOSE:  # The target may face another way, or have fallen over.
+    if _gaps(rig, [found.mean()[0]], surface, frame)[0] > _CLOSE:
+        # The target may face another way, or have fallen over.
         first = jax.tree.map(lambda rows: rows[:1].repeat(len(_TURNS), axis=0), clouds)
-        options = estimate(model, first, _TURNS).pose
-        best = _best(rig, options, few)[0]  # type: ignore[arg-type]
-        turn = righting(rest, np.asarray(options.position[best]) @ _TURNS[best].T) @ _TURNS[best]
-        if not np.allclose(turn, np.eye(3)):
-            turned = estimate(model, clouds, turn)
-            if _best(rig, _row(turned.mean()[0], None), few)[1] < 0.95 * gap:  # type: ignore[arg-type]
-                found, pose = turned, turned.mean()[0]
+        guesses = estimate(model, first, _TURNS).pose
+        best = _gaps(rig, (_row(guesses, i) for i in range(len(_TURNS))), surface, frame).argmin()
+        turn = righting(rest, np.asarray(guesses.position[best]))
+        if not np.array_equal(turn, np.eye(3)):
+            options = found, estimate(model, clouds, turn)
+            found = options[_gaps(rig, (one.mean()[0] for one in options), surface, frame).argmin()]
     every = np.linspace(0, _SAMPLINGS * count, _POINTS, endpoint=False).astype(int)
     target = Skinned(found.clouds, found.shares)
-    return pose, jax.tree.map(lambda x: x.swapaxes(0, 1).reshape(-1, x.shape[-1])[every], target)
+    spread = jax.tree.map(lambda x: x.swapaxes(0, 1).reshape(-1, x.shape[-1])[every], target)
+    return found.mean()[0], spread
 
 
 def _rigid(rig: Rig, surface: Surface, frame: Frame) -> tuple[Pose, Skinned]:
     """With no encoder: the rest pose, turned to lie best on the target."""
-    rest, turns = _inward(rig, rig.rest), _TURNS.astype(np.float32)
-    options = Pose(rest.position @ turns.mT, turns[:, None] @ rest.rotation)
-    few = _row(clouds_of(surface, frame, 1, _FEW), 0)
-    best, gap = _best(rig, options, few)  # type: ignore[arg-type]
+    rest = _inward(rig, rig.rest)
+    options = [Pose(rest.position @ t.T, t @ rest.rotation) for t in _TURNS.astype(np.float32)]
+    gaps = _gaps(rig, options, surface, frame)
     # A symmetric body lies nearly as well backwards, so a turn must win clearly.
-    best = best if gap < 0.8 * _best(rig, _row(options, slice(1)), few)[1] else 0  # type: ignore[arg-type]
-    unknown = np.zeros((_POINTS, len(rig.names)), np.float32)
-    return _row(options, best), Skinned(_row(clouds_of(surface, frame, 1, _POINTS), 0), unknown)  # type: ignore[arg-type]
+    best = gaps.argmin() if gaps.min() < 0.8 * gaps[0] else 0
+    unknown = jnp.zeros((_POINTS, len(rig.names)))
+    return options[best], Skinned(_row(clouds_of(surface, frame, 1, _POINTS), 0), unknown)
 
 
 def pose_like(

@@ -4,10 +4,11 @@ import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 import pytest
 
 from jaxgen import InputError
-from jaxgen.training import Task, TrainConfig, fit
+from jaxgen.training import Task, TrainConfig, fit, init_state, make_step
 from tests.support import ROOT, run_python
 
 TRUTH = np.arange(6, dtype=np.float32).reshape(1, 3, 2) / 6
@@ -83,3 +84,17 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path):
     (tmp_path / "notes.txt").touch()
     with pytest.raises(InputError, match="other files"):
         fit(TASK, batch_at, CONFIG, tmp_path)
+
+
+def test_a_batch_in_parts_gives_the_same_step():
+    task = TASK._replace(
+        loss=lambda p, key, batch, step: loss(p, jax.random.key(0), batch * 100, step)
+    )
+    optimizer = optax.sgd(1e-5)
+    state = init_state(task, optimizer, 0)
+    whole, parts = (make_step(task, optimizer, accumulate=n)(state, batch_at(0)) for n in (1, 4))
+    assert np.abs(whole[0].params["kernel"] - state.params["kernel"]).max() > 0.01
+    chex.assert_trees_all_close(whole[0].params, parts[0].params, atol=1e-4)
+    assert float(parts[1]["loss"]) == pytest.approx(float(whole[1]["loss"]), rel=1e-3)
+    with pytest.raises(InputError, match="multiple of accumulate"):
+        TrainConfig(batch_size=6, accumulate=4)

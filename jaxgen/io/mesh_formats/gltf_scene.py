@@ -143,7 +143,7 @@ class Skin(NamedTuple):
         )
         weights = weights / weights.sum(axis=1, keepdims=True, dtype=float)
         advice = "repair them, or export it unrigged"
-        finite = np.isfinite(weights).all() and np.isfinite(unbind).all()
+        finite = bool(np.isfinite(weights).all() and np.isfinite(unbind).all())
         require(finite, f"its skin has weights that are NaN or all zero; {advice}")
         return cls(skin["joints"], unbind, bones, weights)
 

@@ -149,7 +149,7 @@ def read_obj(content: bytes, files: Files) -> Mesh:
     normals, colours = found["vn"].table(3), _vertex_colours(found["v"])
     names, uses = np.unique(np.array(["", *found["usemtl"].rows], object), return_inverse=True)
     materials = uses[np.searchsorted(found["usemtl"].lines, faces.lines)][owners]
-    has_uv, has_normal = (indices[1:, places] >= 0).all(axis=2)
+    has_uv, has_normal = (indices[1:, places] >= 0).min(axis=2)
     groups = 4 * materials + 2 * has_uv + has_normal
     order = np.argsort(groups, kind="stable")
     library, parts = Library(found["mtllib"].rows, files), []
