@@ -39,7 +39,7 @@ class Page:
         gui.add_button("Reset all").on_click(self._handler(session.reset))
         for label, suffix in _SAVES.items():
             gui.add_button(label, color="gray").on_click(functools.partial(self._save, suffix))
-        server.scene.on_click()(self._click)
+        server.scene.on_click()(self._click)  # type: ignore[arg-type]
         self._scene.gizmo.on_update(self._drag)
         self._scene.show_blobs(True)
         self._refresh()
@@ -58,8 +58,8 @@ class Page:
         self._scene.put_gizmo(blob)
         if blob is not None:
             self._last = self._scene.gizmo_pose(blob)
-        self._menu.value = _NONE if blob is None else session.rig.names[blob]
-        self._follow.value = session.following
+        self._menu.value = _NONE if blob is None else session.rig.names[blob]  # type: ignore[misc]
+        self._follow.value = session.following  # type: ignore[misc]
         self._undo.disabled, self._release.disabled = not session.can_undo, blob is None
 
     def _choose(self) -> None:
