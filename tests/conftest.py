@@ -41,6 +41,14 @@ def public_scenes() -> Path:
 
 
 @pytest.fixture(scope="session")
+def public_shapes() -> Path:
+    folder = ROOT.parent / "shared" / "data" / "shapes"
+    if not folder.is_dir():
+        missing(f"needs the Quaternius and Khronos shapes in {folder}")
+    return folder
+
+
+@pytest.fixture(scope="session")
 def procthor_rooms(public_scenes, tmp_path_factory):
     from jaxgen.physcene.datasets.rooms import prepare
 

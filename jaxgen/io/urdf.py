@@ -93,6 +93,8 @@ class Articulated:
 
 
 def _document(content: bytes) -> Element:
+    builder, count = TreeBuilder(), 0
+
     def refuse_entity(*_: object) -> None:
         # A few lines of them can expand to gigabytes, or name another file.
         raise InputError("it declares XML entities; write their values in place")
@@ -105,7 +107,7 @@ def _document(content: bytes) -> Element:
         builder.start(tag, attributes)
 
     # Without namespaces, since Gazebo's extensions often use a prefix that they don't declare.
-    parser, builder, count = expat.ParserCreate(), TreeBuilder(), 0
+    parser = expat.ParserCreate()
     parser.StartElementHandler, parser.EndElementHandler = start, builder.end
     parser.EntityDeclHandler = refuse_entity
     try:

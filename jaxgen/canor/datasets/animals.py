@@ -50,7 +50,7 @@ def quadruped(rng: np.random.Generator) -> bytes:
         limbs = creatures.quadruped(rng)
         body = sculpt("quadruped", limbs, creatures.CELL)
         shape, skeleton = body.frames[0], body.skeleton
-        anatomy = skeleton and find_anatomy(skeleton, shape.vertices)
+        anatomy = find_anatomy(skeleton, shape.vertices) if skeleton else None
 
     fur = rng.uniform(0.4, 0.9) * np.array([1, rng.uniform(0.65, 0.9), rng.uniform(0.4, 0.65)])
     marked = [limb for limb in limbs if limb.name.endswith(("_3", "ear_0", "snout_0"))]

@@ -12,13 +12,45 @@ _CELL = 0.04
 _WOBBLE = 6  # Degrees, by which a figure strays from a pose at each joint.
 
 _POSES: dict[str, dict[str, tuple[float, float, float]]] = {
-    "cheer": {"left_arm_0": (0, 0, 75), "left_arm_1": (0, 0, 25), "right_arm_0": (0, 0, -75), "right_arm_1": (0, 0, -25)},
-    "wave": {"left_arm_0": (0, 0, 50), "left_arm_1": (0, 0, 60), "right_arm_0": (0, 0, 25), "head_0": (0, 0, 15)},
-    "sit": {"left_leg_0": (-85, 15, 0), "right_leg_0": (-85, -15, 0), "left_arm_0": (0, -50, 0), "right_arm_0": (0, 50, 0)},
-    "stride": {"left_leg_0": (-45, 0, 0), "left_leg_1": (30, 0, 0), "right_leg_0": (30, 0, 0), "right_leg_1": (35, 0, 0), "left_arm_0": (0, 45, -10), "right_arm_0": (0, 55, 10)},
-    "bow": {"back_1": (45, 0, 0), "head_0": (20, 0, 0), "left_arm_0": (0, 35, 0), "right_arm_0": (0, -35, 0)},
-    "kick": {"right_leg_0": (0, 0, -60), "back_1": (0, 0, -20), "left_arm_0": (0, 0, 45), "right_arm_0": (0, 0, -35)},
-}  # fmt: skip
+    "cheer": {
+        "left_arm_0": (0, 0, 75),
+        "left_arm_1": (0, 0, 25),
+        "right_arm_0": (0, 0, -75),
+        "right_arm_1": (0, 0, -25),
+    },
+    "wave": {
+        "left_arm_0": (0, 0, 50),
+        "left_arm_1": (0, 0, 60),
+        "right_arm_0": (0, 0, 25),
+        "head_0": (0, 0, 15),
+    },
+    "sit": {
+        "left_leg_0": (-85, 15, 0),
+        "right_leg_0": (-85, -15, 0),
+        "left_arm_0": (0, -50, 0),
+        "right_arm_0": (0, 50, 0),
+    },
+    "stride": {
+        "left_leg_0": (-45, 0, 0),
+        "left_leg_1": (30, 0, 0),
+        "right_leg_0": (30, 0, 0),
+        "right_leg_1": (35, 0, 0),
+        "left_arm_0": (0, 45, -10),
+        "right_arm_0": (0, 55, 10),
+    },
+    "bow": {
+        "back_1": (45, 0, 0),
+        "head_0": (20, 0, 0),
+        "left_arm_0": (0, 35, 0),
+        "right_arm_0": (0, -35, 0),
+    },
+    "kick": {
+        "right_leg_0": (0, 0, -60),
+        "back_1": (0, 0, -20),
+        "left_arm_0": (0, 0, 45),
+        "right_arm_0": (0, 0, -35),
+    },
+}
 """Degrees about x, y and z, at the start of each limb that turns."""
 
 

@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from jaxgen.canor.datasets.individual import Individual, from_meshes, require_size, shared_out
+from jaxgen.canor.shape import Faces, Vertices
 from jaxgen.io.documents import naming
-from jaxgen.io.meshes import read_mesh
+from jaxgen.io.meshes import Mesh, read_mesh
 
 SUFFIXES = (".obj", ".ply", ".stl", ".glb", ".gltf")
 """A frame that is saved in several formats is read in the first of these."""
@@ -36,6 +39,12 @@ def _clips(paths: Iterable[Path]) -> list[list[Path]]:
     return [list(folders[folder].values()) for folder in order]
 
 
+def _in_order_of_use(mesh: Mesh) -> tuple[Vertices, Faces]:
+    """STL doesn't number its vertices, so only the faces' order carries from frame to frame."""
+    order = np.argsort(np.unique(mesh.faces, return_index=True)[1])
+    return mesh.vertices[order], np.argsort(order)[mesh.faces]
+
+
 def read_frames(paths: Sequence[Path], name: str, *, frames: int) -> Individual:
     """Only the frames that are kept are opened. Coordinates stay as the files have them."""
     clips, meshes = _clips(paths), []
@@ -45,6 +54,7 @@ def read_frames(paths: Sequence[Path], name: str, *, frames: int) -> Individual:
         mesh = read_mesh(path, up="z", notify=lambda note: None)  # Its looks aren't used.
         with naming(path):
             require_size(len(kept), len(mesh.vertices))
-        meshes.append((mesh.vertices, mesh.faces))
+        is_stl = path.suffix.lower() == ".stl"
+        meshes.append(_in_order_of_use(mesh) if is_stl else (mesh.vertices, mesh.faces))
     with naming(kept[0].parent):
         return from_meshes(name, meshes, [path.parent.name for path in kept])

@@ -58,8 +58,8 @@ def from_meshes(
     rest, faces = meshes[0]
     if all(len(v) == len(rest) and np.array_equal(f, faces) for v, f in meshes):
         vertices = np.array([v for v, _ in meshes])
-        # Any two STL files of one size have the same faces. In unrelated scans, the corners that
-        # meet in one frame are scattered in the next.
+        # Meshes of as many loose triangles have the same faces. In unrelated scans, the corners
+        # that meet in one frame are scattered in the next.
         if _distinct(vertices.mean(axis=0)) < 2 * _distinct(rest):
             return animated(name, vertices, faces, clips)[0]
     return Individual(name, tuple(make_shape(*m)[0] for m in meshes), tuple(clips), matched=False)
@@ -76,7 +76,7 @@ def spread(count: int, most: int) -> np.ndarray:
 
 
 def shared_out(lengths: Sequence[int], most: int) -> list[np.ndarray]:
-    """Which frames of each clip to keep, `most` in all. What short clips leave goes to long ones."""
+    """Which frames of each clip to keep, `most` in all. Long clips get what short ones leave."""
     shares, kept = np.zeros(len(lengths), int), spread(len(lengths), most)
     for done, clip in enumerate(sorted(kept, key=lambda clip: lengths[clip])):
         shares[clip] = min(lengths[clip], (most - shares.sum()) // (len(kept) - done))

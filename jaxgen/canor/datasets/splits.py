@@ -72,7 +72,7 @@ def named(names: Sequence[str], chosen: dict[str, Sequence[str]]) -> dict[int, s
 def split(
     names: Sequence[str], overlaps: np.ndarray, chosen: dict[str, Sequence[str]]
 ) -> dict[str, list[int]]:
-    """Who is in each split. `chosen` has name patterns for those that the names' hashes don't fill."""
+    """Who is in each split. The names' hashes fill the splits that `chosen` has no patterns for."""
     typical = np.median(1 - overlaps[np.triu_indices(len(names), 1)]) if len(names) > 2 else 1
     groups = components(len(names), np.argwhere(overlaps > max(_TWINS, 1 - typical / 2)))
     homes: dict[int, str] = {}
