@@ -91,7 +91,7 @@ def bind(
 
     reached = np.zeros(len(points), bool)
     for blob, region in enumerate(regions):
-        seeds = region if len(region) else logits[:_SPOTS, blob].argmax(keepdims=True)
+        seeds = region if len(region) else [logits[:_SPOTS, blob].argmax()]
         way = dijkstra(graph, indices=seeds, min_only=True)
         reached |= np.isfinite(way)
         logits[:, blob] -= np.minimum(way / _REACH, 1e3) ** 2

@@ -55,7 +55,7 @@ def _encode(model: Model, clouds: Cloud) -> tuple[Pose, Identity, Array]:
 
 
 def estimate(model: Model, clouds: Cloud, turns: np.ndarray | None = None) -> Estimates:
-    """Encode each cloud. With `turns`, the model sees each one turned; the answers are turned back."""
+    """Encode each cloud. The model sees it after its turn; the answer is turned back."""
     count = len(clouds.points)
     turns = np.broadcast_to(np.eye(3) if turns is None else turns, (count, 3, 3)).astype(np.float32)
     seen = jax.tree.map(lambda rows: rows @ turns.mT, clouds)

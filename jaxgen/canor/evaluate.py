@@ -48,7 +48,8 @@ def chosen_frames(individual: Individual, clips: Sequence[str], most: int) -> In
         and (not wanted or clip.lower() in wanted)
     ]
     rows = [0, *(options[index] for index in spread(len(options), most))]
-    frames, names = (tuple(x[row] for row in rows) for x in (individual.frames, individual.clips))
+    frames = tuple(individual.frames[row] for row in rows)
+    names = tuple(individual.clips[row] for row in rows)
     return dataclasses.replace(individual, frames=frames, clips=names, skeleton=None)
 
 

@@ -17,7 +17,7 @@ _BLOCK = 32
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class FitConfig:
-    """A pair runs from the first iteration's value to the last's. Lengths are in a model's frame."""
+    """A pair runs from the first iteration to the last. Lengths are in a model's frame."""
 
     iterations: int = dataclasses.field(default=12, metadata={"static": True})
     normals: tuple[float, float] = (0.08, 0.05)
@@ -112,7 +112,7 @@ def fit(
     return jax.lax.scan(step, start, jnp.linspace(0, 1, config.iterations))[0]
 
 
-_HOLD, _INERTIA = 30.0, 2e-3  # Strengths, beside about 0.2 for all the joints.
+_HOLD, _INERTIA = 30.0, 3e-3  # Strengths, beside about 0.2 for all the joints.
 _HINGE = 0.2
 
 

@@ -45,7 +45,7 @@ def _distance_field(shape: Shape) -> fields.Field:
     # Close up, the gap to the nearest sample is mostly along the surface.
     gaps[near] = np.maximum(heights, lengths - 0.5 * cell.max())
     values = np.minimum(gaps, 2 * _FIELD_REACH) * np.where(shape.contains(grid), -1, 1)
-    return jax.tree.map(np.float32, fields.Field(values.reshape([_FIELD_CELLS] * 3), low, cell))  # type: ignore[arg-type]
+    return jax.tree.map(np.float32, fields.Field(values.reshape([_FIELD_CELLS] * 3), low, cell))
 
 
 @jax.jit
@@ -97,10 +97,8 @@ class SurfaceDecoder:
         require(cells in CELLS, f"--cells must be from {CELLS[0]} to {CELLS[-1]}, not {cells}")
         rig, frame = self._rig, self._frame(blobs)
         pose, rest = frame.pose_inward(*blobs[:2]), rig.frame.pose_inward(*rig.rest[:2])
-        scale, opacity = (
-            np.float32(blobs.scale * frame.scale),
-            np.float32(np.maximum(blobs.opacity, 1e-9)),
-        )
+        scale = (blobs.scale * frame.scale).astype(np.float32)
+        opacity = np.maximum(blobs.opacity, 1e-9).astype(np.float32)
         source, volume = _prepare(self._model, self._cloud, rest, scale, opacity, pose)
 
         def logits(points: np.ndarray) -> np.ndarray:

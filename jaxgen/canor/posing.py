@@ -119,7 +119,7 @@ def _rigid(rig: Rig, surface: Surface, frame: Frame) -> tuple[Pose, Skinned]:
 def pose_like(
     rig: Rig, target: Mesh | str | Path, *, fit: bool = True, notify: Notify = warnings.warn
 ) -> Blobs:
-    """The pose that lays the rig on a mesh or a point cloud, which is in the frame of the rig's mesh.
+    """The pose that lays the rig on a mesh or a point cloud in the frame of the rig's mesh.
 
     No vertex of the target need correspond to one of the rig's. Without `fit`, this is the
     encoder's estimate alone.
@@ -151,7 +151,7 @@ def pose_like(
 def follow(
     rig: Rig, blobs: Blobs, placed: Bool[np.ndarray, " blobs"], turned: Bool[np.ndarray, " blobs"]
 ) -> Blobs:
-    """Keep the `placed` blobs' positions and the `turned` ones' rotations, and move the rest along."""
+    """Keep the `placed` positions and the `turned` rotations, and move all else along."""
     placed, turned = np.asarray(placed, bool), np.asarray(turned, bool)
     rest = rig.rest
     if np.array_equal(blobs.position, rest.position) and np.array_equal(
@@ -170,7 +170,7 @@ def follow(
 
 
 def carry_pose(origin: Rig, blobs: Blobs, rig: Rig) -> Blobs:
-    """A pose of `origin` on another individual: each blob turns alike, and its joints stay whole."""
+    """A pose of `origin` on another individual: each blob turns alike, and joints stay whole."""
     same = origin.model is not None and rig.model is not None
     same = same and origin.model.statistics == rig.model.statistics  # type: ignore[union-attr]
     problem = f"the rigs are from different models ({origin.model_name} and {rig.model_name})"

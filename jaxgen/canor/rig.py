@@ -15,7 +15,7 @@ from jaxgen.io.surfaces import Mesh, carried
 
 
 class Blobs(NamedTuple):
-    """A rig's blobs in one pose. A rotation's columns are the blob's axes, along which it scales."""
+    """A rig's blobs in one pose. A rotation's columns are the axes along which it scales."""
 
     position: Float[np.ndarray, "blobs 3"]
     rotation: Float[np.ndarray, "blobs 3 3"]
@@ -54,7 +54,7 @@ class Rig:
 
     @functools.cached_property
     def surface(self) -> tuple[Shape, Int[np.ndarray, " welded"]]:
-        """The mesh's welded surface without its stray parts, and a mesh vertex for each of its own."""
+        """The welded surface without stray parts, and a mesh vertex for each of its own."""
         shape, welded = make_shape(self.mesh.vertices, self.mesh.faces)
         return shape.without_strays(), np.unique(welded, return_index=True)[1]
 

@@ -63,7 +63,7 @@ def joints(points: Points, weights: Float[Array, "points blobs"], *, width: floa
 def tethers(
     rest: Pose, goal: Pose, strength: Float[Array, " blobs"], radius: Array | float
 ) -> Springs:
-    """Springs that draw each blob to its place in `goal`; the wider `radius`, the more to its turn."""
+    """Springs that draw each blob to `goal`: the wider `radius`, the more to its rotation too."""
     star = jnp.reshape(radius, (-1, 1, 1)) * _STAR
     start, end = (
         pose.position[:, None] + apply(pose.rotation[:, None], star) for pose in (rest, goal)
@@ -92,7 +92,8 @@ def relax(rest: Pose, pose: Pose, *groups: Springs, damping: float) -> Pose:
     moved, backward = jax.vjp(
         lambda twists: skin(points, weights.T, rest, _twisted(pose, twists)), jnp.zeros((count, 6))
     )
-    (gradient,) = backward(apply(stiffness, moved) - pull)
+    forces = apply(stiffness, moved) - pull
+    (gradient,) = backward(forces)
 
     # With all twists about one origin, a point's Hessian is (w w^T) x (one 6 x 6 block).
     sizes = jnp.abs(weights)
@@ -100,5 +101,10 @@ def relax(rest: Pose, pose: Pose, *groups: Springs, damping: float) -> Pose:
     mixed = compose(arm, stiffness)
     blocks = jnp.block([[compose(mixed, arm.mT), mixed], [mixed.mT, stiffness]])
     hessian = exact("njk,nab->jakb", weights[:, :, None] * weights[:, None], blocks)
-    twists = jnp.linalg.solve(hessian.reshape(6 * count, -1), -gradient.ravel())
+    # Gauss-Newton doesn't see that a blob under tension resists turning, and would overshoot.
+    moments = exact("nk,nab->kab", weights, forces[:, :, None] * points[:, None])
+    moments -= exact("nk,na->ka", weights, forces)[:, :, None] * rest.position[:, None]
+    tension = jnp.outer(jnp.linalg.norm(moments, axis=(1, 2)), jnp.arange(6) < 3)
+    hessian = hessian.reshape(6 * count, -1) + jnp.diag(tension.ravel())
+    twists = jnp.linalg.solve(hessian, -gradient.ravel())
     return _twisted(pose, twists.reshape(count, 6))

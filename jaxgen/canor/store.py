@@ -16,7 +16,7 @@ NAMES = ("quadruped", "fish", "humanoid")
 
 
 def locate_model(name: str | Path | None = None) -> Path:
-    """The folder of a shipped model's name, a model folder or a workdir. A path wins over a name."""
+    """The folder of a shipped model's name, a model folder or a workdir. A path wins a tie."""
     name = NAMES[0] if name is None else name
     path = Path(name)
     trained = any(

@@ -37,7 +37,7 @@ def near_share(config: LossConfig, progress: Array) -> Array:
     return config.near_share * jnp.clip((progress - start) / (end - start), 0, 1)
 
 
-def _frame(tree: Any, index: int) -> Any:
+def _frame(tree: Any, index: int | Array) -> Any:
     return jax.tree.map(lambda leaf: leaf[index], tree)
 
 

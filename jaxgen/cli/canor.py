@@ -58,9 +58,8 @@ def rig_mesh(
     rig = make_rig(mesh, model, up=up, facing=facing, notify=warn)
     write_rig(out, rig, force=force)
     if rig.model is not None:
-        print(
-            f"{mesh}: {rig.model_name}, fit score {rig.score:.2f}, facing {axis_name(rig.frame.turn[2])}"
-        )
+        ahead = axis_name(rig.frame.turn[2])
+        print(f"{mesh}: {rig.model_name}, fit score {rig.score:.2f}, facing {ahead}")
     print(f"wrote a rig of {len(rig.names)} blobs to {out} in {time.monotonic() - started:.1f} s")
     print(f"picture: {out / 'rig.png'}")
 

@@ -70,9 +70,10 @@ class Examples:
         else:
             shapes = [individual.frames[0].moved(frame) for frame in varier.frames(rng, chosen)]
         if individual.matched:
-            few = slice(None, None, max(len(shapes[0].vertices) // 200, 1))
-            rest = individual.frames[0].vertices[few]
-            shapes = [s.moved(s.vertices @ righting(rest, s.vertices[few]).T) for s in shapes]
+            rest = individual.frames[0]
+            few = rest.spots(128, np.random.default_rng(0))
+            turns = [righting(few.of(rest.vertices), few.of(s.vertices)) for s in shapes]
+            shapes = [s.moved(s.vertices @ turn.T) for s, turn in zip(shapes, turns, strict=True)]
         return shapes, individual.matched
 
     def batch(self, step: int, *, labelled: bool = True) -> Example:
@@ -112,10 +113,5 @@ class Examples:
             queries = _queries(rng, shapes[1], points[1], data)
             inside = shapes[1].contains(queries.reshape(-1, 3)).reshape(2, -1)
 
-        def finished(*arrays: np.ndarray) -> list:
-            return [(array * mirror).astype(np.float32) for array in arrays]
-
-        return Example(
-            Cloud(*finished(points, normals)), np.array(matched), Cloud(*finished(*surface)),
-            *finished(queries), inside,
-        )  # fmt: skip
+        rows = [(x * mirror).astype(np.float32) for x in (points, normals, *surface, queries)]
+        return Example(Cloud(*rows[:2]), np.array(matched), Cloud(*rows[2:4]), rows[4], inside)  # type: ignore[arg-type]

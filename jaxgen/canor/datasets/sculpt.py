@@ -12,7 +12,7 @@ from jaxgen.canor.shape import Shape, make_shape
 
 
 class Limb(NamedTuple):
-    """A cone from `start` to `end`, with round ends of those `radii`, `width` times as wide in x."""
+    """A cone from `start` to `end`, with round ends of `radii`, `width` times as wide in x."""
 
     name: str
     parent: str | None
@@ -30,7 +30,11 @@ class Limb(NamedTuple):
 
 
 def chain(
-    name: str, parent: str | None, joints: Sequence, radii: Sequence[float], width: float = 1.0
+    name: str,
+    parent: str | None,
+    joints: Sequence | np.ndarray,
+    radii: Sequence[float] | np.ndarray,
+    width: float = 1.0,
 ) -> list[Limb]:
     """Limbs from joint to joint, named `name_0`, `name_1` and so on."""
     points, names = np.array(joints, float), [parent, *(f"{name}_{i}" for i in range(len(joints)))]
@@ -41,7 +45,11 @@ def chain(
 
 
 def pair(
-    name: str, parent: str, joints: Sequence, radii: Sequence[float], width: float = 1.0
+    name: str,
+    parent: str,
+    joints: Sequence | np.ndarray,
+    radii: Sequence[float] | np.ndarray,
+    width: float = 1.0,
 ) -> list[Limb]:
     """A chain on the left, which is +x, and its mirror image."""
     left, right = np.array(joints, float), np.array(joints) * (-1, 1, 1)

@@ -24,7 +24,7 @@ class Skeleton:
 
     @functools.cached_property
     def below(self) -> Float[np.ndarray, "bones bones"]:
-        """Row j is 1 at j and at its ancestors: times a bone's own values, it sums down the tree."""
+        """Row j is 1 at j and at its ancestors: times per-bone values, it sums down the tree."""
         table = np.eye(len(self.parents))
         for bone, parent in enumerate(self.parents[1:], 1):
             table[bone] += table[parent]

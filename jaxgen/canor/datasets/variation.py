@@ -52,7 +52,7 @@ class Varier:
     def frames(
         self, rng: np.random.Generator, chosen: np.ndarray
     ) -> Float[np.ndarray, "frames vertices 3"]:
-        """The `chosen` frames, varied. Some give way to postures, as all do if there are no clips."""
+        """The `chosen` frames, varied. Some give way to postures; all do if there are no clips."""
         skeleton, config = self._skeleton, self._config
         growth = rng.random()
         rest, pivots = skeleton.reshaped(

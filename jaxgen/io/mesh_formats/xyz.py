@@ -10,7 +10,7 @@ from jaxgen.io.surfaces import Mesh
 
 
 def read_xyz(content: bytes, files: Files) -> Mesh:
-    """Columns 4 to 6 are normals if they have unit length; otherwise they are colours, and unread."""
+    """Columns 4 to 6 are normals if they have unit length, and else colours, which go unread."""
     lines = text_of(content).replace(",", " ").splitlines()
     header = re.fullmatch(r"\s*(\d+|[^\d\s.+-].*)\s*", lines[0])  # A count, or the columns' names.
     try:
