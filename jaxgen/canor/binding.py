@@ -5,9 +5,10 @@ from jaxtyping import Float, Int
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
+from scipy.special import softmax
 
 from jaxgen.canor.rig import Blobs
-from jaxgen.canor.shape import Shape, components, half_edges
+from jaxgen.canor.shape import Shape, Spots, components, half_edges
 
 INFLUENCES = 4
 """Blobs to a vertex. More are not portable."""
@@ -33,9 +34,13 @@ def _logits(blobs: Blobs, points: np.ndarray) -> Float[np.ndarray, "points blobs
     return result
 
 
+def _spots(shape: Shape) -> Spots:
+    return shape.spots(_SPOTS, np.random.default_rng(0))
+
+
 def _graph(shape: Shape) -> tuple[np.ndarray, Int[np.ndarray, "edges 2"]]:
     """Spots and then vertices, joined along the surface and between parts that touch."""
-    spots = shape.spots(_SPOTS, np.random.default_rng(0))
+    spots = _spots(shape)
     points = np.vstack([spots.of(shape.vertices), shape.vertices])
     to_corners = np.c_[np.repeat(np.arange(_SPOTS), 3), _SPOTS + spots.corners.ravel()]
     edges = np.vstack([_SPOTS + half_edges(shape.faces), to_corners])
@@ -72,12 +77,24 @@ def _strongest(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return order[:, :-1], shares / shares.sum(axis=1, keepdims=True)
 
 
+def _by_part(shape: Shape, logits: np.ndarray) -> Float[np.ndarray, "vertices blobs"]:
+    """One row for all of a connected part, in which the blobs that win most of it stand out."""
+    parts = components(len(shape.vertices), half_edges(shape.faces))
+    owners = np.r_[parts[_spots(shape).corners[:, 0]], parts]
+    # Vertices count only for a part too small to get a spot.
+    votes = softmax(logits, axis=1) * np.where(np.arange(len(logits)) < _SPOTS, 1, 1e-6)[:, None]
+    sums = np.stack([np.bincount(owners, column) for column in votes.T], axis=1)
+    return 6 * np.log(sums + 1e-30)[parts]
+
+
 def bind(
-    shape: Shape, blobs: Blobs
+    shape: Shape, blobs: Blobs, *, rigid_parts: bool = False
 ) -> tuple[Int[np.ndarray, "vertices 4"], Float[np.ndarray, "vertices 4"]]:
     """Each vertex's blobs and weights. `shape` and `blobs` are in a model's frame."""
     points, edges = _graph(shape)
     logits, count = _logits(blobs, points), len(blobs.position)
+    if rigid_parts:
+        return _strongest(_by_part(shape, logits))
     regions = _regions(logits.argmax(axis=1), edges, count)
     edges = np.sort(edges, axis=1)
     graph = (

@@ -112,7 +112,10 @@ class DataConfig:
 
 @dataclasses.dataclass(frozen=True)
 class Config:
+    """With `rigid_parts`, as for hinged objects, each connected part of a mesh moves as one."""
+
     task: Literal["canor"] = "canor"
+    rigid_parts: bool = False
     encoder: EncoderConfig = EncoderConfig()
     decoder: DecoderConfig = DecoderConfig()
     loss: LossConfig = LossConfig()

@@ -28,8 +28,8 @@ class FitConfig:
     """The cost of a gap along the surface, beside 1 for a gap across it."""
     outlier: tuple[float, float] = (0.03, 0.01)
     """The gap at which a match counts half."""
-    joints: tuple[float, float] = (0.04, 0.006)
-    joint_width: float = 0.5
+    joints: tuple[float, float] = (0.02, 0.003)
+    joint_width: float = 1.0
     estimate: tuple[float, float] = (0.02, 0.005)
     """The pull of the pose that the fit starts from."""
     damping: float = 0.003

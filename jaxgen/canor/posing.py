@@ -34,7 +34,13 @@ _TURNS = np.array([*AXIS_TURNS, *(yaw((quarter + 0.5) * np.pi / 2) for quarter i
 _CLOSE = 1.15  # A gap below which no other turn of the target is tried.
 _SAME_SIZE = 1.5
 _UNLEARNED = FitConfig(
-    iterations=30, joints=(10.0, 0.1), estimate=(1e-4, 1e-5), outlier=(0.3, 0.015)
+    iterations=30,
+    normals=(0.15, 0.05),
+    sliding=(1.0, 0.01),
+    outlier=(0.3, 0.015),
+    joints=(1.0, 0.005),
+    joint_width=0.4,
+    estimate=(1e-4, 1e-5),
 )
 
 _fit, _follow = jax.jit(fitting.fit), jax.jit(fitting.follow)

@@ -109,7 +109,8 @@ def make_rig(
     shape = whole.without_strays()
     choice = _choose(shape, model, up, facing, notify)
     frame, blobs = choice.frame, _blobs(choice, shape)
-    joints, weights = bind(shape.moved(frame.inward(shape.vertices)), blobs)
+    rigid = choice.model is not None and choice.model.config.rigid_parts
+    joints, weights = bind(shape.moved(frame.inward(shape.vertices)), blobs, rigid_parts=rigid)
     position, rotation = frame.pose_outward(Pose(blobs.position, blobs.rotation))  # type: ignore[arg-type]
     rest = Blobs(position, rotation, blobs.scale / frame.scale, blobs.opacity)
     return Rig(

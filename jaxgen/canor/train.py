@@ -32,6 +32,7 @@ def train(config: Config, data: Path, workdir: Path) -> Model:
         save_model(workdir / IN_WORKDIR, Model(state.ema, config, statistics, int(state.step)))
 
     settings = dataclasses.asdict(config)
+    del settings["rigid_parts"]  # Only rigging reads it.
     settings["data"]["individuals"] = [f"{one.name} ({len(one.frames)})" for one in real]
     state = fit(
         make_task(config, statistics),

@@ -14,8 +14,8 @@ def round_blobs(centres, sizes):
     return Blobs(np.array(centres, float), np.tile(np.eye(3), (count, 1, 1)), scale, np.ones(count))
 
 
-def dense(shape, blobs):
-    joints, weights = bind(shape, blobs)
+def dense(shape, blobs, **options):
+    joints, weights = bind(shape, blobs, **options)
     table = np.zeros((len(joints), len(blobs.position)))
     np.put_along_axis(table, joints, weights, axis=1)
     np.testing.assert_allclose(table.sum(axis=1), 1)
@@ -76,3 +76,13 @@ def test_a_box_of_twelve_triangles_is_bound_at_each_end():
     shape = make_shape(box.vertices, box.faces)[0]
     table = dense(shape, round_blobs([(0, 0, z) for z in (-0.8, -0.3, 0.3, 0.8)], 0.2))
     assert (table.argmax(axis=1) == np.where(shape.vertices[:, 2] < 0, 0, 3)).all()
+
+
+def test_rigid_parts_keep_a_door_apart_from_its_cabinet():
+    cabinet, door = trimesh.creation.box(), trimesh.creation.box((1, 1, 0.05))
+    whole = cabinet + door.apply_translation((0, 0, 0.53))
+    shape = make_shape(whole.vertices, whole.faces)[0]
+    blobs = round_blobs([(0, 0, 0.55), (0, 0.3, -0.1), (0, -0.3, -0.1), (0, 0, -0.5)], 0.3)
+    blobs = blobs._replace(scale=np.vstack([(0.4, 0.4, 0.015), blobs.scale[1:]]))
+    on_door = dense(shape, blobs, rigid_parts=True)[:, 0]
+    np.testing.assert_allclose(on_door, shape.vertices[:, 2] > 0.502, atol=0.05)

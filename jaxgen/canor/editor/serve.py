@@ -16,9 +16,7 @@ def edit(folder: str | Path, *, port: int = 8080, pose: Path | None = None) -> N
 
     If `port` is busy or 0, a free one is taken. The address is printed.
     """
-    advice = (
-        "install it with `pip install '.[editor]'`, or `make setup`, in a clone of jaxgen"
-    )
+    advice = "install it with `pip install '.[editor]'`, or `make setup`, in a clone of jaxgen"
     require(importlib.util.find_spec("viser") is not None, f"the editor needs viser; {advice}")
     require(0 <= port < 2**16, f"a port is from 0 to 65535, not {port}")
     from jaxgen.canor.editor.page import Page
