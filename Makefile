@@ -23,6 +23,7 @@ oracles: setup  ## Add PyTorch, diffusers and transformers, which some tests com
 bench: setup
 	$(BIN)/python -m benchmarks.physcene_sampling
 	$(BIN)/python -m benchmarks.rog_sampling
+	$(BIN)/python -m benchmarks.canor_speed
 
 setup: .venv/.synced
 
