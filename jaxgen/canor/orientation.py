@@ -12,9 +12,6 @@ from jaxgen.canor.frame import Frame
 from jaxgen.canor.model import Model, uprightness
 from jaxgen.errors import require
 
-FITS = 0.5
-"""The least score of a mesh that fits a model."""
-
 _HALF_SCORE = 0.035  # A wobble, in the model's frame.
 _STEADINESS = 8.0  # Logits of the compass that a wobble e times smaller is worth.
 _TILTS = Rotation.from_rotvec(

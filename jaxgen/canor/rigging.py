@@ -15,10 +15,9 @@ from jaxgen.canor.estimate import clouds_of, estimate
 from jaxgen.canor.frame import Frame
 from jaxgen.canor.mixture import fit_mixture
 from jaxgen.canor.model import Model
-from jaxgen.canor.orientation import FITS, fit_score
 from jaxgen.canor.rig import Blobs, Rig
 from jaxgen.canor.shape import Shape, make_shape
-from jaxgen.canor.store import NAMES, load_model
+from jaxgen.canor.store import load_model
 from jaxgen.errors import Notify, require
 from jaxgen.io.documents import naming
 from jaxgen.io.meshes import read_geometry
@@ -28,7 +27,9 @@ ALONE = "none"
 """The name, in place of a model's, of blobs that are fitted to the mesh alone."""
 
 _SAMPLINGS = 16
-_SURE = 0.75  # A score at which no further model is tried.
+_POOR = 0.5
+# In the order tried. The fish model's few blobs are steady on many a plump shape, so it comes last.
+_LEAST_SCORES = {"quadruped": 0.55, "humanoid": 0.6, "fish": 0.72}
 _ALONE_BLOBS, _ALONE_POINTS = 24, 4096
 
 
@@ -43,7 +44,7 @@ def _models(model: Model | str | Path | None) -> Iterator[tuple[str, Model]]:
     if isinstance(model, Model):
         yield "the given model", model
     else:
-        for name in NAMES if model is None else [model]:
+        for name in _LEAST_SCORES if model is None else [model]:
             yield Path(name).name or str(name), load_model(name)
 
 
@@ -55,23 +56,20 @@ def _choose(
     )
     if model == ALONE:
         return _Choice(ALONE, None, upright, 0.0)
-    tried = []
+    tried, advice = [], f"If {up} is not its upward axis, pass --up"
     for name, candidate in _models(model):
         frame = upright if facing else orientation.faced(candidate, shape, upright)
-        tried.append(_Choice(name, candidate, frame, fit_score(candidate, shape, frame)))
-        if tried[-1].score >= _SURE:
-            break
-    if (best := max(tried, key=lambda choice: choice.score)).score >= FITS:
-        return best
-    scores = ", ".join(f"{choice.name} {choice.score:.2f}" for choice in tried)
-    advice = f"a fit scores {FITS} or more. If {up} is not its upward axis, pass --up"
-    if model is not None:
-        notify(f"the mesh fits the model poorly ({scores}); {advice}")
-        return best
-    notify(
-        f"the mesh fits no shipped model ({scores}), so its blobs are fitted to it alone; {advice}"
-    )
-    return _Choice(ALONE, None, upright, best.score)
+        choice = _Choice(name, candidate, frame, orientation.fit_score(candidate, shape, frame))
+        least = _LEAST_SCORES[name] if model is None else _POOR
+        if choice.score >= least:
+            return choice
+        if model is not None:
+            notify(f"the mesh fits the model poorly: {choice.score:.2f}, under {least}. {advice}")
+            return choice
+        tried.append(choice)
+    scores = ", ".join(f"{c.name} {c.score:.2f} of {_LEAST_SCORES[c.name]} needed" for c in tried)
+    notify(f"the mesh fits no shipped model ({scores}), so blobs are fitted to it alone. {advice}")
+    return _Choice(ALONE, None, upright, max(choice.score for choice in tried))
 
 
 def _blobs(choice: _Choice, shape: Shape) -> Blobs:
@@ -94,7 +92,7 @@ def make_rig(
 ) -> Rig:
     """Rig a mesh, or an OBJ, GLB, glTF, PLY or STL file.
 
-    Without a `model`, the shipped one that fits the mesh is used, and failing that, blobs are
+    Without a `model`, the first shipped one that fits is used, and failing that, blobs are
     fitted to the mesh alone, as `model="none"` asks for. `up` and `facing` are axes such as `"z"`
     or `"-x"`; the model finds `facing` if it is not given.
     """
