@@ -47,17 +47,26 @@ def _interpolate(volume: Volume, points: Points, reach: float) -> Float[Array, "
 
 
 def _carried_back(
-    source: Encoding, pose: Pose, distance: Distance, queries: Points, count: int
+    source: Encoding,
+    pose: Pose,
+    identity: Identity,
+    distance: Distance,
+    queries: Points,
+    count: int,
 ) -> Array:
     """What the source holds where each query comes from, by all blobs and by its `count` nearest.
 
     A blob's say counts only if the place that it names belongs to it in the source too.
     """
-    logits = blobs.log_weights(pose, source.identity, queries)
+    logits = blobs.log_weights(pose, identity, queries)
     weights = nn.softmax(logits, axis=0)
     best = jax.lax.top_k(logits.T, count)[1].T
     choices = jnp.concatenate([weights[None], nn.one_hot(best, len(weights), axis=1)])
-    places = jax.vmap(lambda choice: blobs.skin(queries, choice, pose, source.pose))(choices)
+    # `skin` undoes a rotation by its transpose, which then undoes a blob's growth too.
+    grown = pose._replace(
+        rotation=pose.rotation * (source.identity.scale / identity.scale)[:, None]
+    )
+    places = jax.vmap(lambda choice: blobs.skin(queries, choice, grown, source.pose))(choices)
     there = jax.vmap(lambda place: blobs.log_weights(source.pose, source.identity, place))(places)
     heights = distance(places.reshape(-1, 3)).reshape(len(places), -1)
     readings = [
@@ -114,19 +123,26 @@ class Decoder(nn.Module):
         return cells.transpose(0, 3, 1, 4, 2, 5, 6).reshape(*[config.grid] * 3, _CHANNELS)
 
     def read(
-        self, volume: Volume, source: Encoding, pose: Pose, distance: Distance, queries: Points
+        self,
+        volume: Volume,
+        source: Encoding,
+        pose: Pose,
+        distance: Distance,
+        queries: Points,
+        edited: Identity | None = None,
     ) -> Float[Array, " points"]:
-        """Logits of occupancy.
+        """Logits of occupancy. `edited` gives the posed blobs other scales and opacities.
 
         The paper reads the grid alone. Legs are thinner than the cells of a grid that a CPU can
         train, so with `carried` we also read the blobs, and the source itself, at the query.
         """
-        config = self.config
+        config, identity = self.config, edited or source.identity
         inputs = [_interpolate(volume, queries, config.reach)]
         if config.carried:
-            inputs.append(self._voxels(source.identity, pose, queries))
+            inputs.append(self._voxels(identity, pose, queries))
         if config.carried and config.conditioned:
-            inputs.append(2 * _carried_back(source, pose, distance, queries, config.carried))
+            back = _carried_back(source, pose, identity, distance, queries, config.carried)
+            inputs.append(2 * back)
         hidden = jnp.hstack(inputs)
         for layer in self.hidden:
             hidden = nn.silu(layer(hidden))

@@ -114,6 +114,7 @@ def fit(
 
 _HOLD, _INERTIA = 30.0, 3e-3  # Strengths, beside about 0.2 for all the joints.
 _HINGE = 0.2
+_TRUNK = 0.35  # A blob this near the centroid drags the whole body.
 
 
 def follow(
@@ -133,7 +134,11 @@ def follow(
     """
     joints = springs.joints(points, weights, width=_HINGE)
     mass = weights.mean(axis=0)
-    inertia = springs.tethers(rest, goal, _INERTIA * mass**2 / (mass**2).mean() / len(mass), 0.05)
+    central = placed * jnp.clip((_TRUNK - length(rest.position - points.mean(axis=0))) / 0.1, 0, 1)
+    drags = central[:, None] * (goal.position - rest.position)
+    shift = drags.sum(axis=0) / jnp.maximum(central.sum(), 1)
+    home = goal._replace(position=goal.position + ~placed[:, None] * shift)
+    inertia = springs.tethers(rest, home, _INERTIA * mass**2 / (mass**2).mean() / len(mass), 0.05)
 
     def step(pose: Pose, progress: Array) -> tuple[Pose, None]:
         # The drag is made over the first half of the steps, which keeps each of them small.

@@ -1,13 +1,16 @@
 """The paper's output: a new surface, by marching cubes of the decoder's occupancy."""
 
+from typing import Any, NamedTuple
+
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 from scipy.ndimage import binary_dilation
 from scipy.spatial import KDTree
 from skimage.measure import marching_cubes
 
-from jaxgen.canor.blobs import Cloud, Pose
+from jaxgen.canor.blobs import Cloud, Identity, Pose
 from jaxgen.canor.decoder import Decoder, Volume
 from jaxgen.canor.encoder import Encoding
 from jaxgen.canor.estimate import clouds_of
@@ -48,24 +51,46 @@ def _distance_field(shape: Shape) -> fields.Field:
     return jax.tree.map(np.float32, fields.Field(values.reshape([_FIELD_CELLS] * 3), low, cell))
 
 
+class _Scene(NamedTuple):
+    volume: Volume
+    source: Encoding
+    pose: Pose
+    edited: Identity
+
+
 @jax.jit
-def _prepare(
-    model: Model, cloud: Cloud, rest: Pose, scale: Array, opacity: Array, pose: Pose
-) -> tuple[Encoding, Volume]:
+def _prepare(model: Model, cloud: Cloud, rest: Blobs, posed: Blobs) -> _Scene:
     source = encode(model, cloud)
-    source = source._replace(
-        pose=rest, identity=source.identity._replace(scale=scale, opacity=opacity)
+    (start, own), (pose, edited) = (
+        (
+            Pose(*map(jnp.asarray, b[:2])),
+            Identity(*map(jnp.asarray, (*b[2:], source.identity.feature))),
+        )
+        for b in (rest, posed)
     )
-    variables = {"params": model.params["decoder"]}
-    return source, model.decoder.apply(variables, source, cloud, pose, method=Decoder.volume)  # type: ignore[return-value]
+    variables, source = (
+        {"params": model.params["decoder"]},
+        source._replace(pose=start, identity=own),
+    )
+    arguments = source._replace(identity=edited), cloud, pose
+    volume: Any = model.decoder.apply(variables, *arguments, method=Decoder.volume)
+    return _Scene(volume, source, pose, edited)
 
 
 @jax.jit
-def _read(
-    model: Model, source: Encoding, volume: Volume, pose: Pose, field: fields.Field, queries: Array
-) -> Array:
-    arguments = volume, source, pose, lambda points: fields.distance(field, points.T), queries
-    return model.decoder.apply({"params": model.params["decoder"]}, *arguments, method=Decoder.read)  # type: ignore[return-value]
+def _read(model: Model, scene: _Scene, field: fields.Field, queries: Array) -> Any:
+    arguments = *scene[:3], lambda points: fields.distance(field, points.T), queries, scene.edited
+    return model.decoder.apply({"params": model.params["decoder"]}, *arguments, method=Decoder.read)
+
+
+def _inward(frame: Frame, blobs: Blobs) -> Blobs:
+    opacity = np.maximum(blobs.opacity, 1e-9)  # Its log is taken.
+    return Blobs(
+        frame.inward(blobs.position),
+        frame.turn @ blobs.rotation,
+        frame.scale * blobs.scale,
+        opacity,
+    )
 
 
 class SurfaceDecoder:
@@ -86,28 +111,24 @@ class SurfaceDecoder:
         """Centred and upright, as the training frames were."""
         rig = self._rig
         turn = righting(rig.frame.inward(rig.rest.position), rig.frame.inward(blobs.position))
-        mass = blobs.opacity * blobs.scale.prod(axis=1)
+        mass, turn = rig.rest.opacity * rig.rest.scale.prod(axis=1), turn @ rig.frame.turn
         start, end = (np.average(b.position, axis=0, weights=mass) for b in (rig.rest, blobs))
-        return Frame(turn @ rig.frame.turn, end, rig.frame.scale)._replace(
-            centre=end - rig.frame.inward(start) @ (turn @ rig.frame.turn) / rig.frame.scale
-        )
+        return Frame(turn, end - rig.frame.inward(start) @ turn / rig.frame.scale, rig.frame.scale)
 
     def __call__(self, blobs: Blobs, *, cells: int = 160) -> Mesh:
         """The surface in the mesh's frame, from a grid with `cells` along its longest side."""
         require(cells in CELLS, f"--cells must be from {CELLS[0]} to {CELLS[-1]}, not {cells}")
         rig, frame = self._rig, self._frame(blobs)
-        pose, rest = frame.pose_inward(*blobs[:2]), rig.frame.pose_inward(*rig.rest[:2])
-        scale = (blobs.scale * frame.scale).astype(np.float32)
-        opacity = np.maximum(blobs.opacity, 1e-9).astype(np.float32)
-        source, volume = _prepare(self._model, self._cloud, rest, scale, opacity, pose)
+        posed = _inward(frame, blobs)
+        scene = _prepare(self._model, self._cloud, _inward(rig.frame, rig.rest), posed)
 
         def logits(points: np.ndarray) -> np.ndarray:
             padded = np.resize(points, (-(-len(points) // _CHUNK), _CHUNK, 3)).astype(np.float32)
-            parts = [_read(self._model, source, volume, pose, self._field, part) for part in padded]
+            parts = [_read(self._model, scene, self._field, part) for part in padded]
             return np.concatenate([np.zeros(0), *parts])[: len(points)]
 
-        reach = 3 * np.linalg.norm(pose.rotation * scale[:, None], axis=2)
-        low, high = (pose.position - reach).min(axis=0), (pose.position + reach).max(axis=0)
+        reach = 3 * np.linalg.norm(posed.rotation * posed.scale[:, None], axis=2)
+        low, high = (posed.position - reach).min(axis=0), (posed.position + reach).max(axis=0)
         cell = (high - low).max() / cells
         counts = np.ceil((high - low) / cell / _COARSE).astype(int)
         coarse = _lattice(low + cell * (_COARSE - 1) / 2, cell * _COARSE, counts)

@@ -19,9 +19,9 @@ from jaxgen.canor.fit import FitConfig, Skinned
 from jaxgen.canor.frame import Frame, righting
 from jaxgen.canor.model import Model
 from jaxgen.canor.rig import Blobs, Rig
-from jaxgen.canor.scans import make_scan
+from jaxgen.canor.scans import Scan, make_scan
 from jaxgen.canor.shape import make_shape
-from jaxgen.errors import Notify, require
+from jaxgen.errors import InputError, Notify, require
 from jaxgen.io.documents import naming
 from jaxgen.io.meshes import read_geometry
 from jaxgen.io.surfaces import Mesh
@@ -32,7 +32,8 @@ _POINTS, _FEW = 1536, 384
 _SAMPLINGS = 16
 _TURNS = np.array([*AXIS_TURNS, *(yaw((quarter + 0.5) * np.pi / 2) for quarter in range(4))])
 _CLOSE = 1.15  # A gap below which no other turn of the target is tried.
-_SAME_SIZE = 1.5
+_FAR, _STRAINED = 1.8, 0.3  # A gap, and a strain, past which a result gets a warning.
+_SAME_MESH, _SAME_CLOUD = 1.3, 1.5  # Ratios of size. A cloud's area is a rougher guess.
 _UNLEARNED = FitConfig(
     iterations=30,
     normals=(0.15, 0.05),
@@ -91,6 +92,14 @@ def _gaps(rig: Rig, poses: Iterable[Pose], surface: Surface, frame: Frame) -> np
     return gaps / float(_mismatch(source, rest, rest, own))
 
 
+def _strain(rig: Rig, blobs: Blobs) -> float:
+    """The mean size of the log of how much the surface's area grows or shrinks."""
+    shape, rows = rig.surface
+    before, after = shape.areas, shape.moved(rig.vertices(blobs)[rows]).areas
+    tiny = 1e-6 * before.mean()
+    return float(np.average(np.abs(np.log((after + tiny) / (before + tiny))), weights=before))
+
+
 def _encoded(rig: Rig, model: Model, surface: Surface, frame: Frame) -> tuple[Pose, Skinned]:
     """The encoder's pose, and points of the target with the blobs that it gives them to."""
     count, rest = model.config.encoder.points, rig.frame.inward(rig.rest.position)
@@ -140,10 +149,8 @@ def pose_like(
             surface = _surface(mesh)
     placed = frame = rig.frame._replace(centre=surface.centroid)
     size = np.sqrt(surface.areas.sum() / rig.surface[0].areas.sum())
-    if not 1 / _SAME_SIZE < size < _SAME_SIZE:
-        notify(
-            f"the target is {size:.3g} times the rig's size: took its pose, and kept the rig's size"
-        )
+    if max(size, 1 / size) > (_SAME_CLOUD if isinstance(surface, Scan) else _SAME_MESH):
+        notify(f"the target is {size:.3g} times the rig's size, and was scaled to match")
         frame = frame._replace(scale=frame.scale / size)
     if rig.model is None:
         (pose, points), config = _rigid(rig, surface, frame), _UNLEARNED
@@ -151,7 +158,13 @@ def pose_like(
         (pose, points), config = _encoded(rig, rig.model, surface, frame), FitConfig()
     if fit:
         pose = _fit(_skinned(rig, _POINTS), _inward(rig, rig.rest), pose, points, config)
-    return _outward(placed, pose, rig.rest)
+    blobs = _outward(placed, pose, rig.rest)
+    if _gaps(rig, [pose], surface, frame)[0] > _FAR or _strain(rig, blobs) > _STRAINED:
+        notify(
+            "the rig doesn't lie well on the target, which should be the same individual, whole. "
+            "To take another's pose, rig that one, save its pose as .json, and pass it with --from"
+        )
+    return blobs
 
 
 def follow(
@@ -177,8 +190,9 @@ def follow(
 
 def carry_pose(origin: Rig, blobs: Blobs, rig: Rig) -> Blobs:
     """A pose of `origin` on another individual: each blob turns alike, and joints stay whole."""
-    same = origin.model is not None and rig.model is not None
-    same = same and origin.model.statistics == rig.model.statistics  # type: ignore[union-attr]
+    if origin.model is None or rig.model is None:
+        raise InputError("blobs fitted to one mesh alone name no parts; rig both with one --model")
+    same = origin.model.statistics == rig.model.statistics
     problem = f"the rigs are from different models ({origin.model_name} and {rig.model_name})"
     require(same, f"{problem}, so their blobs name different parts; rig both with one --model")
     start, end, rest = (

@@ -27,6 +27,7 @@ ALONE = "none"
 """The name, in place of a model's, of blobs that are fitted to the mesh alone."""
 
 _SAMPLINGS = 16
+_MUCH_APART = 0.1
 _POOR = 0.5
 # In the order tried. The fish model's few blobs are steady on many a plump shape, so it comes last.
 _LEAST_SCORES = {"quadruped": 0.55, "humanoid": 0.6, "fish": 0.72}
@@ -105,6 +106,8 @@ def make_rig(
             require(finite, "vertices that no face uses are NaN or infinite; delete them")
     whole, welded = make_shape(mesh.vertices, mesh.faces)
     shape = whole.without_strays()
+    if (apart := 1 - shape.areas.sum() / whole.areas.sum()) > _MUCH_APART:
+        notify(f"{apart:.0%} of the surface lies apart from the body; it gets no blobs of its own")
     choice = _choose(shape, model, up, facing, notify)
     frame, blobs = choice.frame, _blobs(choice, shape)
     rigid = choice.model is not None and choice.model.config.rigid_parts

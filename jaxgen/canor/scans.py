@@ -13,6 +13,7 @@ from jaxgen.io.surfaces import unit
 FEWEST_POINTS = 200
 _MOST_POINTS = 20_000
 _NEIGHBOURS = 10
+_LONELY = 3  # Times the usual distance to the last neighbour.
 _VIEWS = 48
 
 
@@ -69,10 +70,11 @@ def make_scan(points: np.ndarray, normals: np.ndarray | None = None) -> Scan:
     require(len(rows) >= FEWEST_POINTS, problem)
     rows = rows[along_curve(points[rows])][:: -(-len(rows) // _MOST_POINTS)]
     points = np.asarray(points[rows], float)
-    gaps, near = KDTree(points).query(points, _NEIGHBOURS + 1)
     # A lone outlier would stand for a vast area.
-    radius = np.minimum(gaps[:, -1], 3 * np.percentile(gaps[:, -1], 80))
-    areas = np.pi * radius**2 / _NEIGHBOURS
+    radius = KDTree(points).query(points, [_NEIGHBOURS + 1])[0][:, 0]
+    kept = radius <= _LONELY * np.percentile(radius, 80)
+    points, rows, areas = points[kept], rows[kept], np.pi * radius[kept] ** 2 / _NEIGHBOURS
+    near = KDTree(points).query(points, _NEIGHBOURS + 1)[1]
     spacing = float(np.sqrt(np.average(areas, weights=areas)))
     if normals is not None and (np.linalg.norm(normals[rows], axis=1) > 0).all():
         normals = unit(np.asarray(normals[rows], float))

@@ -76,6 +76,29 @@ def _consistent(faces: Faces, pairs: np.ndarray) -> Faces:
     return np.where(flip[:, None], faces[:, ::-1], faces)
 
 
+def _single_sided(faces: Faces, parts: np.ndarray) -> Faces:
+    """Without repeated faces, nor the backs of a part that is mostly modelled from both sides.
+
+    Elsewhere, two opposite faces are where solids touch, or a fin, and rightly cancel.
+    """
+    low, middle, high = np.sort(faces, axis=1).T
+    _, first, places = np.unique((low * len(parts) + middle) * len(parts) + high, True, True)
+    if len(first) == len(faces):
+        return faces
+    sides = (faces < np.roll(faces, -1, axis=1)).sum(axis=1) - 1
+    rows = np.sort(np.unique(2 * places + sides, return_index=True)[1])
+    both, owners = np.bincount(places[rows])[places[rows]] == 2, parts[faces[rows, 0]]
+    doubled = np.bincount(owners, both) > 0.8 * np.bincount(owners)
+    return faces[rows[~(both & doubled[owners] & (sides[rows] == 1))]]
+
+
+def _bulk(points: np.ndarray) -> float:
+    """Grows with a surface's evenly spread points and its least depth, so a floor has little."""
+    centred = points - points.mean(axis=0)
+    variances = np.linalg.eigvalsh(centred.T @ centred / len(points)).clip(0)
+    return float(np.sqrt(len(points) * (variances[0] + 1e-6 * variances[1])))
+
+
 class Spots(NamedTuple):
     """Places on a surface, which follow it into any pose."""
 
@@ -127,20 +150,19 @@ class Shape:
         return self.spots(count, rng).on(self.vertices)
 
     def without_strays(self) -> "Shape":
-        """Without the faces of parts that float apart from the largest group of parts."""
+        """Without the faces of parts that float apart from the bulkiest group of parts."""
         parts = components(len(self.vertices), half_edges(self.faces))
         used, firsts = np.unique(parts[self.faces[:, 0]], return_index=True)
         if len(used) == 1:
             return self
-        spots, gap = (
-            self.spots(_STRAY_SPOTS, np.random.default_rng(0)),
-            _STRAY * self.areas.sum() ** 0.5,
-        )
+        spots = self.spots(_STRAY_SPOTS, np.random.default_rng(0))
+        gap = _STRAY * self.areas.sum() ** 0.5
         points, owners = spots.of(self.vertices), parts[spots.corners[:, 0]]
         near = KDTree(points).query_pairs(gap, output_type="ndarray")
         groups = components(parts.max() + 1, owners[near])
-        main = np.bincount(groups[owners]).argmax()
-        kept = groups == main
+        kept = groups == max(
+            np.unique(groups[owners]), key=lambda g: _bulk(points[groups[owners] == g])
+        )
         # A part too small to get a spot stays if it is near.
         tree = KDTree(points[kept[owners]])
         kept[used] |= tree.query(self.vertices[self.faces[firsts, 0]])[0] < gap
@@ -162,7 +184,8 @@ class Shape:
         # libigl crashes on NaN, and works in float32, which is coarse far from the origin.
         finite = np.isfinite(vertices).all() and np.isfinite(points).all()
         require(bool(finite), "the mesh has vertices that are NaN or infinite")
-        low, size = vertices.min(axis=0), np.ptp(vertices, axis=0).max()
+        used = vertices[faces[:, 0]]
+        low, size = used.min(axis=0), np.ptp(used, axis=0).max() or 1.0
         vertices, points = ((np.asarray(p, float) - low) / size for p in (vertices, points))
         return igl.fast_winding_number(vertices, faces.astype(np.int64), points) > 0.5
 
@@ -199,8 +222,11 @@ def make_shape(
     once it opens. A vertex that no face uses stays, on its own.
     """
     require(bool(np.isfinite(vertices).all()), "the mesh has vertices that are NaN or infinite")
-    bits = -int(np.log2(_WELD))
-    names = _cells(vertices, bits) @ (4**bits, 2**bits, 1)
+    # Unlike the bounding box, the area is not set by a speck that lies far away.
+    size = np.sqrt(np.linalg.norm(face_normals(vertices[faces]), axis=1).sum())
+    require(size > 0, "none of the mesh's faces has any area")
+    cells = np.round((vertices - vertices.min(axis=0)) / (_WELD * size)) % 2**21
+    names = cells.astype(int) @ (2**42, 2**21, 1)
     if apart is not None:
         names = np.unique(np.c_[names, _cells(apart, 12)], axis=0, return_inverse=True)[1].ravel()
     _, first, welded = np.unique(names, return_index=True, return_inverse=True)
@@ -210,11 +236,12 @@ def make_shape(
     faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
     require(bool(face_normals(vertices[faces]).any()), "none of the mesh's faces has any area")
 
+    parts = components(len(vertices), half_edges(faces))
+    faces = _single_sided(faces, parts)
     faces = faces[along_curve(vertices[faces].sum(axis=1))]
     pairs, lone = _edge_pairs(faces)
     if (agreed := _consistent(faces, pairs)) is not faces:
         faces, lone = agreed, _edge_pairs(agreed)[1]
-    parts = components(len(vertices), half_edges(faces))
     shape = _with_holes(vertices, faces, lone, parts)
     flip = _inside_out(shape, parts)
     faces, rims = (

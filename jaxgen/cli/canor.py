@@ -71,7 +71,11 @@ def _edited(rig: "Rig", paths: list[Path], *, follows: bool, origin: Path | None
 
     owner = rig if origin is None else read_rig(origin)
     edits = [read_pose(path, owner) for path in paths]
-    poses = [follow(owner, *edit) if follows else edit.blobs for edit in edits]
+    for path, (blobs, _, _) in zip(paths, edits, strict=True):
+        if (blobs.scale != owner.rest.scale).all():
+            warn(f"{path} rescales every blob; if it was made for another rig, name that in --from")
+    # Only the blobs' turns carry over, so a lone drag must first become a pose.
+    poses = [follow(owner, *edit) if follows or origin else edit.blobs for edit in edits]
     return poses if origin is None else [carry_pose(owner, blobs, rig) for blobs in poses]
 
 
@@ -126,12 +130,13 @@ def pose(
     require(len(paths) == 1 or not (decode or as_pose), "--decode and a .json output take one pose")
     require(not (decode and as_pose), "--decode gives a surface; name a mesh file in --out")
 
-    from jaxgen.canor.export.write import check_output, write_mesh, write_posed
+    from jaxgen.canor.export.write import check_output, require_parent, write_mesh, write_posed
     from jaxgen.canor.pose_file import write_pose
     from jaxgen.canor.posing import pose_like
     from jaxgen.canor.rig_file import read_rig
 
     if as_pose:
+        require_parent(out)
         require(force or not out.exists(), f"{out}: it exists already; pass --force to replace it")
     else:
         check_output(out, poses=len(paths), force=force)

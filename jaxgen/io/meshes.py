@@ -48,7 +48,7 @@ def read_geometry(
     """
     path = Path(path)
     readers = {suffix: reader for suffix, (reader, _) in _FORMATS.items()}
-    readers |= {".xyz": read_xyz} if clouds else {}
+    readers[".xyz"] = read_xyz
     # Arithmetic on a file's NaN is silent, because the result is refused below.
     with naming(path), np.errstate(all="ignore"):
         require(not path.is_dir(), "this is a folder; name the mesh file in it")

@@ -1,3 +1,5 @@
+import contextlib
+
 import numpy as np
 import pytest
 import trimesh
@@ -7,6 +9,7 @@ from jaxgen import InputError, canor
 from jaxgen.canor.datasets import creatures, sculpt
 from jaxgen.canor.evaluate import disguised
 from jaxgen.canor.metrics import Judge
+from jaxgen.canor.occupancy import SurfaceDecoder
 from jaxgen.canor.scans import make_scan
 from jaxgen.canor.shape import make_shape
 from jaxgen.io.surfaces import Mesh
@@ -137,7 +140,7 @@ def test_a_pose_carries_to_another_animal():
     assert rise(dog_rig(), sitting) > 25
     assert rise(other, carried) == pytest.approx(rise(dog_rig(), sitting), abs=8)
     assert stretch(other, carried) < 1.3 * stretch(dog_rig(), sitting)
-    with pytest.raises(InputError, match="different models"):
+    with pytest.raises(InputError, match="name no parts"):
         canor.carry_pose(dog_rig(), sitting, canor.make_rig(dog(), "none"))
 
 
@@ -149,3 +152,32 @@ def test_the_decoded_surface_is_closed_and_lies_on_a_far_and_turned_target():
     assert solid.is_watertight and solid.volume > 0
     judge = Judge(shape_of(dog()), shape_of(target), matched=False, samples=20_000)
     assert judge(shape_of(mesh), skinned=False)["iou"] > 0.88
+
+
+def test_decoding_follows_scales_and_survives_no_opacity():
+    rig = dog_rig()
+    decoder = SurfaceDecoder(rig)
+    grown = rig.rest._replace(position=1.3 * rig.rest.position, scale=1.3 * rig.rest.scale)
+    meshes = [decoder(blobs, cells=64) for blobs in (rig.rest, grown)]
+    small, large = (trimesh.Trimesh(mesh.vertices, mesh.faces).volume for mesh in meshes)
+    assert large / small == pytest.approx(1.3**3, rel=0.1)
+    with contextlib.suppress(InputError):
+        assert np.isfinite(
+            decoder(rig.rest._replace(opacity=np.zeros(24)), cells=32).vertices
+        ).all()
+
+
+def test_outliers_are_dropped_and_a_part_or_a_box_gets_a_warning():
+    rng, truth = np.random.default_rng(0), dog(SITTING)
+    points = shape_of(truth).sample(10_000, rng)[0]
+
+    def posed(target):
+        notes = []
+        blobs = canor.pose_like(dog_rig(), target, notify=notes.append)
+        return dog_rig().vertices(blobs), any("doesn't lie well" in note for note in notes)
+
+    vertices, warned = posed(Mesh.cloud(np.vstack([points, rng.uniform(-1, 1, (300, 3))]), None))
+    assert error(vertices, truth.vertices) < 0.015 and not warned
+    box = trimesh.creation.box([0.3] * 3)
+    assert posed(Mesh.plain(box.vertices, box.faces))[1]
+    assert posed(Mesh.cloud(points[points[:, 2] > np.median(points[:, 2])], None))[1]

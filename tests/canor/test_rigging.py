@@ -48,22 +48,33 @@ def test_up_and_facing_can_be_given():
             canor.make_rig(mesh, quadruped(), **options)
 
 
-@pytest.mark.parametrize("fault", ["split", "inside out", "open", "stray"])
+@pytest.mark.parametrize(
+    "fault", ["split", "inside out", "two-sided", "repeated", "open", "stray", "speck", "floor"]
+)
 def test_a_faulty_mesh_gets_the_same_rig(fault):
     vertices, faces = dog().vertices, dog().faces
     if fault == "split":
         vertices, faces = vertices[faces].reshape(-1, 3), np.arange(faces.size).reshape(-1, 3)
     elif fault == "inside out":
         faces = faces[:, ::-1]
+    elif fault in ("two-sided", "repeated"):
+        faces = np.vstack([faces, faces[:, ::-1] if fault == "two-sided" else faces[::3]])
     elif fault == "open":
         faces = faces[np.random.default_rng(0).random(len(faces)) > 0.02]
     else:
-        box = trimesh.creation.box([0.2] * 3).apply_translation((5, 3, 0))
+        size, place = {
+            "stray": (0.2, (5, 3, 0)),
+            "speck": (0.01, (1e5, 0, 0)),
+            "floor": ((1, 0.01, 1), (0, -0.2, 0)),
+        }[fault]
+        box = trimesh.creation.box(np.broadcast_to(size, 3)).apply_translation(place)
         vertices, faces = (
             np.vstack([vertices, box.vertices]),
             np.vstack([faces, box.faces + len(vertices)]),
         )
-    rig = canor.make_rig(Mesh.plain(vertices, faces), quadruped())
+    notes = []
+    rig = canor.make_rig(Mesh.plain(vertices, faces), quadruped(), notify=notes.append)
+    assert ["lies apart" in note for note in notes] == [True] * (fault in ("stray", "floor"))
     assert strays(rig) < 0.015
     np.testing.assert_allclose(rig.weights.sum(axis=1), 1)
 

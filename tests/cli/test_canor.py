@@ -45,6 +45,10 @@ def test_poses_are_saved_followed_carried_animated_and_decoded(rigged):
     )
     moved = [(np.abs(v - dog().vertices).max(axis=1) > 0.005).sum() for v in (plain, followed)]
     assert 0 < moved[0] < moved[1] and error(carried, dog(SITTING).vertices) < 0.04
+    rigged("canor pose dog --pose paw.json --from dog --out paw.ply")
+    assert error(read_geometry("paw.ply").vertices, followed) < 0.3 * error(
+        dog().vertices, followed
+    )
     rigged("canor pose dog --pose paw.json sit.json --out one.glb")
     rigged("canor pose dog --pose paw.json --pose sit.json --out two.glb")
     content = Path("one.glb").read_bytes()
