@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from jaxgen.physcene.footprints import Footprints, strips
-from jaxgen.physcene.names import is_seat, is_table
+from jaxgen.physcene.names import hangs_from_ceiling, is_seat, is_table
 from jaxgen.physcene.plan import inward_normals
 from jaxgen.physcene.scene import Scene
 
@@ -79,4 +79,5 @@ def covers_window(scene: Scene) -> np.ndarray:
     prints = Footprints(scene.objects)
     zones = strips(_middle_halves(scene.plan.window_edges), WINDOW_SPACE)
     tall = prints.top[:, None] > [window.sill + ABOVE_SILL for window in scene.plan.windows]
+    tall[[hangs_from_ceiling(item.category) for item in scene.objects]] = False
     return (tall & shapely.intersects(prints.polygons()[:, None], zones)).any(axis=1)

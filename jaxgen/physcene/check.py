@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from jaxgen.physcene.footprints import DOOR_CLEARANCE, Footprints, door_zones
-from jaxgen.physcene.names import is_seat, is_table
+from jaxgen.physcene.names import hangs_from_ceiling, is_seat, is_table
 from jaxgen.physcene.plan import Plan
 from jaxgen.physcene.scene import Scene
 
@@ -144,6 +144,7 @@ def check_scene(scene: Scene, *, tolerance: float = TOLERANCE) -> Report:
     for i in np.flatnonzero(~shapely.covers(room.padded, shapes)).tolist():
         problems.append(Problem("outside", (i,), f"{ids[i]} goes outside the room"))
     low = prints.bottom < AGENT_HEIGHT
+    low &= np.array([not hangs_from_ceiling(item.category) for item in scene.objects], bool)
     blocks = low & shapely.intersects(room.zones[:, None], prints.polygons(shrink=tolerance))
     for door, i in np.argwhere(blocks).tolist():
         message = f"{ids[i]} is within {DOOR_CLEARANCE} m of doors[{door}]"

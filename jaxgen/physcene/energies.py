@@ -62,6 +62,7 @@ def agent_path(
     ticks = (np.arange(config.grid, dtype=np.float32) + 0.5) * 2 / config.grid - 1
     points = jnp.stack(np.meshgrid(ticks, ticks, indexing="ij"), axis=-1) * floor.half_size
     blocks = layout.present & (boxes.position[:, 2] - boxes.size[:, 2] / 2 < config.agent_height)
+    blocks &= ~layout.overhead
     to_walls = signed_distance(floor.walls, points)
     to_objects = jnp.where(blocks, footprint_distance(boxes, points[..., None, :]), jnp.inf).min(-1)
     clearance, radius = jnp.minimum(to_walls, to_objects), config.agent_width / 2
@@ -87,7 +88,8 @@ def agent_path(
 
 
 def reach_energy(layout: Layout, floor: Floor, config: PaperGuidanceConfig) -> Float[Array, ""]:
-    """The sum of the 3D IoU of every object with every box of `agent_path`."""
+    """The sum of the 3D IoU of every object not overhead with every box of `agent_path`."""
+    layout = layout._replace(present=layout.present & ~layout.overhead)
     return _total_iou(layout, *agent_path(layout, floor, config))
 
 

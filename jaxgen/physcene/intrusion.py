@@ -25,6 +25,7 @@ def intrusions(layout: Layout, floor: Floor, catalogue: Catalogue) -> Float[Arra
 
     zones = floor.doors.extruded(DOOR_CLEARANCE, 0.0)
     in_doors = floor.doors.mask * jnp.maximum(-separation(boxes.take(_PAIRS), zones)[0], 0)
+    in_doors *= ~layout.overhead[:, None]
 
     reach = _CORNERS * boxes.size[:, None, :2]
     front = boxes.front[:, None]

@@ -14,6 +14,9 @@ from jaxgen.geometry import Boxes, Segments
 DOOR_CLEARANCE = 0.5
 """Metres inside each door that the network learns to leave clear."""
 
+OVERHEAD = 1.5
+"""Metres. A hanging box whose centre is higher blocks no floor, as in the authors' code."""
+
 
 class Floor(NamedTuple):
     """An empty room. With no plan, every segment is masked out.
@@ -43,6 +46,12 @@ class Layout(NamedTuple):
     category: Int[Array, " slots"]
     code: Float[Array, "slots code"]
     present: Bool[Array, " slots"]
+
+    @property
+    def overhead(self) -> Bool[Array, " slots"]:
+        """Which slots hang, as ceiling lamps do, in the way of no agent and no door."""
+        height = self.boxes.position[:, 2]
+        return (height > OVERHEAD) & (height - self.boxes.size[:, 2] / 2 > OVERHEAD / 3)
 
 
 def without_plan(floor: Floor, drop: Bool[Array, ""], half_size: float) -> Floor:

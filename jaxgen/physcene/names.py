@@ -55,6 +55,11 @@ def is_bed(category: str) -> bool:
     return _is(category, "bed") and category != "dog_bed"
 
 
+def hangs_from_ceiling(category: str) -> bool:
+    """Ceiling and pendant lamps, which block no floor however low they hang."""
+    return not {"ceiling", "pendant", "chandelier"}.isdisjoint(_words(category))
+
+
 def belongs_at_wall(category: str) -> bool:
     """Beds, sofas, storage, desks and fixtures."""
     return _words(category)[-1] in _AGAINST_WALL and category != "dog_bed"

@@ -151,6 +151,7 @@ def _contacts(
     exists = jnp.concatenate([layout.present, floor.doors.mask, floor.walls.mask])
     level = overlap_height(boxes.take(_PAIRS), others) > 0
     is_wall = np.arange(count) >= count - len(walls.size)
+    level &= ~layout.overhead[:, None] | (np.arange(count) < slots) | is_wall
     allowed = _may_leave(jnp.stack([axis, -axis])[..., -len(walls.size) :, :], floor.walls)
     allowed = jnp.pad(allowed, [(0, 0)] * 3 + [(count - len(walls.size), 0)], constant_values=True)
     return _Contacts(
