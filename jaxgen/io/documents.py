@@ -28,11 +28,11 @@ def naming(source: object) -> Iterator[None]:
         raise InputError(f"{source}: {error.strerror or error}") from None
 
 
-def read_bytes(path: Path) -> bytes:
-    """The content of a document of at most `MAX_BYTES`."""
+def read_bytes(path: Path, *, max_bytes: int = MAX_BYTES) -> bytes:
+    """The content of a document of at most `max_bytes`."""
     with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
-    require(len(content) <= MAX_BYTES, f"the file is over the limit of {MAX_BYTES >> 20} MiB")
+        content = file.read(max_bytes + 1)
+    require(len(content) <= max_bytes, f"the file is over the limit of {max_bytes >> 20} MiB")
     return content
 
 
@@ -44,9 +44,9 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, *, max_bytes: int = MAX_BYTES) -> Any:
     """Parse a JSON file in UTF-8, -16 or -32."""
-    content = read_bytes(path)
+    content = read_bytes(path, max_bytes=max_bytes)
     try:
         return json.loads(content, object_pairs_hook=_unique_keys)
     except InputError:

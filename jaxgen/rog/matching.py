@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import jax
 import numpy as np
 
+from jaxgen.data.distances import frechet_distance
 from jaxgen.rog.animation import read_text
 from jaxgen.rog.model import Network
 from jaxgen.rog.motion import Motion
@@ -43,14 +44,6 @@ def r_precision(motions: np.ndarray, texts: np.ndarray, top: int) -> float:
         distances = np.linalg.norm(texts[pool, None] - motions[pool], axis=-1)
         hits.append((distances <= distances.diagonal()[:, None]).sum(axis=1) <= top)
     return float(np.mean(hits))
-
-
-def frechet_distance(a: np.ndarray, b: np.ndarray) -> float:
-    """The squared Fréchet distance between Gaussians fitted to two sets of rows."""
-    first, second = np.cov(a.T), np.cov(b.T)
-    shared = np.sqrt(np.maximum(np.linalg.eigvals(first @ second).real, 0)).sum()
-    gap = a.mean(axis=0) - b.mean(axis=0)
-    return max(float(gap @ gap + np.trace(first + second) - 2 * shared), 0.0)
 
 
 def score(

@@ -2,8 +2,6 @@
 
 import dataclasses
 import io
-import zipfile
-import zlib
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -12,6 +10,7 @@ import numpy as np
 from jaxgen.errors import InputError, require
 from jaxgen.io import atomic
 from jaxgen.io.documents import naming, require_format, suggestion
+from jaxgen.io.npz import read_npz
 from jaxgen.rog.datasets import poses
 from jaxgen.rog.motion import Motion
 from jaxgen.rog.skeleton import JOINTS, PARENTS
@@ -39,33 +38,9 @@ def write_motion(path: str | Path, motion: Motion) -> None:
         atomic.write_bytes(Path(path), motion_bytes(motion))
 
 
-def _member(archive: zipfile.ZipFile, item: zipfile.ZipInfo) -> np.ndarray:
-    key = item.filename.removesuffix(".npy")
-    # zipfile stops at the size that a member declares only with these two methods.
-    plain = item.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-    require(plain, f"{key} is not compressed as numpy.savez_compressed does it")
-    try:
-        with archive.open(item) as file:
-            return np.lib.format.read_array(file, allow_pickle=False)
-    except (ValueError, MemoryError, OverflowError) as error:
-        pickled = "holds Python objects; save it as an array of numbers, or as a str"
-        cause = pickled if "allow_pickle" in str(error) else f"is damaged ({error})"
-        raise InputError(f"{key} {cause}") from None
-
-
 def read_arrays(path: Path, keys: Collection[str]) -> dict[str, np.ndarray]:
     """Every array of an .npz file by name. Those not among `keys` are not read, and are empty."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            items = {item.filename.removesuffix(".npy"): item for item in archive.infolist()}
-            size = sum(item.file_size for key, item in items.items() if key in keys)
-            require(size <= MAX_BYTES, f"its arrays are over the limit of {MAX_BYTES >> 20} MiB")
-            return {
-                key: _member(archive, item) if key in keys else np.empty(0)
-                for key, item in items.items()
-            }
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise InputError(f"not an .npz file, or a damaged one ({error})") from None
+    return read_npz(path, keys, max_bytes=MAX_BYTES)
 
 
 def _present(arrays: Arrays, key: str) -> np.ndarray:

@@ -7,9 +7,10 @@ import pytest
 from scipy import linalg
 from scipy.spatial.transform import Rotation
 
+from jaxgen.data.distances import frechet_distance
 from jaxgen.rog import Motion
 from jaxgen.rog.datasets.objects import box
-from jaxgen.rog.matching import frechet_distance, r_precision
+from jaxgen.rog.matching import r_precision
 from jaxgen.rog.metrics import score
 
 FRAMES = 61
