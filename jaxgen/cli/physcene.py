@@ -27,7 +27,9 @@ class _Input(NamedTuple):
     plan: "Plan | None"
 
 
-def _inputs(paths: list[Path], units: str | None, no_plan: bool) -> list[_Input]:
+def _inputs(
+    paths: list[Path], units: str | None, no_plan: bool, scale: float | None, layers: str | None
+) -> list[_Input]:
     from jaxgen.io.documents import naming
     from jaxgen.io.units import metres_in
     from jaxgen.physcene.plan_file import example_plan, read_plans
@@ -42,7 +44,8 @@ def _inputs(paths: list[Path], units: str | None, no_plan: bool) -> list[_Input]
         return [_Input("room", "", None) if no_plan else _Input("example", "", example_plan())]
     inputs: dict[str, _Input] = {}
     for path in paths:
-        plans = read_plans(path, units=units)
+        chosen = layers.split(",") if layers else ()
+        plans = read_plans(path, units=units, scale=scale, layers=chosen, notify=warn)
         for index, plan in enumerate(plans):
             new = _Input(path.stem, str(path), plan)
             if len(plans) > 1:
@@ -89,7 +92,8 @@ def _report(tally: "Tally", out: Path, seconds: float, guidance: str) -> None:
 def sample(
     out: options.Out,
     plans: Annotated[
-        list[Path] | None, typer.Argument(help="Plan files. [default: a built-in example]")
+        list[Path] | None,
+        typer.Argument(help="JSON, DXF, GeoJSON, ROS maps or masks. [default: an example]"),
     ] = None,
     n: CountOption = 1,
     seed: options.Seed = 0,
@@ -109,13 +113,17 @@ def sample(
     units: Annotated[
         str | None, typer.Option(help="m, cm, mm, in or ft, in place of the plans' own.")
     ] = None,
+    scale: Annotated[float | None, typer.Option(help="Metres a pixel of a mask image.")] = None,
+    layers: Annotated[
+        str | None, typer.Option(help="A DXF's layers of walls. [default: told from their names]")
+    ] = None,
     no_plan: Annotated[bool, typer.Option("--no-plan", help="Sample unconditionally.")] = False,
     force: options.Force = False,
     resume: options.Resume = False,
 ) -> None:
     """Furnish floor plans."""
     started = time.monotonic()
-    inputs = _inputs(plans or [], units, no_plan)
+    inputs = _inputs(plans or [], units, no_plan, scale, layers)
 
     from jaxgen.diffusion.modes import require_count
     from jaxgen.io.documents import naming
@@ -187,13 +195,16 @@ def check(
 def prepare(
     source: options.Source,
     out: options.Out,
-    kind: Annotated[str, typer.Option("--from", help="The kind of data set.")] = "procthor",
+    kind: Annotated[
+        str | None,
+        typer.Option("--from", help="procthor, 3d-front or atiss. [default: told from the files]"),
+    ] = None,
     force: options.Force = False,
 ) -> None:
     """Build a data set for training and evaluation, split by house."""
     from jaxgen.physcene.datasets.rooms import prepare as prepare_rooms
 
-    rooms = prepare_rooms(source, out, kind=kind, force=force)
+    rooms = prepare_rooms(source, out, kind=kind, force=force, notify=warn)
     sizes = ", ".join(f"{count} {split}" for split, count in rooms.sizes.items())
     print(f"wrote {rooms.source} rooms to {out}: {sizes}")
 
@@ -210,6 +221,9 @@ def evaluate(
     seed: options.Seed = 0,
     steps: options.Steps = None,
     tables: options.Tables = "conditioned,unconditional,ablation,untrained",
+    image_network: Annotated[
+        str, typer.Option(help="The ResNet of --tables images: a hub name or a folder.")
+    ] = "microsoft/resnet-18",
     as_json: options.Json = False,
 ) -> None:
     """Score a model beside real rooms, with each kind of guidance."""
@@ -217,6 +231,7 @@ def evaluate(
     from jaxgen.physcene.datasets.rooms import open_rooms
     from jaxgen.physcene.evaluate import TABLES
     from jaxgen.physcene.evaluate import evaluate as run
+    from jaxgen.physcene.image_scores import IMAGE_LABELS
     from jaxgen.physcene.metrics import LABELS
     from jaxgen.physcene.store import load_model
 
@@ -226,15 +241,16 @@ def evaluate(
         row = bar.add_task("", total=None)
         results = run(
             loaded, real, tables=comma_list(tables), n=n, seed=seed, steps=steps,
+            image_network=image_network,
             progress=lambda stage: bar.update(row, description=stage),
         )  # fmt: skip
     if as_json:
-        print(
-            json.dumps(
-                {"split": split, "plans": len(real), "n": n, "seed": seed, **results}, indent=1
-            )
-        )
+        about = {"split": split, "plans": len(real), "n": n, "seed": seed}
+        about |= {"image_network": image_network} if "images" in results else {}
+        print(json.dumps({**about, **results}, indent=1))
         return
     print(f"{len(real)} {split} plans, {n} sample{'s' * (n > 1)} of each, seed {seed}")
     for name, columns in results.items():
-        print_table(TABLES[name], LABELS, columns)
+        print_table(TABLES[name], IMAGE_LABELS if name == "images" else LABELS, columns)
+        if name == "images":
+            print(f"\nFrom {image_network} on jaxgen's renders: not comparable with the paper's.")

@@ -9,6 +9,7 @@ import jax
 from jaxgen.diffusion.modes import Guidance, require_count
 from jaxgen.errors import require
 from jaxgen.physcene.furnishing import Furnisher
+from jaxgen.physcene.image_scores import DEFAULT_NETWORK, image_scorer
 from jaxgen.physcene.metrics import Scores, score
 from jaxgen.physcene.model import Model, init_model
 from jaxgen.physcene.scene import Scene
@@ -18,6 +19,7 @@ TABLES = {
     "unconditional": "With no plan, by guidance",
     "ablation": "The paper's terms, one at a time",
     "untrained": "With untrained weights, by guidance",
+    "images": "Top-down renders against the real rooms', by guidance",
 }
 _TERMS = ("collision", "walls", "reach")
 
@@ -71,10 +73,11 @@ def evaluate(
     model: Model,
     real: Sequence[Scene],
     *,
-    tables: Sequence[str] = tuple(TABLES),
+    tables: Sequence[str] = ("conditioned", "unconditional", "ablation", "untrained"),
     n: int = 1,
     seed: int = 0,
     steps: int | None = None,
+    image_network: str = DEFAULT_NETWORK,
     progress: Callable[[str], None] = lambda stage: None,
 ) -> dict[str, dict[str, Scores]]:
     """Scores by table and column, from `n` samples on the plan of each room in `real`."""
@@ -82,13 +85,17 @@ def evaluate(
     for table in tables:
         require(table in TABLES, f"unknown table {table!r}; use some of {', '.join(TABLES)}")
     results: dict[str, dict[str, Scores]] = {}
-    done: dict[tuple[int, Guidance, bool], tuple[_Run, Scores]] = {}
+    done: dict[tuple[int, Guidance, bool], tuple[_Run, list[Scene]]] = {}
+    images = image_scorer(real, image_network) if "images" in tables else None
     for table in tables:
         results[table] = {"real": score(real)} if table == "conditioned" else {}
         for column, run in _columns(table, model, seed):
             progress(f"{table}: {column}")
             key = (id(run.model), run.guidance, run.with_plans)
             if key not in done:  # The run is kept too, so that no other model takes its id.
-                done[key] = run, score(_sample(run, real, n, seed, steps), real)
-            results[table][column] = done[key][1]
+                done[key] = run, _sample(run, real, n, seed, steps)
+            scenes = done[key][1]
+            results[table][column] = (
+                images(scenes) if images and table == "images" else score(scenes, real)
+            )
     return results

@@ -17,6 +17,9 @@ STRAIGHT = 0.0015
 ON_WALL = 0.2
 """Metres that a door or window may lie off its wall: drawings put them inside the wall's depth."""
 
+OVERLAP = 0.05
+"""Metres by which two rooms of a house may overlap: outlines are seldom traced exactly."""
+
 _SLIVER = 0.01  # Square metres that an outline may lose where it doubles back on itself.
 
 Ring = Sequence[tuple[float, ...]]
@@ -82,6 +85,19 @@ def floor_polygon(outline: Ring, holes: Sequence[Ring] = ()) -> shapely.Polygon:
     inner = [ring for hole in floor.interiors if len(ring := _corners(hole.coords[:-1])) >= 3]
     inner.sort(key=lambda ring: ring.tolist())
     return shapely.Polygon(_corners(floor.exterior.coords[:-1]), [ring[::-1] for ring in inner])
+
+
+def require_apart(floors: Sequence[shapely.Polygon]) -> None:
+    """Refuse rooms that overlap."""
+    cores = shapely.buffer(np.array(floors, object), -OVERLAP / 2)
+    for i, j in sorted(shapely.STRtree(cores).query(cores, predicate="intersects").T.tolist()):
+        if i < j:
+            shared = floors[i] & floors[j]
+            x, y = shared.representative_point().coords[0]
+            raise InputError(
+                f"rooms[{i}] and rooms[{j}] overlap by {shared.area:.2f} m² near "
+                f"({x:.2f}, {y:.2f}) m; a file holds the rooms of one storey, side by side"
+            )
 
 
 def edges_of(polygon: shapely.Polygon) -> np.ndarray:

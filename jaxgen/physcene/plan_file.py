@@ -1,15 +1,18 @@
-"""Plans as JSON: reading, limits and writing. docs/formats.md describes the file."""
+"""Plan files: reading, limits and writing. docs/formats.md and docs/plans.md describe them."""
 
+import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 import pydantic
 
-from jaxgen.errors import InputError, require
+from jaxgen.errors import InputError, Notify, require
 from jaxgen.io.documents import naming, parse, read_json, require_format
 from jaxgen.io.units import METRES_IN, metres_in
 from jaxgen.physcene.names import snake_case
+from jaxgen.physcene.outline import require_apart
 from jaxgen.physcene.plan import DEFAULT_SILL, Opening, Plan, Point
 
 FORMAT = "jaxgen.plan/1"
@@ -21,6 +24,21 @@ MIN_AREA, MAX_AREA = 0.5, 1000.0
 MAX_SPAN = 100.0
 MAX_COORDINATE = 1e8
 MAX_SILL = 10.0
+
+_IMAGES = (
+    ".png",
+    ".pgm",
+    ".pbm",
+    ".ppm",
+    ".jpg",
+    ".jpeg",
+    ".bmp",
+    ".tif",
+    ".tiff",
+    ".gif",
+    ".webp",
+)
+_UNREAD = (".dwg", ".pdf", ".svg", ".ifc")
 
 
 def _not_boolean(value: Any) -> Any:
@@ -131,28 +149,78 @@ def parse_plan(document: Any, *, units: str | None = None) -> Plan:
     return plan
 
 
-def read_plans(path: str | Path, *, units: str | None = None) -> list[Plan]:
-    """Read a plan file: one room, or every room of a house."""
+def _house(document: dict[str, Any], units: str | None) -> list[Plan]:
+    house = parse(_House, document)
+    if house.format is not None:
+        require_format(document, FORMAT)
+    count = len(house.rooms)
+    require(1 <= count <= MAX_ROOMS, f"a house has 1 to {MAX_ROOMS} rooms, not {count}")
+    plans = []
+    for index, room in enumerate(house.rooms):
+        with naming(f"rooms[{index}]"):
+            own = room.get("units") if isinstance(room, dict) else None
+            plans.append(parse_plan(room, units=units or (None if own else house.units)))
+    return plans
+
+
+def _read(
+    path: Path, units: str | None, scale: float | None, layers: Sequence[str], notify: Notify
+) -> list[Plan]:
+    # Each reader is imported when it is needed: they build on this module, and some load slowly.
+    suffix = path.suffix.lower()
+    require(suffix not in _UNREAD, f"jaxgen doesn't read {suffix[1:].upper()}; export it as DXF")
+    if suffix == ".dxf":
+        from jaxgen.physcene.plan_formats.dxf import read_dxf
+
+        return read_dxf(path, units, layers, notify)
+    if suffix in (".yaml", ".yml"):
+        from jaxgen.physcene.plan_formats.ros import read_ros_map
+
+        return read_ros_map(path, notify)
+    if suffix in _IMAGES:
+        from jaxgen.physcene.plan_formats.mask import read_mask
+
+        return read_mask(path, scale, notify)
+    document = read_json(path)
+    keys = document.keys() if isinstance(document, dict) else ()
+    if "rooms" in keys:
+        return _house(document, units)
+    if "outline" not in keys and ("type" in keys or suffix == ".geojson"):
+        from jaxgen.physcene.plan_formats.geojson import parse_geojson
+
+        return parse_geojson(document, units, notify)
+    return [parse_plan(document, units=units)]
+
+
+def read_plans(
+    path: str | Path,
+    *,
+    units: str | None = None,
+    scale: float | None = None,
+    layers: Sequence[str] = (),
+    notify: Notify = warnings.warn,
+) -> list[Plan]:
+    """Read every room of a plan: JSON, DXF, GeoJSON, a ROS map's YAML, or a mask image.
+
+    `units` overrides a drawing's own. `scale` is a mask's metres a pixel, and `layers` names a
+    DXF's layers of walls. `notify` is told of what was assumed or left out.
+    """
     with naming(path):
-        document = read_json(Path(path))
-        if not (isinstance(document, dict) and "rooms" in document):
-            return [parse_plan(document, units=units)]
-        house = parse(_House, document)
-        if house.format is not None:
-            require_format(document, FORMAT)
-        count = len(house.rooms)
-        require(1 <= count <= MAX_ROOMS, f"a house has 1 to {MAX_ROOMS} rooms, not {count}")
-        plans = []
-        for index, room in enumerate(house.rooms):
-            with naming(f"rooms[{index}]"):
-                own = room.get("units") if isinstance(room, dict) else None
-                plans.append(parse_plan(room, units=units or (None if own else house.units)))
+        plans = _read(Path(path), units, scale, layers, lambda note: notify(f"{path}: {note}"))
+        require_apart([plan.polygon for plan in plans])
         return plans
 
 
-def read_plan(path: str | Path, *, units: str | None = None) -> Plan:
-    """Read the plan file of one room. `units` overrides its own."""
-    plans = read_plans(path, units=units)
+def read_plan(
+    path: str | Path,
+    *,
+    units: str | None = None,
+    scale: float | None = None,
+    layers: Sequence[str] = (),
+    notify: Notify = warnings.warn,
+) -> Plan:
+    """Read the plan of one room, as `read_plans` does."""
+    plans = read_plans(path, units=units, scale=scale, layers=layers, notify=notify)
     require(len(plans) == 1, f"{path}: this is a house of {len(plans)} rooms; use read_plans")
     return plans[0]
 

@@ -21,7 +21,7 @@ def test_sample_writes_the_documented_scenes_and_check_passes_them(jaxgen, tmp_p
 
 def test_the_example_plan_no_plan_and_houses(jaxgen, tmp_path):
     (tmp_path / "flat.json").write_text(
-        json.dumps({"rooms": [ROOM, ROOM | {"room": "Living Room"}]})
+        json.dumps({"rooms": [ROOM, moved_plan(ROOM, 0, (0, 5)) | {"room": "Living Room"}]})
     )
     assert "used bedroom" in jaxgen("physcene sample --out rooms --format json,PNG")
     jaxgen("physcene sample --no-plan --room kitchen --out rooms --format png,json")

@@ -74,9 +74,19 @@ def test_a_door_drawn_inside_its_wall_moves_onto_the_outline():
 
 
 def test_a_house_gives_its_units_to_its_rooms(tmp_path):
-    rooms = [moved_plan(ROOM, 0, scale=100), ROOM | {"units": "m"}]
+    beside = moved_plan(ROOM, 0, (5, 0))
+    rooms = [moved_plan(ROOM, 0, scale=100), beside | {"units": "m"}]
     (tmp_path / "house.json").write_text(json.dumps({"units": "cm", "rooms": rooms}))
-    assert read_plans(tmp_path / "house.json") == [parse_plan(ROOM)] * 2
+    assert read_plans(tmp_path / "house.json") == [parse_plan(ROOM), parse_plan(beside)]
+
+
+def test_rooms_may_touch_but_not_overlap(tmp_path):
+    path = tmp_path / "house.json"
+    path.write_text(json.dumps({"rooms": [ROOM, moved_plan(ROOM, 0, (4.97, 0))]}))
+    assert len(read_plans(path)) == 2
+    path.write_text(json.dumps({"rooms": [ROOM, moved_plan(ROOM, 0, (4.5, 0))]}))
+    with pytest.raises(InputError, match=r"house\.json: rooms\[0\] and rooms\[1\] overlap by 2.00"):
+        read_plans(path)
 
 
 @pytest.mark.parametrize(

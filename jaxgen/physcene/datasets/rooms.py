@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import hashlib
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,13 @@ import numpy as np
 import tensorflow_datasets as tfds
 
 from jaxgen.data import folders
-from jaxgen.errors import require
-from jaxgen.physcene.datasets import procthor
+from jaxgen.errors import Notify, require
+from jaxgen.physcene.datasets import sources
 from jaxgen.physcene.plan import Opening, Plan
 from jaxgen.physcene.scene import Scene, SceneObject, numbered
 
 FORMAT = "jaxgen.rooms/1"
 SPLITS = ("train", "validation", "test")
-READERS = {"procthor": (procthor.SOURCE, procthor.read_houses)}
 
 
 def split_of(house: str) -> str:
@@ -150,12 +150,17 @@ def write_rooms(houses: Mapping[str, Sequence[Scene]], out: Path, *, source: str
 
 
 def prepare(
-    source: str | Path, out: str | Path, *, kind: str = "procthor", force: bool = False
+    source: str | Path,
+    out: str | Path,
+    *,
+    kind: str | None = None,
+    force: bool = False,
+    notify: Notify = warnings.warn,
 ) -> RoomData:
-    """Turn the houses found anywhere under `source` into the data folder `out`."""
-    require(
-        kind.lower() in READERS, f"unknown data set {kind!r}; --from takes {', '.join(READERS)}"
-    )
+    """Turn the houses found anywhere under `source` into the data folder `out`.
+
+    `kind` is by default told from the files. `notify` is told how many rooms are left out, and why.
+    """
     folders.check_destination(Path(out), force=force)
-    name, read = READERS[kind.lower()]
-    return write_rooms(read(Path(source)), Path(out), source=name)
+    name, houses = sources.read_source(Path(source), kind, notify)
+    return write_rooms(houses, Path(out), source=name)

@@ -1,0 +1,107 @@
+"""3D-FRONT's houses (Fu et al. 2021), with their furniture from 3D-FUTURE, as scenes."""
+
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+from scipy.spatial.transform import Rotation
+
+from jaxgen.errors import InputError, Notify, require
+from jaxgen.io.documents import naming, read_json
+from jaxgen.io.listing import files_under
+from jaxgen.physcene.datasets.front_rooms import (
+    Box,
+    Collection,
+    Unusable,
+    from_above,
+    room_type,
+    scene_of,
+)
+from jaxgen.physcene.datasets.future import MESH, Models
+from jaxgen.physcene.plan_formats.openings import Mark, long_axis
+from jaxgen.physcene.scene import ON_FLOOR, Scene
+
+SOURCE = "3D-FRONT"
+MODEL_INFO = "model_info.json"
+MAX_BYTES = 2**28
+
+_UPRIGHT = np.cos(np.radians(10))
+
+
+def _triangles(mesh: dict[str, Any]) -> np.ndarray:
+    vertices = np.array(mesh["xyz"], float).reshape(-1, 3)
+    return vertices[np.array(mesh["faces"], int).reshape(-1, 3)]
+
+
+def _marks(house: dict[str, Any]) -> Iterator[Mark]:
+    """A door between two rooms is a child of only one, so they are gathered by house."""
+    for mesh in house["mesh"]:
+        if mesh["type"] in ("Door", "Window", "Hole"):
+            points = np.array(mesh["xyz"], float).reshape(-1, 3)
+            if len(points) and np.isfinite(points).all():
+                ends, sill = long_axis(shapely.MultiPoint(from_above(points))), points[:, 1].min()
+                if mesh["type"] == "Door" or (mesh["type"] == "Hole" and sill < ON_FLOOR):
+                    yield Mark("door", ends)
+                elif np.ptp(points[:, 1]) > ON_FLOOR:
+                    yield Mark("window", ends, max(float(sill), 0))
+
+
+def _box(child: dict[str, Any], model: str, models: Models) -> Box:
+    if model not in models.meshes:
+        raise Unusable(f"with a model whose {MESH} is missing")
+    position, turn, scale = (np.array(child[key], float) for key in ("pos", "rot", "scale"))
+    if not (np.isfinite([*position, *turn, *scale]).all() and turn.any()):
+        raise Unusable("with NaN in their furniture")
+    rotation, (low, high) = Rotation.from_quat(turn).as_matrix(), models.bounds(model)
+    if rotation[1, 1] < _UPRIGHT:
+        raise Unusable("with furniture tipped over")
+    centre = position + rotation @ (scale * (low + high) / 2)
+    front = rotation[:, 2] * np.sign(scale[2])  # A negative scale mirrors.
+    return Box(models.categories[model], centre, np.abs(scale) * (high - low), front)
+
+
+def _read_house(name: str, house: dict[str, Any], models: Models, rooms: Collection) -> None:
+    furniture = {
+        item["uid"]: item["jid"]
+        for item in house["furniture"]
+        if item.get("valid", True) and models.categories.get(item["jid"])
+    }
+    floors = {mesh["uid"]: mesh for mesh in house["mesh"] if mesh["type"] == "Floor"}
+    marks = list(_marks(house))
+
+    def scene(room: dict[str, Any]) -> Scene:
+        kind, children = room_type(room["type"]), room["children"]
+        pieces = [_triangles(floors[c["ref"]]) for c in children if c["ref"] in floors]
+        boxes = [_box(c, furniture[c["ref"]], models) for c in children if c["ref"] in furniture]
+        return scene_of(kind, np.concatenate([np.zeros((0, 3, 3)), *pieces]), boxes, marks)
+
+    for room in house["scene"]["room"]:
+        rooms.add(name, room["instanceid"], functools.partial(scene, room))
+
+
+def read_houses(source: Path, notify: Notify) -> dict[str, list[Scene]]:
+    """The furnished rooms of every house under `source`, by the name of the house's file."""
+    files = files_under(source)
+    infos = [path for path in files if path.name == MODEL_INFO]
+    advice = "put 3D-FUTURE-model, or a link to it, beside 3D-FRONT"
+    require(bool(infos), f"{source}: found no {MODEL_INFO} under it; {advice}")
+    models, rooms, found = Models(infos, files), Collection(), False
+    require(bool(models.meshes), f"{source}: found no {MESH} under it; {advice}")
+    for path in files:
+        if path.suffix == ".json" and path not in infos:
+            with naming(path):
+                house = read_json(path, max_bytes=MAX_BYTES)
+                if not (isinstance(house, dict) and "furniture" in house):
+                    continue  # The downloads hold lists of textures and of categories too.
+                found = True
+                try:
+                    _read_house(path.stem, house, models, rooms)
+                except InputError:
+                    raise
+                except (AttributeError, LookupError, TypeError, ValueError) as error:
+                    raise InputError(f"not a 3D-FRONT house ({error!r:.80})") from None
+    require(found, f"{source}: found no 3D-FRONT houses (*.json) under it")
+    return rooms.finish(source, notify)
