@@ -55,7 +55,7 @@ class Models:
         self._bounds: dict[str, np.ndarray] = {}
 
     def bounds(self, model: str) -> np.ndarray:
-        """The least and the greatest corner. Of some ten thousand meshes, only vertices are read."""
+        """The least and the greatest corner. For speed, nothing but the vertices is read."""
         if model not in self._bounds:
             path = self.meshes[model]
             with naming(path):
