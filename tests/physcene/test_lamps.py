@@ -11,6 +11,7 @@ from jaxgen.physcene.arrangement import covers_window
 from jaxgen.physcene.energies import reach_energy
 from jaxgen.physcene.intrusion import intrusions
 from jaxgen.physcene.projection import separate
+from jaxgen.physcene.stock import needs_of
 from tests.support import arrays_of, scene_of, thing
 
 
@@ -33,7 +34,8 @@ def test_guidance_and_projection_leave_it_where_it_is(model):
 
     @jax.jit
     def effects(layout, floor):
-        pushed = separate(layout, ~layout.present, floor, catalogue, config.full_guidance, 4)
+        needs = needs_of(None, layout, catalogue)
+        pushed = separate(layout, needs, ~layout.present, floor, catalogue, config.full_guidance, 4)
         shift = abs(pushed.boxes.xy - layout.boxes.xy)[0].max()
         return reach_energy(layout, floor, paper), intrusions(layout, floor, catalogue)[0], shift
 

@@ -80,7 +80,7 @@ def _without_leaves(marks: Sequence[Mark]) -> list[Mark]:
     ends = np.reshape([mark.ends for mark in marks], (-1, 2, 2))
     ways = ends[:, 1] - ends[:, 0]
     widths = np.hypot(*ways.T)
-    tree = shapely.STRtree(shapely.multipoints(ends))
+    tree = shapely.STRtree(np.asarray(shapely.multipoints(ends)))
     first, later = tree.query(tree.geometries, "dwithin", _HINGE)
     square = np.abs((ways[first] * ways[later]).sum(axis=1)) < 0.2 * widths[first] * widths[later]
     alike = np.abs(widths[first] - widths[later]) < 2 * _HINGE
@@ -150,7 +150,7 @@ def _require_closed(
     rooms = shapely.union_all(floors).buffer(0.01)
     loose = [end for end in found.loose if end.free or not shapely.contains_xy(rooms, *end.point)]
     points = np.reshape([end.point for end in loose], (-1, 2))
-    tree = shapely.STRtree(shapely.points(points))
+    tree = shapely.STRtree(np.asarray(shapely.points(points)))
     advice = "close it, or draw a door there on a layer named DOORS"
     for i, j in tree.query(tree.geometries, "dwithin", THICKEST_WALL).T:
         way = points[j] - points[i]

@@ -46,7 +46,8 @@ def load(path: Path) -> tuple[Drawing, int]:
     if content.startswith(b"AutoCAD Binary DXF"):
         document = Drawing.load(binary_tags_loader(content))
     else:
-        document = ezdxf.recover.read(io.BytesIO(content))[0]
+        text = b"\n".join(line.rstrip() for line in content.splitlines())  # Some pad their lines.
+        document = ezdxf.recover.read(io.BytesIO(text))[0]
     # ezdxf gives a file with no header one of its own, in metres.
     return document, document.header.get("$INSUNITS", 0) if b"$INSUNITS" in content else 0
 

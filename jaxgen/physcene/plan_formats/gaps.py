@@ -50,6 +50,10 @@ def segments_of(lines: shapely.Geometry | Sequence[shapely.Geometry]) -> np.ndar
     return np.stack([points[:-1], points[1:]], axis=1)[line[:-1] == line[1:]]
 
 
+def tree_of(segments: np.ndarray) -> shapely.STRtree:
+    return shapely.STRtree(np.asarray(shapely.linestrings(segments)))
+
+
 def joining(start: np.ndarray, end: np.ndarray) -> shapely.LineString:
     """A line to a point on another, and a hair beyond, so that rounding can't part the two."""
     return shapely.LineString([start, end, end + 1e-4 * _unit(end - start)])
@@ -80,7 +84,7 @@ def ends_of(lines: shapely.Geometry) -> list[End]:
 def slips(lines: shapely.Geometry) -> Iterator[shapely.LineString]:
     """Short lines from each free end, or corner, to whatever it almost touches."""
     segments = segments_of(lines)
-    tree = shapely.STRtree(shapely.linestrings(segments))
+    tree = tree_of(segments)
     nodes, counts = np.unique(segments.reshape(-1, 2), axis=0, return_counts=True)
     reaches = np.where(counts == 1, SLIP + 1e-6, _HAIR)
     hits = np.bincount(tree.query(shapely.points(nodes), "dwithin", reaches)[0])
@@ -91,7 +95,7 @@ def slips(lines: shapely.Geometry) -> Iterator[shapely.LineString]:
         others = near[~shapely.intersects(near, shapely.union_all(own))]
         if len(others):
             link = shapely.shortest_line(point, shapely.multilinestrings(others))
-            yield joining(node, np.array(link.coords[1]))
+            yield joining(node, shapely.get_coordinates(link)[1])
 
 
 def _first_hit(tree: shapely.STRtree, end: End) -> np.ndarray | None:
@@ -99,7 +103,7 @@ def _first_hit(tree: shapely.STRtree, end: End) -> np.ndarray | None:
     strip = ray.buffer(_BEAM, cap_style="flat")
     met = shapely.intersection(tree.geometries[tree.query(strip, "intersects")], strip)
     link = shapely.shortest_line(shapely.Point(end.point), shapely.geometrycollections(met))
-    return None if link is None else np.array(link.coords[1])
+    return None if link is None else shapely.get_coordinates(link)[1]
 
 
 def _symbol(span: np.ndarray, drawn: np.ndarray, kinds: np.ndarray) -> Kind | None:
@@ -116,9 +120,9 @@ def _symbol(span: np.ndarray, drawn: np.ndarray, kinds: np.ndarray) -> Kind | No
 
 def find_gaps(lines: shapely.Geometry, marks: Sequence[Mark]) -> list[Gap]:
     """Continue each wall's end to what it meets, if that is a doorway away or a symbol fills it."""
-    tree, ends = shapely.STRtree(shapely.linestrings(segments_of(lines))), ends_of(lines)
+    tree, ends = tree_of(segments_of(lines)), ends_of(lines)
     drawn = np.reshape([mark.ends for mark in marks], (-1, 2, 2))
-    symbols, kinds = shapely.STRtree(shapely.linestrings(drawn)), np.array([m.kind for m in marks])
+    symbols, kinds = tree_of(drawn), np.array([m.kind for m in marks])
     stops = [end for end in ends if end.free or end.capped]
     places = np.reshape([end.point for end in stops], (-1, 2))
     gaps = []

@@ -152,7 +152,8 @@ def parse_geojson(document: Any, units: str | None, notify: Notify) -> list[Plan
         if shape.type == "Point" and role != "clutter" and (room := _room_type(shape))
     ]
     walls = [(shape, role) for shape, role in roles if shape.type != "Point"]
-    floors, marks, types = [], [], [_room_type(shape) for shape in rooms]
+    marks: list[Mark] = []
+    floors, types = [], [_room_type(shape) for shape in rooms]
     for shape in rooms:
         with naming(shape.where):
             floors.append(_floor(shape, scale))
@@ -170,9 +171,8 @@ def parse_geojson(document: Any, units: str | None, notify: Notify) -> list[Plan
     )
     plans = []
     for index, (floor, room) in enumerate(zip(floors, types, strict=True)):
-        floor = floor.difference(
-            shapely.union_all([p for p in pillars if floor.contains_properly(p)])
-        )
+        for pillar in filter(floor.contains_properly, pillars):
+            floor = shapely.get_parts(floor - pillar)[0]
         inside = (label.room for label in labels if shapely.contains_xy(floor, *label.point))
         with naming(f"rooms[{index}]"):
             plans.append(plan_of(floor, room or next(inside, None), openings_in(floor, marks)))

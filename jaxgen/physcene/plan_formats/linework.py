@@ -48,7 +48,7 @@ def _require_few(segments: np.ndarray) -> None:
     require(
         count <= MAX_SEGMENTS, f"it has {count} lines, over the limit of {MAX_SEGMENTS}; {advice}"
     )
-    tree, crossings = shapely.STRtree(shapely.linestrings(segments)), 0
+    tree, crossings = gaps.tree_of(segments), 0
     for start in range(0, count, 20):
         crossings += tree.query(tree.geometries[start : start + 20], "crosses").shape[1] // 2
         require(crossings <= MAX_CROSSINGS, f"its lines cross over {MAX_CROSSINGS} times; {advice}")

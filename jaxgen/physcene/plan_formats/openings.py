@@ -47,7 +47,7 @@ def openings_in(floor: shapely.Polygon, marks: Sequence[Mark]) -> list[Mark]:
     lines = shapely.linestrings(np.reshape([mark.ends for mark in marks], (-1, 2, 2)))
     found: list[tuple[int, np.ndarray, Mark]] = []
     for index in np.flatnonzero(shapely.dwithin(floor.boundary, lines, THICKEST_WALL)):
-        mark = marks[index]
+        mark = marks[int(index)]
         width, offsets = np.hypot(*(mark.ends[1] - mark.ends[0])), mark.ends - walls[:, :1]
         along = np.einsum("wex,wx->we", offsets, tangents)
         inward = np.einsum("wex,wx->w", offsets, normals) / 2

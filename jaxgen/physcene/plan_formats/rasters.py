@@ -72,7 +72,7 @@ def stripes(pixels: np.ndarray, kind: Kind, grid: Grid, widths: tuple[float, flo
             continue
         y, x = np.nonzero(labels[rows, columns] == number)
         centres = np.column_stack([x + columns.start, y + rows.start]) + 0.5
-        hull = shapely.convex_hull(shapely.linestrings(np.concatenate([centres, centres[:1]])))
+        hull = shapely.LineString(np.concatenate([centres, centres[:1]])).convex_hull
         ends = long_axis(hull)
         length = np.hypot(*(ends[1] - ends[0]))
         ends += np.outer([-0.5, 0.5], ends[1] - ends[0]) / max(length, 1)

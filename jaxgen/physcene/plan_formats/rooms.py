@@ -32,7 +32,7 @@ def is_too_large(floor: shapely.Polygon) -> bool:
 def plan_of(floor: shapely.Polygon, room: str | None, openings: Sequence[Mark]) -> Plan:
     """One room as its JSON would give it, with only true corners, anticlockwise from the least."""
     floor = shapely.simplify(floor, 1e-5)
-    count = shapely.get_num_coordinates(floor)
+    count = int(shapely.get_num_coordinates(floor))
     require(count <= MAX_POINTS, f"it has {count} corners, over the limit of {MAX_POINTS}")
     rings = [np.array(ring.coords[:-1]).round(6).tolist() for ring in shapely.get_rings(floor)]
     floor = floor_polygon(rings[0], rings[1:])

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 import pydantic
-import yaml
+import yaml  # type: ignore[import-untyped]
 from scipy import ndimage
 
 from jaxgen.errors import InputError, Notify, require

@@ -157,7 +157,7 @@ def test_a_file_with_no_header_has_no_units(tmp_path):
         f"0\nLINE\n8\n0\n10\n{a}\n20\n{b}\n11\n{c}\n21\n{d}\n" for (a, b), (c, d) in edges
     )
     text = f"0\nSECTION\n2\nENTITIES\n{lines}0\nENDSEC\n0\nEOF\n"
-    (tmp_path / "a.DXF").write_text(text, "utf-8-sig", newline="\r\n")
+    (tmp_path / "a.DXF").write_text(text.replace("\n", "  \n"), "utf-8-sig", newline="\r\n")
     with pytest.raises(InputError, match="no units"):
         read_plans(tmp_path / "a.DXF")
     assert read_plans(tmp_path / "a.DXF", units="m") == [bare(BOX)]

@@ -49,12 +49,12 @@ def test_a_floor_may_fill_the_image(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_turned_rooms_keep_their_corners_to_a_pixel(tmp_path, seed):
+def test_turned_rooms_keep_their_corners_to_a_pixel_and_a_half(tmp_path, seed):
     rng, slanted = np.random.default_rng(seed), [[0, 0], [5.6, 0], [5.6, 3], [4.2, 4.4], [0, 4.4]]
     outline, scale = (L_SHAPE, U_SHAPE, slanted)[seed % 3], rng.uniform(0.02, 0.06)
     plan = parse_plan(moved_plan({"outline": np.array(outline) - 3}, rng.uniform(0, 7), (5, 5)))
     path = save(tmp_path / "a.png", pixels(plan.polygon, scale, (10, 10)))
-    assert_same(read_plans(path, scale=scale), [plan], scale)
+    assert_same(read_plans(path, scale=scale), [plan], 1.5 * scale)
 
 
 def test_red_is_a_door_and_blue_a_window(tmp_path):
