@@ -166,7 +166,7 @@ def strokes_of(items: Sequence[Item], scale: float) -> list[Stroke]:
 
 
 def labels_of(items: Sequence[Item], scale: float) -> list[Label]:
-    """The text that names a room type, largest first."""
+    """The text that names a room type, largest first. Halls come last: ENTRY may label a door."""
     found = []
     for entity, _, role in items:
         if entity.dxftype() in _TEXT and role != "clutter":
@@ -176,4 +176,4 @@ def labels_of(items: Sequence[Item], scale: float) -> list[Label]:
                 point, height = entity.ocs().to_wcs(entity.get_placement()[1]), entity.dxf.height
             if room := room_type_of(entity.plain_text()):
                 found.append((height, Label(room, scale * np.array([point.x, point.y]))))
-    return [label for _, label in sorted(found, key=lambda pair: -pair[0])]
+    return [label for _, label in sorted(found, key=lambda p: (p[1].room == "hall", -p[0]))]

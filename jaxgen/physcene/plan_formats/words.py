@@ -30,6 +30,7 @@ _ROOM_TYPES = {
     "bathroom": r"bath|toilet|shower|restroom|en_?suite|w_?c\b|wc_|bad\b|bad_|badezimmer"
     "|salle_de_bain|sdb|bano|bagno",
 }
+_PASSAGE = "hall|corridor|landing|entrance|entry|foyer|lobby|flur|diele|couloir|entree|pasillo"
 
 
 def _plain(name: str) -> str:
@@ -53,8 +54,10 @@ def role_of(name: str) -> Role | None:
 def room_type_of(text: str) -> str | None:
     """The room type that some text names last: an English name ends with its noun.
 
-    >>> [room_type_of(text) for text in ("BED 2", "Küche 9,5 m²", "Family bath", "Hall")]
+    >>> [room_type_of(text) for text in ("BED 2", "Küche 9,5 m²", "Family bath", "Store")]
     ['bedroom', 'kitchen', 'bathroom', None]
+    >>> room_type_of("Hallway"), room_type_of("Dining hall")
+    ('hall', 'living_room')
     """
     plain = _plain(text)
     found = [
@@ -62,4 +65,6 @@ def room_type_of(text: str) -> str | None:
         for room, pattern in _ROOM_TYPES.items()
         if (match := re.search(f"(?<![a-z])({pattern})", plain))
     ]
-    return max(found)[1] if found else None
+    if found:
+        return max(found)[1]
+    return "hall" if re.search(f"(?<![a-z])({_PASSAGE})", plain) else None
