@@ -22,6 +22,7 @@ oracles: setup  ## Add PyTorch, diffusers and transformers, which some tests com
 
 bench: setup
 	$(BIN)/python -m benchmarks.physcene_sampling
+	$(BIN)/python -m benchmarks.physcene_export
 	$(BIN)/python -m benchmarks.rog_sampling
 
 setup: .venv/.synced

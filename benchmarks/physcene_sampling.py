@@ -21,7 +21,9 @@ def main() -> None:
     options = parser.parse_args()
 
     model = physcene.load_model()
-    plans = {path.stem: physcene.read_plan(path) for path in sorted(PLANS.glob("*.json"))}
+    plans = {
+        room: physcene.read_plan(PLANS / f"{room}.json") for room in sorted(model.catalogue.rooms)
+    }
     print(describe_machine())
     started = time.perf_counter()
     physcene.furnish(physcene.example_plan(), model=model)

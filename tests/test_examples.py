@@ -1,5 +1,6 @@
 import re
 
+from tests.physcene.support import need_mujoco
 from tests.support import ROOT, run_python
 
 
@@ -21,6 +22,13 @@ def test_furniture_moves_with_the_strength():
 def test_the_gradient_through_the_sampler_agrees_with_finite_differences():
     exact, numerical = figures("03_gradient_through_sampler.py")
     assert exact > 0.5 and abs(exact - numerical) < 0.15 * exact
+
+
+def test_the_robot_drives_to_a_cabinet_without_a_bump_and_opens_it():
+    need_mujoco()
+    output = run_python(ROOT / "examples" / "04_robot_opens_a_cabinet.py")
+    driven, pressed, opened = map(float, re.findall(r"([\d.]+)(?: m\b|%)", output))
+    assert driven > 0.3 and pressed < 0.001 and opened >= 95
 
 
 def test_the_python_in_the_docs_runs(tmp_path):

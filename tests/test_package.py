@@ -14,6 +14,7 @@ from tests.support import ROOT, missing, run_python
 PURE = [
     "diffusion", "geometry.grids", "nn.transformer", "parallel", "training.optimizer",
     "physcene.model", "physcene.task", "physcene.guidance", "physcene.sample",
+    "physcene.shapes.model",
     "rog.model", "rog.task", "rog.guidance", "rog.sample",
 ]  # fmt: skip
 FILE_LIBRARIES = [

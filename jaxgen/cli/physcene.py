@@ -1,6 +1,8 @@
 """`jaxgen physcene`."""
 
+import contextlib
 import json
+import math
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
@@ -13,25 +15,48 @@ from jaxgen.errors import require
 
 if TYPE_CHECKING:
     from jaxgen.physcene.export.folder import Tally
+    from jaxgen.physcene.furniture.library import Library
+    from jaxgen.physcene.house import House, HouseScene
     from jaxgen.physcene.plan import Plan
+    from jaxgen.physcene.scene import Scene
 
 app = typer.Typer(help="Furnish floor plans.", no_args_is_help=True, rich_markup_mode=None)
 
 CountOption = Annotated[int, typer.Option("-n", help="Samples for each plan.")]
+LibraryOption = Annotated[
+    list[Path] | None,
+    typer.Option("--library", help="A folder of your own meshes or URDF. Repeatable."),
+]
 _LARGE_ROOM = 100  # Square metres.
 
 
 class _Input(NamedTuple):
     stem: str
     source: str
-    plan: "Plan | None"
+    plan: "Plan | House | None"
+
+    @property
+    def rooms(self) -> "list[tuple[str, Plan | None]]":
+        """Each room that gets furniture, and where it comes from."""
+        from jaxgen.physcene.house import PASSAGES, House
+
+        if not isinstance(self.plan, House):
+            return [(self.source, self.plan)]
+        plans = enumerate(self.plan.plans)
+        return [(f"{self.source}: rooms[{i}]", p) for i, p in plans if p.room not in PASSAGES]
 
 
 def _inputs(
-    paths: list[Path], units: str | None, no_plan: bool, scale: float | None, layers: str | None
+    paths: list[Path],
+    units: str | None,
+    no_plan: bool,
+    scale: float | None,
+    layers: str | None,
+    separate: bool,
 ) -> list[_Input]:
     from jaxgen.io.documents import naming
     from jaxgen.io.units import metres_in
+    from jaxgen.physcene.house import House
     from jaxgen.physcene.plan_file import example_plan, read_plans
 
     require(
@@ -46,9 +71,13 @@ def _inputs(
     for path in paths:
         chosen = layers.split(",") if layers else ()
         plans = read_plans(path, units=units, scale=scale, layers=chosen, notify=warn)
-        for index, plan in enumerate(plans):
+        with naming(path):
+            parts: list[Plan | House] = (
+                [House(tuple(plans))] if len(plans) > 1 and not separate else [*plans]
+            )
+        for index, plan in enumerate(parts):
             new = _Input(path.stem, str(path), plan)
-            if len(plans) > 1:
+            if len(parts) > 1:
                 new = _Input(f"{path.stem}_room{index}", f"{path}: rooms[{index}]", plan)
             old = inputs.setdefault(new.stem.casefold(), new)
             require(
@@ -57,21 +86,61 @@ def _inputs(
     return list(inputs.values())
 
 
+def _kept_input(path: Path, kept: "Scene | HouseScene", given: list[_Input] | None) -> _Input:
+    """The plan that `--keep` completes: the scene's own, or the one `given`."""
+    import shapely
+
+    from jaxgen.io.documents import naming
+    from jaxgen.physcene.export.stage import require_names
+    from jaxgen.physcene.house import House, HouseScene
+
+    own = _Input(path.stem, str(path), kept.house if isinstance(kept, HouseScene) else kept.plan)
+    item, *more = given or [own]
+    with naming(path):
+        require(not more, "--keep completes one plan, but several are given")
+        require_names(kept.objects)
+        plans = (
+            item.plan.plans if isinstance(item.plan, House) else [item.plan] if item.plan else []
+        )
+        for thing in kept.objects if plans else ():
+            inside = any(shapely.contains_xy(plan.polygon, *thing.position[:2]) for plan in plans)
+            require(inside, f"{thing.id!r:.60} lies outside the plan of {item.source}")
+    return item
+
+
+def _counts(wanted: list[str], banned: list[str]) -> dict[str, int | None]:
+    """`["bed=1, chair"], ["sofa"]` gives `{"bed": 1, "chair": None, "sofa": 0}`."""
+    counts: dict[str, int | None] = {}
+    for flag, texts in (("--with", wanted), ("--without", banned)):
+        for entry in filter(str.strip, ",".join(texts).split(",")):
+            name, equals, number = (part.strip() for part in entry.partition("="))
+            fine = not equals or (flag == "--with" and number.isdecimal() and len(number) < 6)
+            require(
+                fine, f"{flag}: can't read {entry!r}; write --with bed=1,chair=2 --without sofa"
+            )
+            count = int(number) if equals else None if flag == "--with" else 0
+            require(counts.setdefault(name, count) == count, f"{name} is asked for in two ways")
+    return counts
+
+
 def _warn_of_halls(inputs: list[_Input]) -> None:
     """Feet read as metres give a floor that is large, but within the limits."""
-    for item in inputs:
-        if item.plan is not None and (area := item.plan.polygon.area) > _LARGE_ROOM:
-            warn(f"{item.source}: {area:.0f} square metres is large; if in feet, pass --units ft")
+    for source, plan in (room for item in inputs for room in item.rooms):
+        if plan is not None and (area := plan.polygon.area) > _LARGE_ROOM:
+            warn(f"{source}: {area:.0f} square metres is large; if in feet, pass --units ft")
 
 
 def _report(tally: "Tally", out: Path, seconds: float, guidance: str) -> None:
     if tally.kept:
         print(f"kept {tally.kept} finished samples")
     if tally.rooms:
+        among = f" of {tally.scenes} scenes" * (tally.scenes != tally.rooms)
         print(
             f"wrote {tally.rooms} room{'s' * (tally.rooms > 1)} to {out} in {seconds:.1f} s: "
-            f"{tally.rooms - tally.invalid} valid, "
-            f"{tally.objects / tally.rooms:.1f} objects a room, "
+            f"{tally.scenes - tally.invalid} valid{among}; "
+            f"{tally.objects / tally.rooms:.1f} pieces, "
+            f"{tally.joints / tally.rooms:.1f} joints and "
+            f"{tally.small / tally.rooms:.1f} small objects a room; "
             f"{tally.redrawn} redrawn, {tally.dropped} objects dropped"
         )
     if tally.overview:
@@ -83,7 +152,7 @@ def _report(tally: "Tally", out: Path, seconds: float, guidance: str) -> None:
             else "only --guidance full repairs rooms"
         )
         warn(
-            f'{tally.invalid} of {tally.rooms} are marked "valid": false, as {cause}; '
+            f'{tally.invalid} of {tally.scenes} are marked "valid": false, as {cause}; '
             "`jaxgen physcene check` says what is wrong with each"
         )
 
@@ -108,7 +177,10 @@ def sample(
     ] = "full",
     formats: Annotated[
         str,
-        typer.Option("--format", help="Some of json, png (one a room), overview (one picture)."),
+        typer.Option(
+            "--format",
+            help="Some of json, mjcf, urdf, glb, png (a plan), preview (in 3D), overview.",
+        ),
     ] = "json,overview",
     units: Annotated[
         str | None, typer.Option(help="m, cm, mm, in or ft, in place of the plans' own.")
@@ -118,68 +190,137 @@ def sample(
         str | None, typer.Option(help="A DXF's layers of walls. [default: told from their names]")
     ] = None,
     no_plan: Annotated[bool, typer.Option("--no-plan", help="Sample unconditionally.")] = False,
+    keep: Annotated[
+        Path | None, typer.Option(help="A scene to complete. Its objects stay put.")
+    ] = None,
+    wanted: Annotated[
+        list[str] | None,
+        typer.Option("--with", help="Categories to have, as in bed=1,chair=2,desk."),
+    ] = None,
+    banned: Annotated[
+        list[str] | None, typer.Option("--without", help="Categories to leave out.")
+    ] = None,
+    robot_width: Annotated[
+        float | None, typer.Option(help="In metres. [default: 0.3, or the kept scene's]")
+    ] = None,
+    small_objects: Annotated[
+        bool, typer.Option(help="Lay cups, books and such on the furniture.")
+    ] = True,
+    libraries: LibraryOption = None,
+    library_only: Annotated[
+        bool,
+        typer.Option("--library-only", help="Use no built-in piece where a --library has one."),
+    ] = False,
+    separate: Annotated[
+        bool, typer.Option("--separate", help="Furnish each room of a house on its own.")
+    ] = False,
     force: options.Force = False,
     resume: options.Resume = False,
 ) -> None:
     """Furnish floor plans."""
     started = time.monotonic()
-    inputs = _inputs(plans or [], units, no_plan, scale, layers)
+    inputs = _inputs(plans or [], units, no_plan, scale, layers, separate)
+    counts = _counts(wanted or [], banned or [])
+    require(bool(libraries) or not library_only, "--library-only needs a --library")
 
     from jaxgen.diffusion.modes import require_count
     from jaxgen.io.documents import naming
+    from jaxgen.physcene.control import Wishes
     from jaxgen.physcene.export.folder import Batch, write_batch
-    from jaxgen.physcene.furnishing import Furnisher
+    from jaxgen.physcene.furniture.folders import read_library
+    from jaxgen.physcene.homes import Homes
+    from jaxgen.physcene.scene import Scene
+    from jaxgen.physcene.scene_file import read_scene
     from jaxgen.physcene.store import load_model
 
     require_count(n)
+    library = read_library(libraries or [], only_own=library_only, notify=warn)
+    kept = read_scene(keep, library=library) if keep else Scene(None, ())
+    if keep:
+        inputs = [_kept_input(keep, kept, inputs if plans or no_plan else None)]
+        if isinstance(kept, Scene) and inputs[0].plan is None:
+            room = room or kept.room
     batch = Batch(out, [item.stem for item in inputs], n, comma_list(formats))
     use_compilation_cache()
     loaded = load_model(model)
-    for item in inputs:
-        with naming("--room" if room else item.source):
-            loaded.catalogue.room_index(room or (item.plan.room if item.plan else None))
-    furnisher = Furnisher(
-        loaded, [item.plan for item in inputs], seed=seed, room=room, guidance=guidance, steps=steps
-    )
+    rooms = [each for item in inputs for each in item.rooms]
+    for source, plan in rooms:
+        with naming("--room" if room else source):
+            loaded.catalogue.room_index(room or (plan.room if plan else None))
+    with naming(keep) if keep else contextlib.nullcontext():
+        homes = Homes(
+            loaded, [item.plan for item in inputs], Wishes(counts, kept.objects), seed=seed,
+            room=room, guidance=guidance, steps=steps, library=library, small_objects=small_objects,
+            robot_width=kept.robot_width if robot_width is None else robot_width,
+        )  # fmt: skip
     with progress_bar() as bar:
         row = bar.add_task("furnishing", total=n * len(inputs))
         tally = write_batch(
-            batch, furnisher, force=force, resume=resume, advance=lambda: bar.advance(row)
+            batch, homes, force=force, resume=resume, advance=lambda: bar.advance(row)
         )
-    if not room and not all(item.plan and item.plan.room for item in inputs):
-        rooms = loaded.catalogue.rooms
-        print(f"with no room type given, used {rooms[0]}; --room takes {', '.join(rooms)}")
+    if not room and not all(plan and plan.room for _, plan in rooms):
+        types = loaded.catalogue.rooms
+        print(f"with no room type given, used {types[0]}; --room takes {', '.join(types)}")
+    for source, plan in rooms:
+        widest = max((math.dist(*door[:2]) for door in plan.doors), default=None) if plan else None
+        if widest and robot_width and widest < robot_width:
+            warn(f"{source or 'the example'}: the robot is wider than its doors ({widest:.2f} m)")
     _warn_of_halls(inputs)
     _report(tally, out, time.monotonic() - started, guidance)
 
 
+def _judged(path: Path, library: "Library", simulate: bool) -> dict:
+    """A scene file's report, with the faults of the MJCF beside it; or an MJCF file's own."""
+    from jaxgen.physcene.check import check_scene
+    from jaxgen.physcene.house import HouseScene, check_house
+    from jaxgen.physcene.scene_file import read_scene
+    from jaxgen.physcene.simulation import check_mjcf
+
+    result: dict = {"file": str(path), "problems": [], "reach": None, "walkable": None}
+    if not (is_mjcf := path.suffix.lower() == ".xml"):
+        scene = read_scene(path, library=library)
+        report = check_house(scene) if isinstance(scene, HouseScene) else check_scene(scene)
+        problems = [
+            {
+                "kind": p.kind,
+                "objects": [scene.objects[i].id for i in p.objects],
+                "message": p.message,
+            }
+            for p in report.problems
+        ]
+        result |= vars(report) | {"problems": problems}
+    result["simulated"] = is_mjcf or (simulate and path.with_suffix(".xml").is_file())
+    for fault in (
+        check_mjcf(path if is_mjcf else path.with_suffix(".xml")) if result["simulated"] else ()
+    ):
+        result["problems"].append(fault._asdict() | {"message": f"in MuJoCo, {fault.message}"})
+    return result | {"valid": not result["problems"]}
+
+
 @app.command()
 def check(
-    scenes: Annotated[list[Path], typer.Argument(help="Scene files, or folders of them.")],
+    scenes: Annotated[list[Path], typer.Argument(help="Scene or MJCF files, or folders of them.")],
+    libraries: LibraryOption = None,
+    simulate: Annotated[
+        bool, typer.Option(help="Also run the MJCF beside each scene in MuJoCo.")
+    ] = True,
     as_json: options.Json = False,
 ) -> None:
-    """Judge scene files by exact geometry. Exits with 1 if one is invalid."""
-    from jaxgen.physcene.check import check_scene
-    from jaxgen.physcene.scene_file import read_scene
+    """Judge scenes by exact geometry, and in MuJoCo. Exits with 1 if one is invalid."""
+    from jaxgen.physcene.furniture.folders import read_library
+    from jaxgen.physcene.simulation import has_mujoco
 
-    results: list[dict] = []
+    library, paths = read_library(libraries or [], notify=warn), list[Path]()
     for given in scenes:
-        paths = sorted(given.glob("[!.]*.json")) if given.is_dir() else [given]
-        require(bool(paths), f"{given}: this folder holds no .json file")
-        for path in paths:
-            scene = read_scene(path)
-            report = check_scene(scene)
-            problems = [
-                {
-                    "kind": p.kind,
-                    "objects": [scene.objects[i].id for i in p.objects],
-                    "message": p.message,
-                }
-                for p in report.problems
-            ]
-            results.append(
-                {"file": str(path), "valid": report.valid, **vars(report), "problems": problems}
-            )
+        found = [given]
+        if given.is_dir():
+            alone = (p for p in given.glob("[!.]*.xml") if not p.with_suffix(".json").exists())
+            found = sorted([*given.glob("[!.]*.json"), *(alone if simulate else ())])
+        require(bool(found), f"{given}: this folder holds no .json file")
+        paths += found
+    results = [_judged(path, library, simulate and has_mujoco()) for path in paths]
+    if simulate and not has_mujoco() and any(path.with_suffix(".xml").exists() for path in paths):
+        warn("the MJCF files were not run; that needs MuJoCo, from jaxgen's `sim` extra")
     valid = sum(result["valid"] for result in results)
     if as_json:
         print(json.dumps({"valid": valid == len(results), "scenes": results}, indent=1))
@@ -187,7 +328,8 @@ def check(
         for result in results:
             for problem in result["problems"]:
                 print(f"{result['file']}: {problem['message']}")
-        print(f"{valid} of {len(results)} valid")
+        simulated = sum(result["simulated"] for result in results)
+        print(f"{valid} of {len(results)} valid" + f"; {simulated} run in MuJoCo" * bool(simulated))
     raise typer.Exit(0 if valid == len(results) else 1)
 
 
@@ -217,10 +359,11 @@ def evaluate(
     plans: Annotated[
         int | None, typer.Option(min=1, help="Use only this many. [default: all]")
     ] = None,
+    room: Annotated[str | None, typer.Option(help="Use only rooms of this type.")] = None,
     n: CountOption = 1,
     seed: options.Seed = 0,
     steps: options.Steps = None,
-    tables: options.Tables = "conditioned,unconditional,ablation,untrained",
+    tables: options.Tables = "conditioned,articulated,unconditional,ablation,untrained",
     image_network: Annotated[
         str, typer.Option(help="The ResNet of --tables images: a hub name or a folder.")
     ] = "microsoft/resnet-18",
@@ -228,6 +371,7 @@ def evaluate(
 ) -> None:
     """Score a model beside real rooms, with each kind of guidance."""
     from jaxgen.cli.tables import print_table
+    from jaxgen.physcene.articulated import ARTICULATED_LABELS
     from jaxgen.physcene.datasets.rooms import open_rooms
     from jaxgen.physcene.evaluate import TABLES
     from jaxgen.physcene.evaluate import evaluate as run
@@ -236,7 +380,12 @@ def evaluate(
     from jaxgen.physcene.store import load_model
 
     use_compilation_cache()
-    real, loaded = open_rooms(data).scenes(split)[:plans], load_model(model)
+    real, loaded = open_rooms(data).scenes(split), load_model(model)
+    if room is not None:
+        wanted = loaded.catalogue.rooms[loaded.catalogue.room_index(room)]
+        real = [scene for scene in real if scene.room == wanted]
+        require(bool(real), f"{data}: its {split} split has no {wanted}")
+    real = real[:plans]
     with progress_bar() as bar:
         row = bar.add_task("", total=None)
         results = run(
@@ -250,7 +399,8 @@ def evaluate(
         print(json.dumps({**about, **results}, indent=1))
         return
     print(f"{len(real)} {split} plans, {n} sample{'s' * (n > 1)} of each, seed {seed}")
+    labels = {"images": IMAGE_LABELS, "articulated": ARTICULATED_LABELS}
     for name, columns in results.items():
-        print_table(TABLES[name], IMAGE_LABELS if name == "images" else LABELS, columns)
+        print_table(TABLES[name], labels.get(name, LABELS), columns)
         if name == "images":
             print(f"\nFrom {image_network} on jaxgen's renders: not comparable with the paper's.")

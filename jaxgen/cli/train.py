@@ -11,6 +11,7 @@ from jaxgen.errors import require
 
 _TASKS = {
     "physcene": ("physcene", "--model"),
+    "physcene-shapes": ("physcene.shapes", "--set data.shape_model="),
     "rog": ("rog", "--model"),
     "rog-relation": ("rog", "--relation"),
     "rog-evaluator": ("rog", "--evaluator"),
@@ -41,4 +42,4 @@ def train(
 
     use_compilation_cache()
     import_module(f"jaxgen.{package}.train").train(parsed, data, workdir)
-    print(f"done: use it with {flag} {workdir}")
+    print(f"done: use it with {flag}{'' if flag.endswith('=') else ' '}{workdir}")

@@ -125,6 +125,11 @@ def _text(element: Element | None, tag: str, key: str) -> str:
     return value
 
 
+def _words(text: str) -> list[str]:
+    """ReplicaCAD writes "1, 1, 1". A comma with no space after it may be a decimal one."""
+    return text.replace(", ", " ").split()
+
+
 def _numbers(
     element: Element | None, key: str, count: int, default: str | None = None
 ) -> np.ndarray:
@@ -132,7 +137,7 @@ def _numbers(
     text = (element is not None and element.get(key)) or default or _text(element, tag, key)
     require("${" not in text, _XACRO)
     try:
-        values = np.array(text.split(), float)
+        values = np.array(_words(text), float)
     except ValueError:
         values = np.zeros(0)
     wanted = "a number" if count == 1 else f"{count} numbers with spaces between"
@@ -180,7 +185,7 @@ class _Shapes:
             self._meshes[path] = Solid(mesh.vertices, mesh.faces)
         vertices, faces = self._meshes[path]
         scale = _numbers(
-            shape, "scale", 1 if len(shape.get("scale", "").split()) == 1 else 3, "1 1 1"
+            shape, "scale", 1 if len(_words(shape.get("scale", ""))) == 1 else 3, "1 1 1"
         )
         return Solid(vertices * scale, faces[:, :: -1 if scale.prod() < 0 else 1])
 
@@ -206,11 +211,12 @@ class _Shapes:
         require_triangles(self._triangles)
         return Solid(vertices @ origin[:3, :3].T + origin[:3, 3], faces)
 
-    def of(self, link: Element) -> tuple[Solid, ...]:
+    def of(self, link: Element, colliding: bool) -> tuple[Solid, ...]:
         visuals, collisions = link.findall("visual"), link.findall("collision")
         # Robots often show COLLADA, which jaxgen doesn't read, and collide with STL.
         names = (mesh.get("filename", "") for mesh in link.iterfind("visual/geometry/mesh"))
-        if collisions and (not visuals or any(name.lower().endswith(".dae") for name in names)):
+        unshown = not visuals or any(name.lower().endswith(".dae") for name in names)
+        if collisions and (colliding or unshown):
             visuals = collisions
         return tuple(map(self._solid, visuals))
 
@@ -276,8 +282,8 @@ def _tree(links: Mapping[str, Element], joints: Mapping[str, Joint]) -> tuple[st
     return next(iter(roots)), order
 
 
-def read_urdf(path: str | Path) -> Articulated:
-    """A link's solids are its visual shapes or, if it has none, its collision shapes."""
+def read_urdf(path: str | Path, *, collisions: bool = False) -> Articulated:
+    """A link's solids are its visual shapes, or its `collisions`; or the others, if it has none."""
     path = Path(path)
     with naming(path):
         robot = _document(read_bytes(path))
@@ -291,5 +297,5 @@ def read_urdf(path: str | Path) -> Articulated:
             joints[joint.name] = _with_first_leader(joint, joints)
         for name, element in elements.items():
             with naming(f"link {name!r:.60}"):
-                links[name] = shapes.of(element)
+                links[name] = shapes.of(element, collisions)
     return Articulated(root, links, {joint.name: joints[joint.name] for joint in order})

@@ -5,9 +5,18 @@ from typing import TYPE_CHECKING
 from jaxgen._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from jaxgen.physcene.check import Report, check_scene
+    from jaxgen.physcene.check import Report, check_scene, handle_stands, robot_floor
+    from jaxgen.physcene.export.glb import write_glb
+    from jaxgen.physcene.export.mjcf import write_mjcf
     from jaxgen.physcene.export.picture import write_png
+    from jaxgen.physcene.export.preview import write_preview
+    from jaxgen.physcene.export.stage import robot_start
+    from jaxgen.physcene.export.urdf import write_urdf
     from jaxgen.physcene.furnishing import decode_layout, encode_plan, furnish
+    from jaxgen.physcene.furniture.folders import read_library
+    from jaxgen.physcene.furniture.library import Library
+    from jaxgen.physcene.homes import furnish_house
+    from jaxgen.physcene.house import HouseScene, check_house
     from jaxgen.physcene.layout import Floor, Layout
     from jaxgen.physcene.model import Model
     from jaxgen.physcene.plan import Plan
@@ -15,35 +24,59 @@ if TYPE_CHECKING:
     from jaxgen.physcene.sample import sample_layout
     from jaxgen.physcene.scene import Scene, SceneObject
     from jaxgen.physcene.scene_file import read_scene, write_scene
+    from jaxgen.physcene.simulation import check_mjcf
     from jaxgen.physcene.store import load_model
 
 __all__ = [
     "Floor",
+    "HouseScene",
     "Layout",
+    "Library",
     "Model",
     "Plan",
     "Report",
     "Scene",
     "SceneObject",
+    "check_house",
+    "check_mjcf",
     "check_scene",
     "decode_layout",
     "encode_plan",
     "example_plan",
     "furnish",
+    "furnish_house",
+    "handle_stands",
     "load_model",
     "parse_plan",
+    "read_library",
     "read_plan",
     "read_plans",
     "read_scene",
+    "robot_floor",
+    "robot_start",
     "sample_layout",
+    "write_glb",
+    "write_mjcf",
     "write_png",
+    "write_preview",
     "write_scene",
+    "write_urdf",
 ]
 
 __getattr__ = lazy_exports(
     __name__,
     {
-        "check": ["Report", "check_scene"],
+        "check": ["Report", "check_scene", "handle_stands", "robot_floor"],
+        "export.glb": ["write_glb"],
+        "export.mjcf": ["write_mjcf"],
+        "export.preview": ["write_preview"],
+        "export.stage": ["robot_start"],
+        "export.urdf": ["write_urdf"],
+        "furniture.folders": ["read_library"],
+        "furniture.library": ["Library"],
+        "homes": ["furnish_house"],
+        "house": ["HouseScene", "check_house"],
+        "simulation": ["check_mjcf"],
         "export.picture": ["write_png"],
         "furnishing": ["decode_layout", "encode_plan", "furnish"],
         "layout": ["Floor", "Layout"],

@@ -41,6 +41,18 @@ class Codec:
     def shape(self) -> tuple[int, int]:
         return self.config.slots, self.geometry_width + self.classes
 
+    def pack(self, rows: Rows) -> Float[Array, " numbers"]:
+        """Flat, with the codes last, so that a seed gives the rest the same noise without them."""
+        codes = slice(EXTENTS.stop, self.geometry_width)
+        rest = jnp.hstack([rows[:, : codes.start], rows[:, codes.stop :]])
+        return jnp.concatenate([rest.ravel(), rows[:, codes].ravel()])
+
+    def unpack(self, numbers: Float[Array, " numbers"]) -> Rows:
+        slots, width = self.config.slots, EXTENTS.stop + self.classes
+        rest = numbers[: slots * width].reshape(slots, width)
+        codes = numbers[slots * width :].reshape(slots, self.config.code_width)
+        return jnp.hstack([rest[:, : EXTENTS.stop], codes, rest[:, EXTENTS.stop :]])
+
     def metres(self, floor: Floor) -> Float[Array, " 2"]:
         """Metres in one unit of each position channel."""
         return floor.half_size / self.config.position_scale

@@ -29,13 +29,14 @@ class ModelConfig:
     heads: int = 4
     expansion: int = 3
     pair_width: int = 16
+    code_hidden: int = 160
     output: Literal["structured", "plain"] = "structured"
     class_scale: float = 4.0
     position_scale: float = 1.5
 
     def __post_init__(self) -> None:
         require_positive(self, "slots", "width", "layers", "heads", "expansion", "pair_width")
-        require_positive(self, "class_scale", "position_scale")
+        require_positive(self, "code_hidden", "class_scale", "position_scale")
         require_within(self, 0, math.inf, "code_width")
         require(self.width % self.heads == 0, "width must be a multiple of heads")
 
@@ -73,14 +74,27 @@ class DiffusionConfig:
 
 @dataclasses.dataclass(frozen=True)
 class DataConfig:
-    """How rooms become training examples."""
+    """How rooms become training examples.
+
+    `shape_model`, "shipped" or a folder, gives objects the codes of library pieces in place of the
+    data's own, so that the sampled codes retrieve pieces.
+    """
 
     segments: int = 16
     variants: int = 0
+    shape_model: str = ""
 
     def __post_init__(self) -> None:
         require_within(self, 4, math.inf, "segments")
         require_within(self, 0, math.inf, "variants")
+
+
+@dataclasses.dataclass(frozen=True)
+class StartConfig:
+    """A `model` folder or workdir to start from. With `freeze`, only what it lacks is trained."""
+
+    model: str = ""
+    freeze: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -163,7 +177,12 @@ class Config:
     model: ModelConfig = ModelConfig()
     diffusion: DiffusionConfig = DiffusionConfig()
     data: DataConfig = DataConfig()
+    start: StartConfig = StartConfig()
     loss: LossConfig = LossConfig()
     paper_guidance: PaperGuidanceConfig = PaperGuidanceConfig()
     full_guidance: FullGuidanceConfig = FullGuidanceConfig()
     train: TrainConfig = dataclasses.field(default_factory=TrainConfig)
+
+    def __post_init__(self) -> None:
+        shrinks = self.start.freeze and self.train.weight_decay > 0
+        require(not shrinks, "train.weight_decay would shrink the weights that start.freeze holds")

@@ -12,6 +12,7 @@ from jaxgen.geometry.polygons import depth_behind
 from jaxgen.geometry.vectors import cross, dot
 from jaxgen.physcene.config import PaperGuidanceConfig
 from jaxgen.physcene.layout import Floor, Layout
+from jaxgen.physcene.stock import opened
 
 _THINNEST_WALL = 0.1  # Metres; a sharp notch has no room at all behind its walls.
 _OFF_FLOOR = 100.0  # The cost of a cell off the floor, in objects.
@@ -93,19 +94,26 @@ def reach_energy(layout: Layout, floor: Floor, config: PaperGuidanceConfig) -> F
     return _total_iou(layout, *agent_path(layout, floor, config))
 
 
-def paper_energy(layout: Layout, floor: Floor, config: PaperGuidanceConfig) -> Float[Array, ""]:
+def paper_energy(
+    layout: Layout,
+    floor: Floor,
+    config: PaperGuidanceConfig,
+    margins: Float[Array, "slots 4"] | None = None,
+) -> Float[Array, ""]:
     """The weighted sum of the three terms. One with weight 0 is not computed.
 
     As in the authors' code, the gradient moves and turns boxes, and doesn't shrink or lift them.
+    Collision and reach see each box grown by its `margins`, to its kinematic envelope.
     """
     boxes = layout.boxes
     position = boxes.position.at[:, 2].set(jax.lax.stop_gradient(boxes.position[:, 2]))
     layout = layout._replace(boxes=Boxes(position, jax.lax.stop_gradient(boxes.size), boxes.front))
+    swept = layout if margins is None else layout._replace(boxes=opened(layout.boxes, margins))
     total = jnp.zeros(())
     if config.collision:
-        total += config.collision * collision_energy(layout)
+        total += config.collision * collision_energy(swept)
     if config.walls:
         total += config.walls * wall_energy(layout, floor, config)
     if config.reach:
-        total += config.reach * reach_energy(layout, floor, config)
+        total += config.reach * reach_energy(swept, floor, config)
     return total

@@ -8,14 +8,17 @@ import jax
 
 from jaxgen.diffusion.modes import Guidance, require_count
 from jaxgen.errors import require
+from jaxgen.physcene.articulated import articulated_score
 from jaxgen.physcene.furnishing import Furnisher
 from jaxgen.physcene.image_scores import DEFAULT_NETWORK, image_scorer
 from jaxgen.physcene.metrics import Scores, score
 from jaxgen.physcene.model import Model, init_model
+from jaxgen.physcene.retrieval import Retriever
 from jaxgen.physcene.scene import Scene
 
 TABLES = {
     "conditioned": "On the floor plans, by guidance",
+    "articulated": "On meshes, closed and with every joint open, by guidance",
     "unconditional": "With no plan, by guidance",
     "ablation": "The paper's terms, one at a time",
     "untrained": "With untrained weights, by guidance",
@@ -73,7 +76,13 @@ def evaluate(
     model: Model,
     real: Sequence[Scene],
     *,
-    tables: Sequence[str] = ("conditioned", "unconditional", "ablation", "untrained"),
+    tables: Sequence[str] = (
+        "conditioned",
+        "articulated",
+        "unconditional",
+        "ablation",
+        "untrained",
+    ),
     n: int = 1,
     seed: int = 0,
     steps: int | None = None,
@@ -87,15 +96,17 @@ def evaluate(
     results: dict[str, dict[str, Scores]] = {}
     done: dict[tuple[int, Guidance, bool], tuple[_Run, list[Scene]]] = {}
     images = image_scorer(real, image_network) if "images" in tables else None
+    judges = {"images": images, "articulated": articulated_score}
     for table in tables:
-        results[table] = {"real": score(real)} if table == "conditioned" else {}
+        judge = judges.get(table) or (lambda scenes: score(scenes, real))
+        results[table] = {}
+        if table in ("conditioned", "articulated"):
+            own = judges.get(table) or score
+            results[table]["real"] = own([Retriever().furnished(scene) for scene in real])
         for column, run in _columns(table, model, seed):
             progress(f"{table}: {column}")
             key = (id(run.model), run.guidance, run.with_plans)
             if key not in done:  # The run is kept too, so that no other model takes its id.
                 done[key] = run, _sample(run, real, n, seed, steps)
-            scenes = done[key][1]
-            results[table][column] = (
-                images(scenes) if images and table == "images" else score(scenes, real)
-            )
+            results[table][column] = judge(done[key][1])
     return results

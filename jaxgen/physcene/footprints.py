@@ -34,12 +34,21 @@ class Footprints:
         return np.asarray(shapely.polygons(self.corners(shrink=shrink, rear=rear)))
 
 
+def strip_corners(edges: np.ndarray, depth: float) -> np.ndarray:
+    inner = edges[:, ::-1] + depth * inward_normals(edges)[:, None]
+    return np.concatenate([edges, inner], axis=1)
+
+
 def strips(edges: np.ndarray, depth: float) -> np.ndarray:
     """The rectangle that reaches `depth` to the left of each edge."""
-    inner = edges[:, ::-1] + depth * inward_normals(edges)[:, None]
-    return np.asarray(shapely.polygons(np.concatenate([edges, inner], axis=1)))
+    return np.asarray(shapely.polygons(strip_corners(edges, depth)))
 
 
-def door_zones(plan: Plan) -> np.ndarray:
+def door_clearance(robot_width: float) -> float:
+    """A wide robot needs more, to come wholly through the door."""
+    return max(DOOR_CLEARANCE, round(robot_width + 0.05, 3))
+
+
+def door_zones(plan: Plan, robot_width: float = 0.0) -> np.ndarray:
     """The rectangle inside each door that must stay clear."""
-    return strips(plan.door_edges, DOOR_CLEARANCE)
+    return strips(plan.door_edges, door_clearance(robot_width))

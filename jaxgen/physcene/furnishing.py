@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import hashlib
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from jaxgen.diffusion.modes import Guidance, require_count, require_options
 from jaxgen.errors import require
 from jaxgen.parallel import batch_map, data_mesh
 from jaxgen.physcene.check import check_scene
+from jaxgen.physcene.control import Control, Counts, Wishes, known_counts
 from jaxgen.physcene.floors import (
     SKETCH_SEGMENTS,
     Frame,
@@ -23,13 +25,25 @@ from jaxgen.physcene.floors import (
     layout_arrays,
     scene_objects,
 )
+from jaxgen.physcene.footprints import door_clearance
+from jaxgen.physcene.furniture.library import BUILT_IN, Library
 from jaxgen.physcene.guidance import Energy, Known
 from jaxgen.physcene.layout import Floor, Layout
 from jaxgen.physcene.model import Model
 from jaxgen.physcene.plan import Plan
-from jaxgen.physcene.review import Review, drop_offenders, review
+from jaxgen.physcene.retrieval import retriever_for, stock_of
+from jaxgen.physcene.review import Review, drop_offenders, refitted, review
 from jaxgen.physcene.sample import draw_layout
-from jaxgen.physcene.scene import Sampling, Scene
+from jaxgen.physcene.scene import (
+    ROBOT_WIDTH,
+    ROBOT_WIDTHS,
+    Sampling,
+    Scene,
+    SceneObject,
+    renumbered,
+)
+from jaxgen.physcene.seats import seated
+from jaxgen.physcene.small_objects import with_small_objects
 from jaxgen.physcene.store import load_model
 
 _CPU_CHUNK, _ACCELERATOR_CHUNK = 16, 256
@@ -56,10 +70,20 @@ def _scene(
 
 
 def decode_layout(
-    model: Model, layout: Layout, plan: Plan | None, *, room: str | None = None
+    model: Model,
+    layout: Layout,
+    plan: Plan | None,
+    *,
+    room: str | None = None,
+    pieces: bool = False,
 ) -> Scene:
-    """One layout from `sample_layout` as a scene in the plan's own coordinates, judged."""
+    """One layout from `sample_layout` as a scene in the plan's own coordinates, judged.
+
+    Its objects are boxes, or with `pieces` the nearest built-in furniture.
+    """
     scene = _scene(model, layout, plan, frame_of(plan), room)
+    if pieces:
+        scene = retriever_for(model.config).furnished(scene)
     return dataclasses.replace(scene, valid=check_scene(scene).valid)
 
 
@@ -78,9 +102,8 @@ def _sampler(
     def draw(shared: tuple[Model, jax.Array, jax.Array], request: _Request) -> Any:
         model, seed, strength = shared
         key = functools.reduce(jax.random.fold_in, request.path, jax.random.key(seed))
-        known = request.known if guidance == "full" else None
         return draw_layout(
-            key, model, request.floor, known,
+            key, model, request.floor, request.known,
             guidance=guidance, steps=steps, energy=energy, strength=strength,
         )  # fmt: skip
 
@@ -100,11 +123,13 @@ class _Job:
     plan: int
     index: int
     known: Known
+    pinned: dict[int, SceneObject] = dataclasses.field(default_factory=dict)
+    draws: int = 0
     best: _Draft | None = None
     result: Scene | None = None
 
 
-def _to_keep(draft: _Draft, draws: int, limit: int) -> Known:
+def _to_keep(draft: _Draft, old: Known, draws: int, limit: int) -> Known:
     """What the next draw keeps of this one.
 
     The list of objects stays, since drawing whole rooms until one passes would favour emptier ones.
@@ -116,11 +141,30 @@ def _to_keep(draft: _Draft, draws: int, limit: int) -> Known:
     boxes = layout.present & keeps_list & bool(faults) & (draws % 2 == 1)
     boxes[np.flatnonzero(layout.present)[sorted(faults)]] = False
     categories: Any = np.full(len(boxes), keeps_list)
-    return Known(layout, categories, boxes)
+    pinned = old.pinned & keeps_list
+    return Known(layout, categories, boxes | pinned, pinned, old.margins)
+
+
+def _for_robot(model: Model, width: float) -> Model:
+    low, high = ROBOT_WIDTHS
+    require(low <= width <= high, f"the robot's width must be {low} to {high} m, not {width}")
+    if width == ROBOT_WIDTH:
+        return model
+    paper, full = model.config.paper_guidance, model.config.full_guidance
+    clearance = max(full.door_clearance, door_clearance(width))
+    config = dataclasses.replace(
+        model.config,
+        paper_guidance=dataclasses.replace(paper, agent_width=width),
+        full_guidance=dataclasses.replace(full, door_clearance=clearance),
+    )
+    return dataclasses.replace(model, config=config)
 
 
 class Furnisher:
-    """Samples any (plan, index) pairs for fixed plans and options. `furnish` documents those."""
+    """Samples any (plan, index) pairs for fixed plans and options. `furnish` documents those.
+
+    `wishes` has one entry a plan. `labels` take the place of the plans' indices in the seeds.
+    """
 
     def __init__(
         self,
@@ -135,40 +179,74 @@ class Furnisher:
         strength: float = 1.0,
         mesh: Mesh | None = None,
         chunk: int | None = None,
+        library: Library = BUILT_IN,
+        robot_width: float = ROBOT_WIDTH,
+        small_objects: bool = True,
+        wishes: Sequence[Wishes] = (),
+        labels: Sequence[int] = (),
     ) -> None:
         steps = model.config.diffusion.steps if steps is None else steps
         require_options(guidance, seed, steps)
         mesh = data_mesh() if mesh is None else mesh
         if chunk is None:
             chunk = _CPU_CHUNK if mesh.devices.flat[0].platform == "cpu" else _ACCELERATOR_CHUNK
+        self.library, self._retriever = library, retriever_for(model.config, library)
+        stock = stock_of(self._retriever, model.catalogue)
+        model = dataclasses.replace(_for_robot(model, robot_width), stock=stock)
+        self._labels, self._small_objects = labels or range(len(plans)), small_objects
         self.model, self.seed, self.guidance, self.steps = model, seed, guidance, steps
 
         capacity = capacity_for(plans)
         self._floors = [_floor(model, plan, room, capacity) for plan in plans]
         self._frames = [frame_of(plan) for plan in plans]
         blank = layout_arrays([], Frame(), model.catalogue, model.config.model)
-        self._nothing_known = Known(blank, blank.present, blank.present)
-        self.empty_rooms = [_scene(model, blank, plan, Frame(), room) for plan in plans]
+        none, margins = blank.present, np.zeros((len(blank.present), 4), np.float32)
+        self._nothing_known = Known(blank, none, none, none, jax.device_get(margins))
+        self.empty_rooms = [
+            dataclasses.replace(_scene(model, blank, plan, Frame(), room), robot_width=robot_width)
+            for plan in plans
+        ]
+        self._controls = {p: self._control(p, wish) for p, wish in enumerate(wishes) if any(wish)}
+        options = ([design.name for design in library.own], library.only_own, not small_objects)
+        asked = (*options, {plan: control.wishes for plan, control in self._controls.items()})
+        self.options = hashlib.sha256(repr(asked).encode()).hexdigest()[:12] if any(asked) else ""
         self._block = _BLOCK * chunk * mesh.size
         shared = (model, np.uint32(seed), np.float32(strength))
         self._run = functools.partial(_sampler(guidance, steps, energy, mesh, chunk), shared)
+
+    def _control(self, plan: int, wishes: Wishes) -> Control:
+        catalogue, empty = self.model.catalogue, self.empty_rooms[plan]
+        given = self._retriever.furnished(dataclasses.replace(empty, objects=wishes.keep))
+        keep = refitted(
+            given, self._retriever, [item for item in wishes.keep if item.piece]
+        ).objects
+        return Control(
+            Wishes(known_counts(wishes.counts, catalogue), keep), catalogue.room_index(empty.room),
+            self._frames[plan], catalogue, self.model.config.model,
+        )  # fmt: skip
 
     def scenes(self, pairs: Iterable[tuple[int, int]]) -> Iterator[Scene]:
         """The scene of each (plan, index) pair in turn, in bounded memory."""
         remaining = iter(pairs)
         while block := list(itertools.islice(remaining, self._block)):
             jobs = [_Job(plan, index, self._nothing_known) for plan, index in block]
-            draws = 0
+            rounds = 0
             while pending := [job for job in jobs if job.result is None]:
-                draws += 1
-                for job, (scene, layout) in zip(pending, self._draw(pending, draws), strict=True):
-                    self._judge(job, scene, layout, draws)
+                rounds += 1
+                for job, layout, moved in self._draw(pending, rounds):
+                    if job.plan in self._controls and not job.known.categories.any():
+                        # That draw only proposed a list of objects, for the wishes to amend.
+                        job.known, job.pinned = self._controls[job.plan].plan(layout)
+                    else:
+                        self._judge(job, self._drawn_scene(job, layout, moved), layout)
             yield from filter(None, (job.result for job in jobs))
 
-    def _draw(self, jobs: Sequence[_Job], draws: int) -> Iterator[tuple[Scene, Layout]]:
+    def _draw(self, jobs: Sequence[_Job], rounds: int) -> Iterator[tuple[_Job, Layout, np.ndarray]]:
         requests = [
             _Request(
-                np.array([job.plan, job.index, draws], np.uint32), self._floors[job.plan], job.known
+                np.array([self._labels[job.plan], job.index, rounds], np.uint32),
+                self._floors[job.plan],
+                job.known,
             )
             for job in jobs
         ]
@@ -177,32 +255,59 @@ class Furnisher:
             layout = jax.tree.map(lambda leaf, row=row: leaf[row], layouts)
             finite = all(np.isfinite(field).all() for field in layout.boxes)
             require(finite, "sampling gave NaN: check the energy and its strength, or the model")
-            distances = tuple(moved[row, layout.present].astype(float).round(3).tolist())
-            scene = dataclasses.replace(
-                self.empty_rooms[job.plan],
-                objects=scene_objects(layout, self._frames[job.plan], self.model.catalogue),
-                seed=self.seed,
-                sampling=Sampling(job.index, self.guidance, self.steps, moved=distances),
-            )
-            yield scene, layout
+            yield job, layout, moved[row, layout.present]
 
-    def _judge(self, job: _Job, scene: Scene, layout: Layout, draws: int) -> None:
+    def _drawn_scene(self, job: _Job, layout: Layout, moved: np.ndarray) -> Scene:
+        objects = scene_objects(layout, self._frames[job.plan], self.model.catalogue)
+        kept = self._wishes(job).keep
+        if kept:
+            objects = renumbered([job.pinned.get(i, item) for i, item in enumerate(objects)], kept)
+        distances = tuple(moved.astype(float).round(3).tolist())
+        sampling = Sampling(
+            job.index, self.guidance, self.steps, moved=distances, options=self.options
+        )
+        scene = dataclasses.replace(
+            self.empty_rooms[job.plan], objects=objects, seed=self.seed, sampling=sampling
+        )
+        scene = self._retriever.furnished(scene)
+        return seated(scene, kept) if self.guidance == "full" else scene
+
+    def _wishes(self, job: _Job) -> Wishes:
+        return self._controls[job.plan].wishes if job.plan in self._controls else Wishes()
+
+    def _judge(self, job: _Job, scene: Scene, layout: Layout) -> None:
+        job.draws += 1
         if self.guidance != "full":
-            job.result = dataclasses.replace(scene, valid=check_scene(scene).valid)
+            job.result = self._finished(job, scene)
             return
         catalogue, config = self.model.catalogue, self.model.config.full_guidance
-        draft = _Draft(scene, layout, review(scene, catalogue, config))
+        wishes = self._wishes(job)
+        draft = _Draft(scene, layout, review(scene, catalogue, config, wishes))
         if job.best is None or draft.review.cost < job.best.review.cost:
             job.best = draft
-        if draft.review.cost and draws < config.draws:
-            job.known = _to_keep(draft, draws, config.draws)
+        if draft.review.cost and job.draws < config.draws:
+            job.known = _to_keep(draft, job.known, job.draws, config.draws)
             return
         best = job.best.scene
         assert best.sampling is not None
-        sampling = dataclasses.replace(best.sampling, draws=draws)
-        job.result = dataclasses.replace(best, valid=True, sampling=sampling)
+        sampling = dataclasses.replace(best.sampling, draws=job.draws)
+        best = dataclasses.replace(best, valid=True, sampling=sampling)
         if job.best.review.offenders:
-            job.result = drop_offenders(job.result, catalogue, config)
+            best = refitted(best, self._retriever, wishes.keep)
+            best = drop_offenders(best, catalogue, config, self._controls.get(job.plan))
+        job.result = self._finished(job, best)
+
+    def _finished(self, job: _Job, scene: Scene) -> Scene:
+        """With what lies on the furniture, and judged if the review has not vouched for it."""
+        counts, kept = self._wishes(job)
+        lying = (item for item in kept if item.on is not None)
+        scene = dataclasses.replace(scene, objects=(*scene.objects, *lying))
+        if kept or scene.valid is None:
+            scene = dataclasses.replace(scene, valid=check_scene(scene).valid)
+        if self.guidance != "full" or not self._small_objects:
+            return scene
+        rng = np.random.default_rng([self.seed, self._labels[job.plan], job.index])
+        return with_small_objects(rng, scene, self.library, counts)
 
 
 def furnish(
@@ -218,6 +323,11 @@ def furnish(
     strength: float = 1.0,
     mesh: Mesh | None = None,
     chunk: int | None = None,
+    library: Library = BUILT_IN,
+    robot_width: float = ROBOT_WIDTH,
+    small_objects: bool = True,
+    counts: Counts | None = None,
+    keep: Sequence[SceneObject] = (),
 ) -> list[Scene]:
     """Furnish each plan `n` times, and return the scenes plan by plan.
 
@@ -225,11 +335,16 @@ def furnish(
     defaults to the one that ships. `energy(layout, floor)`, times `strength`, adds your own
     guidance. Each device of `mesh` draws `chunk` rooms at a time. Sample i of plan p depends on
     `seed`, p and i, not on `n` or the number of devices.
+
+    Pieces come from `library`. `counts`, such as `{"chair": 2, "sofa": 0}`, asks for and forbids
+    categories, with None for one or more. The objects in `keep` stay where they are.
     """
     require_count(n)
     plans = plans if isinstance(plans, Sequence) else [plans]
     furnisher = Furnisher(
         load_model() if model is None else model, plans, seed=seed, room=room, guidance=guidance,
-        steps=steps, energy=energy, strength=strength, mesh=mesh, chunk=chunk,
+        steps=steps, energy=energy, strength=strength, mesh=mesh, chunk=chunk, library=library,
+        robot_width=robot_width, small_objects=small_objects,
+        wishes=[Wishes(counts or {}, tuple(keep))] * len(plans),
     )  # fmt: skip
     return list(furnisher.scenes(itertools.product(range(len(plans)), range(n))))

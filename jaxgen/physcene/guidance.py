@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float
@@ -16,25 +17,49 @@ from jaxgen.diffusion import (
     keep_known,
     mean_shift_weight,
 )
-from jaxgen.physcene.codec import POSITION, Rows
+from jaxgen.physcene.codec import EXTENTS, POSITION, Rows
 from jaxgen.physcene.energies import paper_energy
 from jaxgen.physcene.layout import Floor, Layout
 from jaxgen.physcene.model import Model
 from jaxgen.physcene.projection import nudge
+from jaxgen.physcene.stock import Needs, needs_of
+
+_ODDEST = 6.0  # Deviations. The network is shown no kept piece of an odder size.
 
 Energy = Callable[[Layout, Floor], Float[Array, ""]]
 """A differentiable score of a layout, in the floor's own frame; lower is better."""
 
 
 class Known(NamedTuple):
-    """Parts of a layout to keep: the slots whose category stays, and those whose box stays too."""
+    """Parts of a layout to keep: the slots whose category stays, and those whose box stays too.
+
+    A box that stays may still be pushed, unless it is `pinned`; then its own `margins` hold.
+    """
 
     layout: Layout
     categories: Bool[Array, " slots"]
     boxes: Bool[Array, " slots"]
+    pinned: Bool[Array, " slots"]
+    margins: Float[Array, "slots 4"]
 
 
-def paper_guide(model: Model, floor: Floor) -> Guide:
+def decode_known(
+    model: Model, rows: Rows, floor: Floor, known: Known | None
+) -> tuple[Layout, Needs]:
+    """An estimate's layout, with pinned boxes exactly as they were given, and its pieces' needs."""
+    layout = model.codec.decode(rows, floor)
+    if known is None:
+        return layout, needs_of(model.stock, layout, model.catalogue)
+
+    def pin(given: Array, drawn: Array) -> Array:
+        return jnp.where(known.pinned[:, None], given, drawn)
+
+    layout = layout._replace(boxes=jax.tree.map(pin, known.layout.boxes, layout.boxes))
+    needs = needs_of(model.stock, layout, model.catalogue)
+    return layout, Needs(pin(known.margins, needs.margins), needs.knee_room, known.pinned)
+
+
+def paper_guide(model: Model, floor: Floor, known: Known | None = None) -> Guide:
     """The paper's shift of each step's mean, by variance times the gradient of its three terms.
 
     Like the authors' code, it acts only on the last steps. Earlier, boxes are blends of several
@@ -43,19 +68,20 @@ def paper_guide(model: Model, floor: Floor) -> Guide:
     config = model.config.paper_guidance
 
     def energy(clean: Rows) -> Array:
-        return paper_energy(model.codec.decode(clean, floor), floor, config)
+        layout, needs = decode_known(model, clean, floor, known)
+        return paper_energy(layout, floor, config, needs.margins)
 
     guide = energy_guide(energy, mean_shift_weight(1.0))
     return during(guide, lambda step: step.now.ratio < config.below_ratio)
 
 
-def push_guide(model: Model, floor: Floor) -> Guide:
+def push_guide(model: Model, floor: Floor, known: Known | None = None) -> Guide:
     """Push each estimate's boxes apart once the noise is low. It needs no backward pass."""
     codec, config = model.codec, model.config.full_guidance
 
     def push(clean: Rows, step: Step) -> Rows:
-        layout = codec.decode(clean, floor)
-        shift = nudge(layout, floor, model.catalogue, config).boxes.xy - layout.boxes.xy
+        layout, needs = decode_known(model, clean, floor, known)
+        shift = nudge(layout, floor, model.catalogue, config, needs).boxes.xy - layout.boxes.xy
         return clean.at[:, POSITION].add(layout.present[:, None] * shift / codec.metres(floor))
 
     return during(edit_guide(push), lambda step: step.now.ratio < config.push_below_ratio)
@@ -76,4 +102,5 @@ def user_guide(model: Model, floor: Floor, energy: Energy, strength: ArrayLike) 
 def known_guide(model: Model, floor: Floor, known: Known) -> Guide:
     is_class = np.arange(model.codec.shape[1]) >= model.codec.geometry_width
     mask = known.boxes[:, None] | (known.categories[:, None] & jnp.asarray(is_class))
-    return keep_known(model.codec.encode(known.layout, floor), mask)
+    rows = model.codec.encode(known.layout, floor)
+    return keep_known(rows.at[:, EXTENTS].set(rows[:, EXTENTS].clip(-_ODDEST, _ODDEST)), mask)

@@ -1,6 +1,7 @@
 """Scores of a set of scenes, by exact geometry. docs/results.md defines each."""
 
 import collections
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
@@ -33,6 +34,10 @@ def category_kl(real: Sequence[Scene], generated: Sequence[Scene]) -> float:
 
 def _observations(scene: Scene) -> dict[str, Sequence[float]]:
     """For each score, this scene's part of the values that it is the mean of."""
+    valid = check_scene(scene).valid
+    # The rest judge the furniture's boxes, as they can in rooms that have no pieces.
+    furniture = (dataclasses.replace(o, piece=None) for o in scene.objects if o.on is None)
+    scene = dataclasses.replace(scene, objects=tuple(furniture))
     standing = np.array([item.on_floor for item in scene.objects], bool)
     categories = [item.category for item in scene.objects]
     report, exact = check_scene(scene), check_scene(scene, tolerance=_TOUCH)
@@ -54,7 +59,8 @@ def _observations(scene: Scene) -> dict[str, Sequence[float]]:
         "col_scene": [any(colliding)],
         "col_obj_boxes": boxes,
         "overlapping": blamed(report, "overlap"),
-        "valid": [report.valid],
+        "valid": [valid],
+        "valid_boxes": [report.valid],
         "objects": [standing.sum()],
         "bedrooms_with_bed": [any(map(names.is_bed, categories))]
         if scene.room == "bedroom"
@@ -97,6 +103,7 @@ LABELS = {
     "outside": "outside by over 1 cm",
     "doors_blocked": "doors blocked",
     "valid": "valid rooms",
+    "valid_boxes": "valid as closed boxes",
     "objects": "objects a room",
     "bedrooms_with_bed": "bedrooms with a bed",
     "back_to_wall": "back to a wall",

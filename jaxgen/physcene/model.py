@@ -1,4 +1,4 @@
-"""A trained model, as a pytree whose only leaves are its parameters."""
+"""A trained model, as a pytree whose leaves are its parameters and its stock of furniture."""
 
 from typing import Any
 
@@ -15,6 +15,7 @@ from jaxgen.physcene.codec import Codec
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.layout import Floor
 from jaxgen.physcene.network import Network
+from jaxgen.physcene.stock import Stock
 
 
 @flax.struct.dataclass
@@ -24,6 +25,7 @@ class Model:
     params: Any
     config: Config = flax.struct.field(pytree_node=False)
     catalogue: Catalogue = flax.struct.field(pytree_node=False)
+    stock: Stock | None = None
 
     @property
     def codec(self) -> Codec:

@@ -20,7 +20,7 @@ from jaxgen.geometry.boxes import half_extent
 from jaxgen.geometry.vectors import dot
 from jaxgen.nn.embeddings import LevelEmbedding, Mlp
 from jaxgen.nn.transformer import Transformer
-from jaxgen.physcene.codec import FRONT, POSITION, Codec, Rows
+from jaxgen.physcene.codec import EXTENTS, FRONT, POSITION, Codec, Rows
 from jaxgen.physcene.layout import DOOR_CLEARANCE, Floor
 from jaxgen.physcene.relations import relations, squash
 
@@ -110,6 +110,30 @@ class WallHead(nn.Module):
         return weights[:, :1], (weights[:, 1:, None] * options).sum(axis=1)
 
 
+class CodeHead(nn.Module):
+    """Denoises each slot's shape code, given its kind and size. The layout doesn't depend on it."""
+
+    hidden: int
+
+    @nn.compact
+    def __call__(self, noisy: Array, slots: Array, chances: Array, level: Level) -> Array:
+        usual = nn.Dense(noisy.shape[1], kernel_init=nn.initializers.zeros, name="usual")(chances)
+        residue = noisy - level.alpha * usual
+        inputs = jnp.hstack([slots, 4 * chances])
+        hidden = nn.Dense(self.hidden, name="slot")(inputs) + nn.Dense(self.hidden, name="code")(
+            residue
+        )
+        for layer in range(2):
+            scale = LevelEmbedding(32, name=f"level_{layer}")(level)
+            scale = nn.Dense(self.hidden, kernel_init=nn.initializers.zeros, name=f"scale_{layer}")(
+                scale
+            )
+            hidden += nn.Dense(self.hidden, name=f"mix_{layer}")(nn.silu(hidden * (1 + scale)))
+        return usual + nn.Dense(noisy.shape[1], kernel_init=nn.initializers.zeros, name="out")(
+            nn.silu(hidden)
+        )
+
+
 class Network(nn.Module):
     """Estimates one room's x0 from its x_t."""
 
@@ -119,6 +143,9 @@ class Network(nn.Module):
     @nn.compact
     def __call__(self, noisy: Rows, level: Level, floor: Floor) -> Estimate:
         codec, config, split = self.codec, self.codec.config, self.codec.geometry_width
+        codes = noisy[:, EXTENTS.stop : split]
+        if config.output == "structured":  # The code has a head of its own.
+            noisy, split = jnp.hstack([noisy[:, : EXTENTS.stop], noisy[:, split:]]), EXTENTS.stop
         evidence = noisy[:, split:] * (level.alpha * config.class_scale / level.sigma**2)
         evidence -= evidence.max(-1, keepdims=True)
         guess = codec.boxes(level.alpha * noisy, nn.softmax(evidence[:, :-1]), floor)
@@ -147,6 +174,11 @@ class Network(nn.Module):
         pose = freedom * clean[:, : FRONT.stop] + at_walls
         geometry = jnp.hstack([pose, clean[:, FRONT.stop : split]])
         chances = nn.softmax(logits)
+        if config.code_width:
+            facts = jnp.hstack([tokens, geometry[:, EXTENTS], jnp.log(free.size)])
+            facts, kinds = jax.lax.stop_gradient((facts, nn.softmax(logits[:, :-1])))
+            code = CodeHead(config.code_hidden, name="codes")(codes, facts, kinds, level)
+            geometry = jnp.hstack([geometry, code])
         clean = jnp.hstack([(1 - chances[:, -1:]) * geometry, config.class_scale * chances])
         return Estimate(clean, geometry, logits)
 

@@ -15,8 +15,10 @@ from jaxgen.physcene.catalogue import USUAL, Catalogue
 from jaxgen.physcene.config import FullGuidanceConfig
 from jaxgen.physcene.layout import Floor, Layout
 from jaxgen.physcene.network import spots_at_walls
+from jaxgen.physcene.stock import Needs, needs_of, opened
 
 _OFF_WALL = 0.02  # How readily a thing leaves its wall, against 1 for sliding along it.
+_PINNED = 1e-4  # How readily a kept piece gives way, against 1 for a square metre of any other.
 _DOOR_HEIGHT = 2.0
 _PROBE = 0.02  # Metres past a wall's end at which to look for more floor.
 _PAIRS = np.s_[:, None]
@@ -61,10 +63,13 @@ def square_up(
     return _posed(layout, usual & nearly, boxes.xy, options[turn.argmin(axis=1)])
 
 
-def draw_up_seats(layout: Layout, catalogue: Catalogue, config: FullGuidanceConfig) -> Layout:
+def draw_up_seats(
+    layout: Layout, needs: Needs, catalogue: Catalogue, config: FullGuidanceConfig
+) -> Layout:
     """Bring each chair to the nearest side of the nearest table, and turn it toward that side."""
     boxes = layout.boxes
     tables = layout.present & catalogue.column("table")[layout.category]
+    tables = jnp.where((tables & needs.knee_room).any(), tables & needs.knee_room, tables)
     gaps = jnp.where(tables, separation(boxes.take(_PAIRS), boxes)[0], FAR)
     table = boxes.take(gaps.argmin(axis=1))
 
@@ -83,7 +88,7 @@ def draw_up_seats(layout: Layout, catalogue: Catalogue, config: FullGuidanceConf
     along = jnp.clip(dot(offset, sideways), -play, play)
     xy = table.xy + out[:, None] * outward + along[:, None] * sideways
     chairs = catalogue.column("at_table")[layout.category] > 0.5
-    return _posed(layout, chairs & tables.any(), xy, front)
+    return _posed(layout, chairs & ~needs.pinned & tables.any(), xy, front)
 
 
 class _Contacts(NamedTuple):
@@ -125,32 +130,49 @@ def _may_leave(direction: Float[Array, "... walls 2"], walls: Segments) -> Bool[
 
 
 def _contacts(
-    layout: Layout, backed: Array, floor: Floor, catalogue: Catalogue, config: FullGuidanceConfig
+    layout: Layout,
+    needs: Needs,
+    backed: Array,
+    floor: Floor,
+    catalogue: Catalogue,
+    config: FullGuidanceConfig,
 ) -> _Contacts:
     boxes, slots = layout.boxes, len(layout.present)
     zones = floor.doors.extruded(config.door_clearance, _DOOR_HEIGHT)
     walls = floor.walls.extruded(0.0, FAR)
-    others = Boxes(*(jnp.concatenate(fields) for fields in zip(boxes, zones, walls, strict=True)))
+    swept = opened(boxes, needs.margins)
+    others, swept_others = (
+        Boxes(*(jnp.concatenate(fields) for fields in zip(first, zones, walls, strict=True)))
+        for first in (boxes, swept)
+    )
     count = len(others.size)
 
     def for_obstacles(values: Array) -> Array:
         return jnp.pad(values, (0, count - slots))
 
-    seat, table = (catalogue.column(role)[layout.category] for role in ("seat", "table"))
-    a = _backs(boxes.take(_PAIRS), seat[:, None] & for_obstacles(table), config.seat_back)
-    b = _backs(others, table[:, None] & for_obstacles(seat), config.seat_back)
+    seat, table = catalogue.column("seat")[layout.category], needs.knee_room
+    tucks, takes = seat[:, None] & for_obstacles(table), table[:, None] & for_obstacles(seat)
+    is_wall = np.arange(count) >= count - len(walls.size)
+    # A drawer may open into a door's zone, and beside the chair at its desk.
+    closed = tucks | takes | ((np.arange(count) >= slots) & ~is_wall)
+
+    def either(shut: Boxes, wide: Boxes) -> Boxes:
+        position, size = (jnp.where(closed[..., None], shut[i], wide[i]) for i in range(2))
+        return Boxes(position, size, shut.front)
+
+    a = _backs(either(boxes.take(_PAIRS), swept.take(_PAIRS)), tucks, config.seat_back)
+    b = _backs(either(others, swept_others), takes, config.seat_back)
     axis = jnp.stack(jnp.broadcast_arrays(b.front, left_of(b.front), a.front, left_of(a.front)))
 
     # Small things give way to large ones, and what stands against a wall slides along it.
-    ease = 1 / (boxes.size[:, 0] * boxes.size[:, 1])
+    ease = jnp.where(needs.pinned, _PINNED, 1 / (boxes.size[:, 0] * boxes.size[:, 1]))
     held = backed * (1 - _OFF_WALL)
     give = axis - (held[:, None] * dot(axis, a.front))[..., None] * a.front
     ours = ease[:, None] * dot(axis, give)
     theirs = for_obstacles(ease) * (1 - for_obstacles(held) * dot(axis, b.front) ** 2)
 
     exists = jnp.concatenate([layout.present, floor.doors.mask, floor.walls.mask])
-    level = overlap_height(boxes.take(_PAIRS), others) > 0
-    is_wall = np.arange(count) >= count - len(walls.size)
+    level = overlap_height(swept.take(_PAIRS), swept_others) > 0
     level &= ~layout.overhead[:, None] | (np.arange(count) < slots) | is_wall
     allowed = _may_leave(jnp.stack([axis, -axis])[..., -len(walls.size) :, :], floor.walls)
     allowed = jnp.pad(allowed, [(0, 0)] * 3 + [(count - len(walls.size), 0)], constant_values=True)
@@ -162,7 +184,10 @@ def _contacts(
         push=give * (ease[:, None] / (ours + theirs))[..., None],
         one_sided=jnp.asarray((np.arange(4) == 0)[:, None, None] & is_wall),
         allowed=allowed,
-        active=layout.present[:, None] & exists & level & ~np.eye(slots, count, dtype=bool),
+        active=(layout.present & ~needs.pinned)[:, None]
+        & exists
+        & level
+        & ~np.eye(slots, count, dtype=bool),
     )
 
 
@@ -180,30 +205,31 @@ def _pushes(contacts: _Contacts, shift: Float[Array, "slots 2"]) -> Float[Array,
     return (jnp.where(touching & best, side * depth, 0)[..., None] * contacts.push).sum(axis=(0, 2))
 
 
-def _brought_inside(layout: Layout, floor: Floor, margin: float) -> Layout:
+def _brought_inside(layout: Layout, pinned: Array, floor: Floor, margin: float) -> Layout:
     """Move centres that are outside to just inside the nearest wall, which can then push them."""
     boxes, walls = layout.boxes, floor.walls
     offsets = offsets_to(walls, boxes.xy)
     wall = jnp.where(walls.mask, length(offsets), FAR).argmin(axis=1)
     xy = boxes.xy + _pick(offsets, wall) + margin * walls.normal[wall]
-    return _posed(layout, walls.mask.any() & ~contains(walls, boxes.xy), xy, boxes.front)
+    return _posed(layout, walls.mask.any() & ~pinned & ~contains(walls, boxes.xy), xy, boxes.front)
 
 
 def separate(
     layout: Layout,
+    needs: Needs,
     backed: Bool[Array, " slots"],
     floor: Floor,
     catalogue: Catalogue,
     config: FullGuidanceConfig,
     iterations: int,
 ) -> Layout:
-    """Push boxes out of each other, the walls and the doors' zones, by penetration depth.
+    """Push envelopes out of each other, the walls and the doors' zones, by penetration depth.
 
     Unlike an IoU's gradient, that is as strong for a plunger as for a bed, and doesn't vanish when
     one box is inside another. A seat meets a table only with its back.
     """
-    layout = _brought_inside(layout, floor, config.margin)
-    contacts = _contacts(layout, backed, floor, catalogue, config)
+    layout = _brought_inside(layout, needs.pinned, floor, config.margin)
+    contacts = _contacts(layout, needs, backed, floor, catalogue, config)
 
     def relax(_: int, shift: Array) -> Array:
         push = _pushes(contacts, shift)
@@ -213,22 +239,30 @@ def separate(
     return layout._replace(boxes=layout.boxes.moved(shift))
 
 
-def nudge(layout: Layout, floor: Floor, catalogue: Catalogue, config: FullGuidanceConfig) -> Layout:
+def nudge(
+    layout: Layout, floor: Floor, catalogue: Catalogue, config: FullGuidanceConfig, needs: Needs
+) -> Layout:
     """A few pushes, for an estimate that the network will go on to refine."""
     backed = snap_to_walls(layout, floor, catalogue, config)[1]
-    return separate(layout, backed, floor, catalogue, config, config.push_iterations)
+    return separate(layout, needs, backed, floor, catalogue, config, config.push_iterations)
 
 
 def project(
-    layout: Layout, floor: Floor, catalogue: Catalogue, config: FullGuidanceConfig
+    layout: Layout,
+    floor: Floor,
+    catalogue: Catalogue,
+    config: FullGuidanceConfig,
+    needs: Needs | None = None,
 ) -> Layout:
     """Square up, snap to walls, draw up the chairs and separate. Some layouts stay invalid."""
-    layout, backed = snap_to_walls(
+    needs = needs_of(None, layout, catalogue) if needs is None else needs
+    snapped, backed = snap_to_walls(
         square_up(layout, floor, catalogue, config), floor, catalogue, config
     )
+    layout = _posed(layout, ~needs.pinned, snapped.boxes.xy, snapped.boxes.front)
 
     def settle(_: int, layout: Layout) -> Layout:
-        seated = draw_up_seats(layout, catalogue, config)
-        return separate(seated, backed, floor, catalogue, config, config.iterations)
+        seated = draw_up_seats(layout, needs, catalogue, config)
+        return separate(seated, needs, backed, floor, catalogue, config, config.iterations)
 
     return jax.lax.fori_loop(0, 2, settle, layout)  # Twice, as a pushed table leaves its chairs.

@@ -1,12 +1,22 @@
 """Sample one layout: a pure function to jit, vmap and differentiate."""
 
+import math
+
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
 from jaxgen import diffusion
 from jaxgen.diffusion.modes import Guidance, require_guidance
 from jaxgen.geometry.vectors import length
-from jaxgen.physcene.guidance import Energy, Known, known_guide, paper_guide, push_guide, user_guide
+from jaxgen.physcene.guidance import (
+    Energy,
+    Known,
+    decode_known,
+    known_guide,
+    paper_guide,
+    push_guide,
+    user_guide,
+)
 from jaxgen.physcene.layout import Floor, Layout
 from jaxgen.physcene.model import Model
 from jaxgen.physcene.projection import project
@@ -29,20 +39,24 @@ def draw_layout(
     if energy is not None:
         denoiser = user_guide(model, floor, energy, strength)(denoiser)
     if guidance == "paper":
-        denoiser = paper_guide(model, floor)(denoiser)
+        denoiser = paper_guide(model, floor, known)(denoiser)
     if known is not None:
         denoiser = known_guide(model, floor, known)(denoiser)
     if guidance == "full":
-        denoiser = push_guide(model, floor)(denoiser)
+        denoiser = push_guide(model, floor, known)(denoiser)
 
     noise = model.config.diffusion
     solver, levels = diffusion.ddim(noise.eta), noise.sampling_steps(steps)
-    drawn = model.codec.decode(
-        diffusion.sample(key, denoiser, solver, levels, model.codec.shape), floor
-    )
+    codec = model.codec
+
+    def packed(key: PRNGKeyArray, noisy: Array, step: diffusion.Step) -> Array:
+        return codec.pack(denoiser(key, codec.unpack(noisy), step))
+
+    rows = codec.unpack(diffusion.sample(key, packed, solver, levels, (math.prod(codec.shape),)))
+    drawn, needs = decode_known(model, rows, floor, known)
     if guidance != "full":
         return drawn, jnp.zeros(len(drawn.present))
-    layout = project(drawn, floor, model.catalogue, model.config.full_guidance)
+    layout = project(drawn, floor, model.catalogue, model.config.full_guidance, needs)
     return layout, length(layout.boxes.xy - drawn.boxes.xy)
 
 

@@ -2,19 +2,28 @@
 
 import collections
 import dataclasses
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
 
+from jaxgen.physcene.furniture.built_in import PLAIN
+from jaxgen.physcene.furniture.piece import Design, Piece
 from jaxgen.physcene.plan import Plan
 
 ON_FLOOR = 0.1
 """Metres. An object whose underside is lower than this stands on the floor."""
 
+ROBOT_WIDTH = 0.3
+ROBOT_WIDTHS = (0.1, 1.0)
+
 
 @dataclasses.dataclass(frozen=True)
 class SceneObject:
-    """A box: its centre, its full extent along front, left and up, and where its front points."""
+    """A box: its centre, its full extent along front, left and up, and where its front points.
+
+    `piece` is the design that fills it, `mirrored` left for right or not.
+    """
 
     id: str
     category: str
@@ -23,6 +32,23 @@ class SceneObject:
     yaw: float
     on: str | None = None
     shape_code: tuple[float, ...] = ()
+    piece: Design | None = None
+    mirrored: bool = False
+
+    @property
+    def built(self) -> Piece:
+        """Its parts and joints, in its own frame."""
+        return (self.piece or PLAIN).build(self.size, self.mirrored)
+
+    @property
+    def axes(self) -> np.ndarray:
+        """The rows point to its front and its left."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return np.array([[cos, sin], [-sin, cos]])
+
+    def in_plan(self, points: np.ndarray) -> np.ndarray:
+        """Where points of its own frame lie on the plan. A third coordinate is left out."""
+        return points[..., :2] @ self.axes + self.position[:2]
 
     @property
     def bottom(self) -> float:
@@ -39,6 +65,7 @@ class Sampling:
 
     `draws` counts the layouts drawn for it, `dropped` names the categories of what was removed to
     make it valid, and `moved` is how far the final projection moved each object, in metres.
+    `options` is a digest of the libraries and the controls, if there were any.
     """
 
     index: int
@@ -47,6 +74,7 @@ class Sampling:
     draws: int = 1
     dropped: tuple[str, ...] = ()
     moved: tuple[float, ...] = ()
+    options: str = ""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,16 +87,28 @@ class Scene:
     seed: int | None = None
     valid: bool | None = None
     sampling: Sampling | None = None
+    robot_width: float = ROBOT_WIDTH
 
 
-def numbered(categories: Iterable[str]) -> list[str]:
-    """An id for each: `chair_0`, `chair_1`, `bed_0`."""
+def numbered(categories: Iterable[str], taken: Container[str] = ()) -> list[str]:
+    """An id for each, that is not `taken`: `chair_0`, `chair_1`, `bed_0`."""
     seen: collections.Counter[str] = collections.Counter()
     ids = []
     for category in categories:
+        while f"{category}_{seen[category]}" in taken:
+            seen[category] += 1
         ids.append(f"{category}_{seen[category]}")
         seen[category] += 1
     return ids
+
+
+def renumbered(
+    objects: Sequence[SceneObject], kept: Sequence[SceneObject] = ()
+) -> tuple[SceneObject, ...]:
+    """The objects with new ids, but for those `kept`."""
+    taken = {item.id for item in kept}
+    ids = iter(numbered((item.category for item in objects if item not in kept), taken))
+    return tuple(o if o in kept else dataclasses.replace(o, id=next(ids)) for o in objects)
 
 
 def box_arrays(objects: Sequence[SceneObject]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -10,6 +10,7 @@ from jaxgen.io.documents import naming, parse
 from jaxgen.physcene.catalogue import Catalogue
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.model import Model, init_model
+from jaxgen.physcene.retrieval import retriever_for, stock_of
 
 METHOD = "physcene"
 SHIPPED = Path(__file__).parent / "weights"
@@ -22,7 +23,10 @@ def load_model(path: str | Path | None = None) -> Model:
     with naming(folder / model_folder.MANIFEST):
         config, catalogue = parse(Config, manifest.config), parse(Catalogue, manifest.statistics)
     shapes = jax.eval_shape(lambda: init_model(jax.random.key(0), config, catalogue).params)
-    return Model(model_folder.read_weights(folder, shapes), config, catalogue)
+    params = model_folder.read_weights(folder, shapes)
+    with naming(folder / model_folder.MANIFEST):
+        stock = stock_of(retriever_for(config), catalogue)
+    return Model(params, config, catalogue, jax.device_put(stock))
 
 
 def _card(model: Model, step: int) -> str:

@@ -12,7 +12,7 @@ from jaxgen.diffusion import Step, add_noise, draw_step, squared_error
 from jaxgen.diffusion.schedules import posterior
 from jaxgen.geometry import Boxes, Segments
 from jaxgen.physcene.catalogue import Catalogue
-from jaxgen.physcene.codec import FRONT, Rows
+from jaxgen.physcene.codec import EXTENTS, FRONT, Rows
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.energies import paper_energy
 from jaxgen.physcene.intrusion import intrusions
@@ -99,9 +99,14 @@ def example_loss(model: Model, key: PRNGKeyArray, example: Example) -> Metrics:
     classes = optax.softmax_cross_entropy_with_integer_labels(
         estimate.logits, clean[:, split:].argmax(-1)
     ).mean()
-    pose, shape = error[:, : FRONT.stop].mean(), error[:, FRONT.stop :].mean()
+    pose, shape = error[:, : FRONT.stop].mean(), error[:, EXTENTS].mean()
     loss = pose + config.loss.shape_weight * shape + config.loss.class_weight * classes
     parts = {"loss": loss, "pose": pose, "shape": shape, "classes": classes}
+    if config.model.code_width:
+        # As an error in x0, or the faintest noise would swamp the choice between styles.
+        miss = (estimate.geometry - target[:, :split])[:, EXTENTS.stop :]
+        parts["code"] = (layout.present[:, None] * miss**2).mean()
+        parts["loss"] += config.loss.shape_weight * parts["code"]
     if config.loss.intrusion_weight:
         parts["intrusion"] = step.now.alpha**2 * _intrusion(model, estimate.geometry, layout, floor)
         parts["loss"] += config.loss.intrusion_weight * parts["intrusion"]

@@ -5,14 +5,17 @@ import hashlib
 from pathlib import Path
 
 from jaxgen.data.batches import batches
+from jaxgen.errors import require
 from jaxgen.io.model_folder import IN_WORKDIR
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.datasets.examples import Examples
 from jaxgen.physcene.datasets.rooms import open_rooms
 from jaxgen.physcene.datasets.statistics import measure_catalogue
 from jaxgen.physcene.model import Model
-from jaxgen.physcene.store import save_model
+from jaxgen.physcene.retrieval import retriever_for, with_codes
+from jaxgen.physcene.store import load_model, save_model
 from jaxgen.physcene.task import make_task
+from jaxgen.physcene.warm_start import warm_started
 from jaxgen.training import TrainState, fit
 
 
@@ -21,8 +24,22 @@ def train(config: Config, data: Path, workdir: Path) -> Model:
     rooms = open_rooms(data)
     scenes = rooms.scenes("train")
     catalogue = measure_catalogue(scenes, rooms.source)
-    examples = Examples(scenes, catalogue, config, variants=config.data.variants)
     unseen = rooms.scenes("validation") if "validation" in rooms.sizes else []
+    if Path(config.data.shape_model).is_dir() and config.data.shape_model not in ("", "shipped"):
+        found = str(Path(config.data.shape_model).resolve())  # Sampling needs it, from any folder.
+        config = dataclasses.replace(
+            config, data=dataclasses.replace(config.data, shape_model=found)
+        )
+    if config.data.shape_model:
+        scenes, unseen = (with_codes(part, retriever_for(config)) for part in (scenes, unseen))
+    task = make_task(config, catalogue)
+    if config.start.model:
+        start = load_model(config.start.model)
+        same = (start.catalogue.names, start.catalogue.rooms) == (catalogue.names, catalogue.rooms)
+        require(same, f"{config.start.model}: it knows other categories or rooms than {data} has")
+        catalogue = start.catalogue  # Its weights expect sizes scaled by these statistics.
+        task = warm_started(make_task(config, catalogue), start.params, freeze=config.start.freeze)
+    examples = Examples(scenes, catalogue, config, variants=config.data.variants)
     validation = Examples(unseen, catalogue, config, variants=0)
 
     def export(state: TrainState) -> None:
@@ -35,7 +52,7 @@ def train(config: Config, data: Path, workdir: Path) -> Model:
     settings["data"]["fingerprint"] = hashlib.sha256(repr(catalogue).encode()).hexdigest()[:12]
     size = config.train.batch_size
     state = fit(
-        make_task(config, catalogue),
+        task,
         batches(examples, size, seed=config.train.seed),
         config.train,
         workdir,

@@ -1,11 +1,13 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 from PIL import Image
 
-from jaxgen.physcene import read_scene, write_scene
-from tests.support import ROOM, contents, moved_plan, scene_of, thing, write_procthor
+from jaxgen.physcene import load_model, read_scene, write_mjcf, write_scene
+from tests.physcene.support import need_mujoco, write_cabinet
+from tests.support import ROOM, ROOT, contents, moved_plan, scene_of, thing, write_procthor
 
 
 def test_sample_writes_the_documented_scenes_and_check_passes_them(jaxgen, tmp_path):
@@ -15,7 +17,15 @@ def test_sample_writes_the_documented_scenes_and_check_passes_them(jaxgen, tmp_p
     scene = json.loads((tmp_path / "rooms" / names[0]).read_text())
     assert (scene["format"], scene["seed"], scene["valid"]) == ("jaxgen.scene/1", 7, True)
     assert scene["plan"] == ROOM | {"units": "m", "holes": []}
-    assert set(scene["objects"][0]) == {"id", "category", "position", "size", "yaw"}
+    assert set(scene["objects"][0]) == {
+        "id",
+        "category",
+        "position",
+        "size",
+        "yaw",
+        "shape_code",
+        "piece",
+    }
     assert "3 of 3 valid" in jaxgen("physcene check rooms")
 
 
@@ -25,13 +35,43 @@ def test_the_example_plan_no_plan_and_houses(jaxgen, tmp_path):
     )
     assert "used bedroom" in jaxgen("physcene sample --out rooms --format json,PNG")
     jaxgen("physcene sample --no-plan --room kitchen --out rooms --format png,json")
-    jaxgen("physcene sample flat.json --out rooms --format json")
+    jaxgen("physcene sample flat.json --out rooms --format json --separate")
     rooms = {path.stem: read_scene(path).room for path in (tmp_path / "rooms").glob("*.json")}
     assert rooms == {
         "example_0000": "bedroom", "room_0000": "kitchen",
         "flat_room0_0000": "bedroom", "flat_room1_0000": "living_room",
     }  # fmt: skip
     assert Image.open(tmp_path / "rooms" / "room_0000.png").size == (640, 640)
+
+
+def test_a_house_is_one_export_that_check_runs_in_mujoco(jaxgen, tmp_path):
+    need_mujoco()
+    command = "physcene sample --out rooms --format json,mjcf,urdf,glb,png,preview"
+    assert "wrote 4 rooms" in jaxgen(command, ROOT / "examples" / "plans" / "flat.json")
+    endings = [".glb", ".json", ".png", ".urdf", ".xml", "_preview.png"]
+    assert sorted(contents(tmp_path / "rooms")) == [f"flat_0000{ending}" for ending in endings]
+    assert "kept 1" in jaxgen(command, ROOT / "examples" / "plans" / "flat.json", "--resume")
+    assert "1 of 1 valid; 1 run in MuJoCo" in jaxgen("physcene check rooms")
+    write_mjcf("rooms/flat_0000.xml", scene_of(thing("bed_0", 2, 2), thing("dresser_0", 2.5, 2)))
+    assert "in MuJoCo, dresser_0 is" in jaxgen("physcene check rooms", code=1)
+    jaxgen("physcene check rooms --no-simulate")
+    (tmp_path / "cut.xml").write_text("<mujoco>")
+    assert "cut.xml: MuJoCo can't run it" in jaxgen("physcene check cut.xml", code=2)
+
+
+def test_keep_with_without_and_a_library(jaxgen, tmp_path):
+    write_scene("half.json", scene_of(bed := thing("bed_0", 1.1, 3, 2, 1.4)))
+    write_cabinet(tmp_path / "mine" / "1")
+    command = "physcene sample --keep half.json --library mine --library-only --out rooms"
+    jaxgen(command, "--with", "dresser=1, floor lamp", "--without", "chair,desk")
+    objects = json.loads((tmp_path / "rooms" / "half_0000.json").read_text())["objects"]
+    pieces = {item["category"]: item["piece"] for item in objects}
+    assert objects[0]["position"] == list(bed.position) and "floor_lamp" in pieces
+    assert pieces["dresser"] == "mine:1/mobility.urdf" and not {"chair", "desk"} & set(pieces)
+    jaxgen("physcene check rooms --library mine")
+    assert "set of options" in jaxgen(command, "--resume", code=2)
+    write_scene("far.json", scene_of(thing("bed_0", 9, 9)))
+    assert "outside the plan" in jaxgen("physcene sample plan.json --keep far.json --out b", code=2)
 
 
 def test_output_is_replaced_only_by_force_and_resume_finishes_it(jaxgen, tmp_path):
@@ -73,6 +113,12 @@ def test_a_room_that_nothing_fits_is_written_invalid_with_a_warning(jaxgen, tmp_
         ({}, "--format obj", "unknown format 'obj'"),
         ({}, "--units yards", "--units: unknown units"),
         ({}, "--no-plan", "not both"),
+        ({}, "--with piano", "unknown category 'piano'"),
+        ({}, "--with bed=one", "--with: can't read 'bed=one'"),
+        ({}, "--with sofa --without sofa", "two ways"),
+        ({}, "--robot-width 30", "width must be 0.1 to 1.0 m"),
+        ({}, "--library .", "found no URDF or mesh"),
+        ({}, "--keep plan.json", "this is a plan"),
         ({}, "--model .", "not a model folder"),
         ({}, "--out plan.json", "plan.json: Not a directory"),
     ],
@@ -117,6 +163,14 @@ def test_prepare_train_resume_sample_and_eval(jaxgen, tmp_path, quick_compiles):
     assert list(results["ablation"]) == ["none", "collision", "walls", "reach", "all"]
     assert results["unconditional"]["paper"]["r_out"] is None
     assert "| Col_obj " in jaxgen(evaluate + " untrained")
+
+    assert "| Col_obj, open " in jaxgen(evaluate + " articulated --room living_room")
+
+    codes = "--set model.code_width=32 --set data.shape_model=shipped --set start.model=run"
+    jaxgen(f"{train}2 {codes} --set start.freeze=true --workdir coded")
+    before, after = (load_model(tmp_path / name).params for name in ("run", "coded"))
+    assert set(after) - set(before) == {"codes"}
+    np.testing.assert_allclose(after["out"]["kernel"], before["out"]["kernel"], atol=1e-7)
 
     shutil.copytree(tmp_path / "run" / "model", tmp_path / "cut")
     (tmp_path / "cut" / "weights.safetensors").write_bytes(b"\x10")

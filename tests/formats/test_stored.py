@@ -16,6 +16,7 @@ from jaxgen.io.configs import read_config
 from jaxgen.io.documents import parse
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.datasets.rooms import open_rooms
+from jaxgen.physcene.small_objects import read_tabletops
 from jaxgen.physcene.train import train
 from jaxgen.rog.datasets.clips import open_clips
 from jaxgen.rog.networks import Prompt
@@ -50,6 +51,15 @@ def test_plan_and_scene():
         "bed_0", "bed", (3.7502, 3.1785, 0.32845), (2.4496, 1.593, 0.6569), 3.141593
     )
     assert (len(scene.objects), scene.valid, scene.sampling.draws) == (7, True, 2)
+
+
+def test_a_houses_scene_a_library_and_tabletops():
+    scene = physcene.read_scene(HERE / "house-scene-1.json")
+    assert [len(room.objects[0].built.moving) for room in scene.rooms] == [6, 2]
+    assert scene.robot_width == 0.4 and physcene.check_house(scene).valid
+    (design,) = physcene.read_library(HERE / "library-1").own
+    assert (design.category, design.size) == ("dresser", pytest.approx((0.5, 1, 0.25)))
+    assert read_tabletops(HERE / "tabletops-1.json").supports["desk"].counts == (1, 2)
 
 
 def test_rooms():

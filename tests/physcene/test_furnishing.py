@@ -20,13 +20,14 @@ def test_rooms_are_valid_and_varied_by_a_second_judge(model):
     assert len({scene.objects for scene in scenes}) == 32
     for scene in scenes:
         assert scene.valid and check_scene(scene).valid
-        shapes = [(o.category, rectangle(o.position, o.size, o.yaw)) for o in scene.objects]
+        furniture = [item for item in scene.objects if item.on is None]
+        shapes = [(o.category, rectangle(o.position, o.size, o.yaw)) for o in furniture]
         for (first, a), (second, b) in itertools.combinations(shapes, 2):
             assert {first, second} & {"chair", "stool"} or (a & b).area < 1e-3
         for _, shape in shapes:
             assert (shape - rectangle((2.5, 2), (5, 4), 0)).area < 1e-3
             assert (shape & rectangle((0.75, 0.25), (0.9, 0.5), 0)).area < 1e-3
-        assert all(abs(item.bottom) < 1e-6 for item in scene.objects)
+        assert all(abs(item.bottom) < 1e-6 for item in furniture)
 
 
 def test_a_sample_depends_on_its_seed_plan_and_index_alone(model):

@@ -3,9 +3,11 @@
 import pytest
 
 from benchmarks.physcene_drawn_plans import drawn_plans
-from jaxgen.physcene import furnish
+from jaxgen.physcene import check_mjcf, furnish, write_mjcf
+from jaxgen.physcene.articulated import articulated_score
 from jaxgen.physcene.evaluate import evaluate
 from jaxgen.physcene.metrics import score
+from tests.physcene.support import need_mujoco
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +28,20 @@ def test_full_guidance_is_valid_and_as_believable_as_real_rooms(results):
     for name in ("objects", "bedrooms_with_bed", "back_to_wall", "chairs_at_table"):
         assert full[name] >= 0.95 * real[name], name
     assert full["duplicates"] <= 0.01 and full["category_kl"] <= 0.03 and full["dropped"] <= 0.005
+
+
+def test_exported_rooms_work_in_mujoco(model, procthor_rooms, tmp_path):
+    need_mujoco()
+    scenes, passed = (
+        furnish([room.plan for room in procthor_rooms.scenes("test")[:60]], model=model),
+        0,
+    )
+    for scene in scenes:
+        write_mjcf(tmp_path / "room.xml", scene)
+        passed += not check_mjcf(tmp_path / "room.xml")
+    scores = articulated_score(scenes)
+    assert passed >= 0.98 * len(scenes) and scores["col_scene"] <= 0.02
+    assert scores["joints"] >= 2 and scores["small_objects"] >= 2
 
 
 def test_the_network_alone_comes_close(results):

@@ -9,9 +9,9 @@ import hashlib
 import json
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import shapely
@@ -25,6 +25,7 @@ from jaxgen.physcene.scene import ON_FLOOR, Scene, SceneObject, numbered
 SOURCE = "ProcTHOR"
 DATABASE = "asset-database.json"
 
+T = TypeVar("T")
 Assets = dict[str, tuple[str, tuple[float, float, float]]]
 
 
@@ -88,8 +89,10 @@ def _lines(path: Path) -> Iterator[bytes]:
         raise InputError(f"the file is damaged or cut short ({error})") from None
 
 
-def read_houses(source: Path) -> dict[str, list[Scene]]:
-    """The furnished rooms of every house under `source`, by a hash of the house's content."""
+def each_house(
+    source: Path, read: Callable[[dict[str, Any], Assets], Iterable[T]]
+) -> dict[str, list[T]]:
+    """What `read` finds in every house under `source`, by a hash of the house's content."""
     require(source.is_dir(), f"{source}: no such folder")
     files = sorted([*source.rglob("*.jsonl.gz"), *source.rglob("*.jsonl")])
     files = [path for path in files if not path.name.startswith(".")]  # macOS's ._ companions
@@ -108,10 +111,16 @@ def read_houses(source: Path) -> dict[str, list[Scene]]:
                     house = json.loads(line)
                     content = json.dumps([house["rooms"], house["objects"]], sort_keys=True)
                     name = hashlib.sha256(content.encode()).hexdigest()[:16]
-                    houses[name] = list(_rooms(house, assets))
+                    houses[name] = list(read(house, assets))
                 except InputError as error:
                     raise InputError(f"line {number}: {error}") from None
                 except (KeyError, TypeError, ValueError, RecursionError) as error:
                     raise InputError(f"line {number} is not a ProcTHOR house ({error!r})") from None
+    return houses
+
+
+def read_houses(source: Path) -> dict[str, list[Scene]]:
+    """The furnished rooms of every house under `source`."""
+    houses = each_house(source, _rooms)
     require(any(houses.values()), f"{source}: its houses hold no furnished room")
     return houses

@@ -8,14 +8,26 @@ from pathlib import Path
 
 from jaxgen.errors import require
 from jaxgen.io.documents import naming
+from jaxgen.physcene.export.glb import write_glb
+from jaxgen.physcene.export.mjcf import write_mjcf
 from jaxgen.physcene.export.picture import write_png
-from jaxgen.physcene.furnishing import Furnisher
+from jaxgen.physcene.export.preview import write_preview
+from jaxgen.physcene.export.urdf import write_urdf
+from jaxgen.physcene.homes import Homes
+from jaxgen.physcene.house import HouseScene, rooms_of
 from jaxgen.physcene.scene import Scene
 from jaxgen.physcene.scene_file import read_scene, write_scene
 
-WRITERS: dict[str, Callable[[Path, Scene], None]] = {"png": write_png, "json": write_scene}
+WRITERS: dict[str, tuple[str, Callable[[Path, Scene | HouseScene], None]]] = {
+    "png": (".png", write_png),
+    "preview": ("_preview.png", write_preview),
+    "glb": (".glb", write_glb),
+    "mjcf": (".xml", write_mjcf),
+    "urdf": (".urdf", write_urdf),
+    "json": (".json", write_scene),
+}
 OVERVIEW = "overview"
-FORMATS = ("json", "png", OVERVIEW)
+FORMATS = (*WRITERS, OVERVIEW)
 OVERVIEW_SCENES = 12
 
 
@@ -23,7 +35,10 @@ OVERVIEW_SCENES = 12
 class Tally:
     """What one call wrote. `kept` counts the samples that an earlier call had finished."""
 
+    scenes: int = 0
     rooms: int = 0
+    small: int = 0
+    joints: int = 0
     invalid: int = 0
     objects: int = 0
     redrawn: int = 0
@@ -31,11 +46,14 @@ class Tally:
     kept: int = 0
     overview: Path | None = None
 
-    def add(self, scene: Scene) -> None:
+    def add(self, scene: Scene | HouseScene) -> None:
         assert scene.sampling is not None
-        self.rooms += 1
+        self.scenes += 1
+        self.rooms += len(rooms_of(scene))
+        self.small += sum(item.on is not None for item in scene.objects)
+        self.joints += sum(len(item.built.moving) for item in scene.objects)
         self.invalid += not scene.valid
-        self.objects += len(scene.objects)
+        self.objects += sum(item.on is None for item in scene.objects)
         self.redrawn += scene.sampling.draws > 1
         self.dropped += len(scene.sampling.dropped)
 
@@ -63,26 +81,30 @@ class Batch:
 
     def names(self, plan: int, index: int) -> dict[str, str]:
         stem = self.stem(plan, index)
-        return {kind: f"{stem}.{kind}" for kind in WRITERS if kind in self.formats}
+        return {
+            kind: stem + ending for kind, (ending, _) in WRITERS.items() if kind in self.formats
+        }
 
     @property
     def overview(self) -> str:
         return f"{self.stems[0]}_{OVERVIEW}.png" if len(self.stems) == 1 else f"{OVERVIEW}.png"
 
 
-def _require_same_run(path: Path, furnisher: Furnisher, plan: int) -> None:
-    old, new = read_scene(path), furnisher.empty_rooms[plan]
+def _require_same_run(path: Path, homes: Homes, plan: int) -> None:
+    furnisher = homes.furnisher
+    old, new = read_scene(path, library=furnisher.library), homes.empty(plan)
+    before, now = ([(r.plan, r.room, r.robot_width) for r in rooms_of(s)] for s in (old, new))
     same = (
         old.sampling is not None
         and (old.sampling.guidance, old.sampling.steps) == (furnisher.guidance, furnisher.steps)
-        and (old.seed, old.plan, old.room) == (furnisher.seed, new.plan, new.room)
+        and (old.seed, old.sampling.options, before) == (furnisher.seed, furnisher.options, now)
     )
-    require(same, f"{path}: another plan, seed, room, guidance or step count made it; use --force")
+    require(same, f"{path}: another plan, seed or set of options made it; use --force")
 
 
 def write_batch(
     batch: Batch,
-    furnisher: Furnisher,
+    homes: Homes,
     *,
     force: bool = False,
     resume: bool = False,
@@ -97,7 +119,7 @@ def write_batch(
         for kind, name in batch.names(*pair).items():
             require(resume or name not in present, f"{batch.folder / name} {advice}")
             if kind == "json" and name in present:
-                _require_same_run(batch.folder / name, furnisher, pair[0])
+                _require_same_run(batch.folder / name, homes, pair[0])
     draws_overview = OVERVIEW in batch.formats
     clash = draws_overview and batch.overview in present and not resume
     require(not clash, f"{batch.folder / batch.overview} {advice}")
@@ -106,19 +128,19 @@ def write_batch(
     wanted = (p for p in batch.pairs() if p in shown or set(batch.names(*p).values()) - present)
     pairs, requests = itertools.tee(wanted)
     tally, sheet = Tally(), {}
-    for pair, scene in zip(pairs, furnisher.scenes(requests), strict=True):
+    for pair, scene in zip(pairs, homes.scenes(requests), strict=True):
         names = batch.names(*pair)
         missing = {kind: name for kind, name in names.items() if name not in present}
         for kind, name in missing.items():
             with naming(batch.folder / name):
-                WRITERS[kind](batch.folder / name, scene)
+                WRITERS[kind][1](batch.folder / name, scene)
         if missing or not names:
             tally.add(scene)
         if pair in shown:
             sheet[pair] = scene
         advance()
     if resume:
-        tally.kept = len(batch.stems) * batch.n - tally.rooms
+        tally.kept = len(batch.stems) * batch.n - tally.scenes
     if sheet:
         tally.overview = batch.folder / batch.overview
         with naming(tally.overview):

@@ -16,6 +16,7 @@ from PIL import Image, ImageDraw, ImageFont
 from jaxgen.errors import require
 from jaxgen.io import atomic
 from jaxgen.physcene.footprints import Footprints, door_zones
+from jaxgen.physcene.house import HouseScene, rooms_of
 from jaxgen.physcene.names import is_seat
 from jaxgen.physcene.plan import Plan, inward_normals
 from jaxgen.physcene.scene import Scene
@@ -26,6 +27,7 @@ _OVERSAMPLE = 2  # Pillow doesn't smooth polygons' edges.
 _INK, _FLOOR, _DOOR, _ZONE, _WINDOW, _WARNING = (
     "#2b2b33", "#f7f4ec", "#c2701d", "#f3e2c7", "#58aee6", "#c0262d",
 )  # fmt: skip
+_LABELLED = 0.6  # Square metres. In a house, smaller things go unnamed.
 _WALL = 0.09  # Metres, as drawn.
 
 
@@ -67,6 +69,8 @@ class _Panel:
         self.fill(plan.polygon.exterior.coords, _FLOOR)
         for hole in plan.polygon.interiors:
             self.fill(hole.coords, _INK)
+
+    def openings(self, plan: Plan) -> None:
         for zone in door_zones(plan):
             self.fill(zone.exterior.coords, _ZONE)
         for edges, colour in ((plan.window_edges, _WINDOW), (plan.door_edges, _DOOR)):
@@ -113,25 +117,28 @@ class _Panel:
             self.draw.text((mark[0] + 1.6 * mark[2], base), name, _INK, font=font, anchor="lm")
 
 
-def _title(scene: Scene) -> str:
-    room = (scene.room or "room").replace("_", " ")
+def _title(scene: Scene | HouseScene) -> str:
+    room = "house" if isinstance(scene, HouseScene) else (scene.room or "room").replace("_", " ")
     return room if scene.sampling is None else f"{room} {scene.sampling.index}"
 
 
-def _panel(scene: Scene, size: int, title: str) -> Image.Image:
-    prints = Footprints(scene.objects)
+def _panel(scene: Scene | HouseScene, size: int, title: str) -> Image.Image:
+    furniture = [item for item in scene.objects if item.on is None]
+    prints, plans = Footprints(furniture), [room.plan for room in rooms_of(scene) if room.plan]
     corners = prints.corners()
-    points = np.concatenate(
-        [corners.reshape(-1, 2), np.reshape(scene.plan.outline if scene.plan else [], (-1, 2))]
-    )
+    points = np.concatenate([corners.reshape(-1, 2), *(plan.outline for plan in plans)])
     panel = _Panel(points if len(points) else np.zeros((1, 2)), size)
-    if scene.plan is not None:
-        panel.room(scene.plan)
-    categories = [item.category for item in scene.objects]
+    for draw in (panel.room, panel.openings):
+        for plan in sorted(plans, key=lambda plan: -plan.polygon.envelope.area):
+            draw(plan)
+    categories = [item.category for item in furniture]
     # Seats go first, so that they show as tucked under.
     for i in sorted(range(len(corners)), key=lambda i: (not is_seat(categories[i]), prints.top[i])):
         panel.box(corners[i], prints.front[i], categories[i])
-    for i in np.argsort(prints.size.prod(axis=1)):
+    for outline in Footprints([item for item in scene.objects if item.on is not None]).corners():
+        panel.fill(outline, "white", _INK)
+    areas = prints.size.prod(axis=1)
+    for i in (i for i in np.argsort(areas) if len(plans) < 2 or areas[i] > _LABELLED):
         panel.label(prints.centre[i], categories[i].replace("_", "\n"))
 
     invalid = scene.valid is False
@@ -141,13 +148,13 @@ def _panel(scene: Scene, size: int, title: str) -> Image.Image:
 
 def write_png(
     path: str | Path,
-    scenes: Scene | Sequence[Scene],
+    scenes: Scene | HouseScene | Sequence[Scene | HouseScene],
     *,
     size: int = 640,
     titles: Sequence[str] | None = None,
 ) -> None:
     """Draw one scene, or several in a grid, each `size` pixels square."""
-    scenes = [scenes] if isinstance(scenes, Scene) else scenes
+    scenes = [scenes] if isinstance(scenes, Scene | HouseScene) else scenes
     require(1 <= len(scenes) <= MAX_PANELS, f"a picture holds 1 to {MAX_PANELS} scenes")
     columns = math.ceil(math.sqrt(len(scenes)))
     columns = 4 if len(scenes) == 8 else columns

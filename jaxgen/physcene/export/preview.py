@@ -1,0 +1,124 @@
+"""A scene in perspective, with shadows, the near walls cut away, and some joints ajar."""
+
+import dataclasses
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import shapely
+from PIL import Image
+from scipy import ndimage
+
+from jaxgen.io import atomic
+from jaxgen.io.render import Camera, Triangles, face_normals, rasterise
+from jaxgen.io.surfaces import unit
+from jaxgen.physcene.export.glb import floor_triangles
+from jaxgen.physcene.export.stage import FLOOR, Stage, channels, stage_of, wall_shape
+from jaxgen.physcene.floors import frame_of
+from jaxgen.physcene.furniture.meshing import triangles_of, visible
+from jaxgen.physcene.furniture.piece import Finish
+from jaxgen.physcene.house import HouseScene, rooms_of
+from jaxgen.physcene.scene import Scene
+
+_OVERSAMPLE, _ELEVATION, _AJAR = 1.5, 0.68, 0.65
+_CUT, _HIDDEN = 0.2, 2.5  # Metres: a cut wall's height, and how far behind it a whole one hides.
+_PARTITION = 0.7  # The height at which a wall between two rooms is cut.
+_SHADOW_PIXELS, _SHADOW_BIAS = 900, 0.02
+_BACKGROUND = (255, 255, 255)
+
+
+def _azimuth(scene: Scene | HouseScene) -> float:
+    """The corner from which most of the furniture's front shows."""
+    angles = frame_of(rooms_of(scene)[0].plan).angle + 0.6 + np.arange(4) * np.pi / 2
+    shown = [sum(o.size[1] * o.size[2] * np.cos(o.yaw - a) for o in scene.objects) for a in angles]
+    return float(angles[np.argmax(shown)])
+
+
+def _surfaces(stage: Stage, azimuth: float) -> Iterator[tuple[Triangles, Finish, bool]]:
+    """Triangles, their finish, and whether they cast a shadow."""
+    away = -np.array([np.cos(azimuth), np.sin(azimuth)])
+    if stage.walls:
+        yield floor_triangles(stage.floor), FLOOR, False
+        inside = stage.floor.buffer(-0.12)
+    for wall in stage.walls:
+        behind = shapely.multipoints([*wall.edge, *(wall.edge + _HIDDEN * away)]).convex_hull
+        if behind.intersects(inside):
+            wall = wall._replace(top=min(wall.top, _PARTITION if wall.shared else _CUT))
+        if wall.top > wall.bottom:
+            yield triangles_of(shape := wall_shape(wall)), shape.finish, False
+    for item in stage.objects:
+        for index, link in enumerate(item.built.links):
+            for shape in visible([link]):
+                points = triangles_of(shape).reshape(-1, 3)
+                if link.joint and index % 4 == 1 and not link.name.startswith("lid"):
+                    points = link.joint.moved(points, np.array([_AJAR * link.joint.limits[1]]))[0]
+                placed = np.column_stack([item.in_plan(points), points[:, 2] + item.bottom])
+                yield placed.reshape(-1, 3, 3), shape.finish, True
+
+
+def _framing(
+    points: np.ndarray, azimuth: float, elevation: float, far: float, size: tuple[int, int]
+) -> Camera:
+    """A camera `far` diameters away, whose picture just holds the points."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    camera = Camera((low + high) / 2, azimuth, elevation, far * float(np.linalg.norm(high - low)))
+    seen = camera.project(points)[:, :2]
+    right, down = (seen.min(axis=0) + seen.max(axis=0)) / 2
+    camera = dataclasses.replace(
+        camera, target=camera.target + right * camera.axes[0] - down * camera.axes[1]
+    )
+    scale = 0.47 * float((np.array(size) / np.abs(camera.project(points)[:, :2]).max(axis=0)).min())
+    return dataclasses.replace(camera, scale=scale, size=size)
+
+
+def _sunlit(sun: Camera, casters: Triangles, points: np.ndarray) -> np.ndarray:
+    nearness = rasterise(sun.project(casters), sun.size)[1]
+    x, y, near = sun.project(points).T
+    column, row = (np.clip(v.astype(int), 0, _SHADOW_PIXELS - 1) for v in (x, y))
+    return nearness[row, column] < near + _SHADOW_BIAS * near**2
+
+
+def render(scene: Scene | HouseScene, size: tuple[int, int]) -> Image.Image:
+    azimuth = _azimuth(scene)
+    groups, finishes, casts = zip(*_surfaces(stage_of(scene), azimuth), strict=True)
+    triangles, counts = np.concatenate(groups), list(map(len, groups))
+    colours = np.repeat([channels(finish)[:3] for finish in finishes], counts, axis=0)
+    width, height = (round(side * _OVERSAMPLE) for side in size)
+    corners = triangles.reshape(-1, 3)
+    camera = _framing(corners, azimuth, _ELEVATION, 2.0, (width, height))
+    sun = _framing(corners, azimuth + 0.9, 1.0, 50.0, (_SHADOW_PIXELS, _SHADOW_PIXELS))
+
+    normals = unit(face_normals(triangles))
+    eye = camera.target + camera.distance * camera.axes[2]
+    normals *= np.sign((normals * (eye - triangles[:, 0])).sum(axis=1, keepdims=True))
+    nearest, nearness = rasterise(camera.project(triangles), camera.size)
+    y, x = np.nonzero(nearest >= 0)
+    face, depth = nearest[y, x], 1 / nearness[y, x]
+    across = (
+        np.column_stack([x + 0.5 - width / 2, height / 2 - y - 0.5])
+        / camera.scale
+        / camera.distance
+    )
+    points = eye + depth[:, None] * (across @ camera.axes[:2] - camera.axes[2])
+
+    lit = np.ones((height, width), np.float32)
+    lit[y, x] = _sunlit(sun, triangles[np.repeat(casts, counts)], points + 0.015 * normals[face])
+    direct = 0.33 * np.maximum(normals @ sun.axes[2], 0)
+    ambient = 0.68 - 0.04 * normals[:, 2] + 0.14 * normals @ camera.axes[2]
+    light = ambient[face] + direct[face] * ndimage.uniform_filter(lit, 4)[y, x]
+    # Creases and outlines are where the depth bends, and one over it is linear on any flat face.
+    bend = np.abs(ndimage.laplace(nearness))[y, x] * depth**2 * camera.scale
+    light *= 1 - 0.25 * np.clip(bend / 3 - 0.2, 0, 1)
+    image = np.full((height, width, 3), _BACKGROUND, np.uint8)
+    image[y, x] = np.clip(255 * colours[face] * light[:, None], 0, 255)
+    return Image.fromarray(image).resize(size, Image.Resampling.LANCZOS)
+
+
+def write_preview(
+    path: str | Path, scene: Scene | HouseScene, *, size: tuple[int, int] = (800, 600)
+) -> None:
+    """Draw a room or a house in 3D, as a PNG of this width and height."""
+    content = io.BytesIO()
+    render(scene, size).save(content, "PNG", compress_level=3)
+    atomic.write_bytes(Path(path), content.getvalue())

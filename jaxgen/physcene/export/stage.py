@@ -1,0 +1,105 @@
+"""What every 3D export holds: the pieces in place, the walls, the floor and the robot's start."""
+
+import collections
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from jaxgen.errors import require
+from jaxgen.physcene.check import robot_floor
+from jaxgen.physcene.furniture.built_in import PLAIN
+from jaxgen.physcene.furniture.piece import Finish, Link, Shape, vector
+from jaxgen.physcene.house import HouseScene, doorways, rooms_of
+from jaxgen.physcene.plan import inward_normals
+from jaxgen.physcene.retrieval import Retriever
+from jaxgen.physcene.scene import Scene, SceneObject
+from jaxgen.physcene.walls import HEIGHT, Wall, walls_of
+
+WORLD, START = "world", "robot_start"
+FLOOR, PLASTER, PANE = Finish("#d8c3a0", 0), Finish("#eeeae1", 0), Finish("#bfe0f0", 0)
+PANE_OPACITY = 0.35
+
+
+class Stage(NamedTuple):
+    """`start` is x, y and yaw; it is None, and the floor empty, for a scene with no plan."""
+
+    objects: tuple[SceneObject, ...]
+    walls: list[Wall]
+    floor: BaseGeometry
+    start: tuple[float, float, float] | None
+
+
+def is_free(item: SceneObject) -> bool:
+    """Whether it can be pushed about. Storage is fixed, or a pull on a drawer would drag it."""
+    rests = item.on is not None or (item.on_floor and (item.piece or PLAIN).free)
+    return rests and not item.built.moving
+
+
+def part_name(item: SceneObject, link: Link) -> str:
+    return f"{item.id}_{link.name}"
+
+
+def origin_of(item: SceneObject, link: Link) -> np.ndarray:
+    """Where a link's own frame lies in its piece: at its joint, or at the centre of the box."""
+    return np.array(link.joint.anchor if link.joint else (0, 0, item.size[2] / 2))
+
+
+def wall_shape(wall: Wall) -> Shape:
+    centre, size, yaw = wall.box()
+    return Shape(
+        "box", vector(centre), size, PANE if wall.kind == "glass" else PLASTER, (0, 0, yaw)
+    )
+
+
+def channels(finish: Finish) -> tuple[float, ...]:
+    """Red, green, blue and opacity from 0 to 1, in sRGB."""
+    rgb = (int(finish.colour[i : i + 2], 16) / 255 for i in (1, 3, 5))
+    return *rgb, PANE_OPACITY if finish == PANE else 1.0
+
+
+def require_names(objects: tuple[SceneObject, ...]) -> None:
+    """Refuse ids that a simulator can't tell from each other, or that XML can't hold."""
+    parts = [part_name(item, link) for item in objects for link in item.built.moving]
+    names = collections.Counter(
+        [WORLD, START, *parts, *(f"{name}_handle" for name in parts), *(o.id for o in objects)]
+    )
+    for item in objects:
+        require(
+            bool(item.id.strip()) and item.id.isprintable(),
+            f"the id {item.id!r:.60} is not printable text",
+        )
+    name, count = names.most_common(1)[0]
+    require(count == 1, f"the id {name!r:.60} is also the name of a part of the export; change it")
+
+
+def robot_start(scene: Scene | HouseScene) -> tuple[float, float, float] | None:
+    """x, y and yaw of a free place just inside the front door, or else any door, facing in."""
+    rooms = rooms_of(scene)
+    plans = [room.plan for room in rooms if room.plan]
+    if not plans:
+        return None
+    doors = [
+        (not outside, index, edge)
+        for index, (plan, (_, leads_out)) in enumerate(zip(plans, doorways(plans), strict=True))
+        for edge, outside in zip(plan.door_edges, leads_out, strict=True)
+    ]
+    _, index, edge = min(doors, key=lambda door: door[:2], default=(True, 0, plans[0].walls[0]))
+    normal = inward_normals(edge[None])[0]
+    spot = shapely.Point(edge.mean(axis=0) + (scene.robot_width / 2 + 0.05) * normal)
+    free = robot_floor(rooms[index]).buffer(-0.01)
+    x, y = (spot if free.is_empty else shapely.shortest_line(free, spot)).coords[0]
+    return x, y, float(np.arctan2(normal[1], normal[0]))
+
+
+def stage_of(scene: Scene | HouseScene) -> Stage:
+    """An object with no piece gets the built-in one that is nearest its size."""
+    rooms = [Retriever().furnished(room) for room in rooms_of(scene)]
+    objects = tuple(item for room in rooms for item in room.objects)
+    require_names(objects)
+    plans = [room.plan for room in rooms if room.plan]
+    height = max([HEIGHT, *(item.bottom + item.size[2] for item in objects)])
+    ways = [way for own, _ in doorways(plans) for way in own]
+    floor = shapely.union_all([*(plan.polygon for plan in plans), *ways])
+    return Stage(objects, walls_of(plans, height) if plans else [], floor, robot_start(scene))

@@ -1,0 +1,103 @@
+"""Shapes as triangles, and the mass of a link."""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+from scipy.spatial import ConvexHull
+
+from jaxgen.io.render import Triangles, face_normals
+from jaxgen.physcene.furniture.piece import Link, Piece, Shape, rotation
+
+_SIDES, _ROUNDING = 20, 0.035
+_SIGNS = np.array(list(itertools.product((-1, 1), repeat=3)))
+_SHARES = {"box": 1.0, "cylinder": math.pi / 4, "sphere": math.pi / 6}
+_SPREADS = {"box": (12, 12, 12), "cylinder": (16, 16, 12), "sphere": (20, 20, 20)}
+
+
+def _outward(points: np.ndarray) -> np.ndarray:
+    """The faces of the hull of points round the origin, wound anticlockwise from outside."""
+    faces = ConvexHull(points).simplices
+    inward = (face_normals(points[faces]) * points[faces[:, 0]]).sum(axis=1) < 0
+    return np.where(inward[:, None], faces[:, ::-1], faces)
+
+
+def _circle(count: int, radius: float, z: float) -> np.ndarray:
+    angles = np.arange(count) * math.tau / count
+    return np.column_stack([radius * np.cos(angles), radius * np.sin(angles), np.full(count, z)])
+
+
+@functools.cache
+def _unit(kind: str, taper: float) -> Triangles:
+    if kind == "box":
+        points = _SIGNS / 2
+    elif kind == "cylinder":
+        radii = np.array([1, taper]) / max(1, taper) / 2
+        points = np.concatenate([_circle(_SIDES, radii[0], -0.5), _circle(_SIDES, radii[1], 0.5)])
+    else:
+        rings = [_circle(14, np.cos(a) / 2, np.sin(a) / 2) for a in np.arange(-3, 4) * np.pi / 8]
+        points = np.concatenate([*rings, [[0, 0, 0.5], [0, 0, -0.5]]])
+    return points[_outward(points)]
+
+
+@functools.cache
+def _rounded() -> tuple[Triangles, Triangles]:
+    """For each corner of a rounded box's triangles, its octant and its way out of the core."""
+    ways = np.array([way for way in itertools.product((0, 1), repeat=3) if any(way)], float)
+    ways /= np.linalg.norm(ways, axis=1, keepdims=True)
+    signs, ways = np.repeat(_SIGNS, len(ways), axis=0), (_SIGNS[:, None] * ways).reshape(-1, 3)
+    faces = _outward(signs + ways)
+    return signs[faces], ways[faces]
+
+
+def triangles_of(shape: Shape, *, looks: bool = True) -> Triangles:
+    """A shape as it shows, or without `looks` as it collides."""
+    size = np.array(shape.size)
+    if shape.mesh is not None:
+        local = shape.mesh.vertices[shape.mesh.faces[:, :: -1 if size.prod() < 0 else 1]] * size
+    elif shape.soft and looks:
+        (signs, ways), radius = _rounded(), min(_ROUNDING, 0.45 * size.min())
+        local = signs * (size / 2 - radius) + radius * ways
+    else:
+        local = _unit(shape.kind, shape.taper if looks else 1.0) * size
+    return local @ rotation(shape.turn).T + shape.centre
+
+
+def visible(links: Iterable[Link]) -> list[Shape]:
+    return [shape for link in links for shape in link.shapes if shape.visible]
+
+
+def point_cloud(piece: Piece, count: int, rng: np.random.Generator) -> Float[np.ndarray, "count 3"]:
+    """Points on the closed piece, once it is stretched to fill the cube from -1 to 1."""
+    triangles = np.concatenate([triangles_of(shape) for shape in visible(piece.links)])
+    low, high = triangles.min(axis=(0, 1)), triangles.max(axis=(0, 1))
+    triangles = (2 * triangles - low - high) / np.maximum(high - low, 1e-6)
+    areas = np.cumsum(np.linalg.norm(face_normals(triangles), axis=1))
+    chosen = np.searchsorted(areas, rng.permutation((np.arange(count) + 0.5) / count) * areas[-1])
+    weights = rng.dirichlet(np.ones(3), count)
+    return np.einsum("pc,pcx->px", weights, triangles[chosen]).astype(np.float32)
+
+
+class Inertia(NamedTuple):
+    """Kilograms, the centre of mass, and the tensor about it along the piece's axes."""
+
+    mass: float
+    centre: Float[np.ndarray, " 3"]
+    tensor: Float[np.ndarray, "3 3"]
+
+
+def inertia_of(link: Link) -> Inertia:
+    """Summed over its solid shapes."""
+    shapes = [shape for shape in link.shapes if shape.solid]
+    sizes, centres = np.array([s.size for s in shapes]), np.array([s.centre for s in shapes])
+    masses = sizes.prod(axis=1) * [_SHARES[s.kind] * s.finish.density for s in shapes]
+    centre = masses @ centres / masses.sum()
+    turns = np.array([rotation(shape.turn) for shape in shapes])
+    spread = masses[:, None] * sizes**2 / [_SPREADS[shape.kind] for shape in shapes]
+    arms = centres - centre
+    second = np.einsum("sia,sa,sja->ij", turns, spread, turns) + (masses * arms.T) @ arms
+    return Inertia(float(masses.sum()), centre, np.trace(second) * np.eye(3) - second)
