@@ -86,6 +86,16 @@ def _inputs(
     return list(inputs.values())
 
 
+def _library(folders: list[Path] | None, only_own: bool = False) -> "Library":
+    """Mesh readers are slow to import, so they wait until there is a mesh to read."""
+    from jaxgen import physcene
+
+    require(bool(folders) or not only_own, "--library-only needs a --library")
+    if not folders:
+        return physcene.Library()
+    return physcene.read_library(folders, only_own=only_own, notify=warn)
+
+
 def _kept_input(path: Path, kept: "Scene | HouseScene", given: list[_Input] | None) -> _Input:
     """The plan that `--keep` completes: the scene's own, or the one `given`."""
     import shapely
@@ -221,20 +231,18 @@ def sample(
     started = time.monotonic()
     inputs = _inputs(plans or [], units, no_plan, scale, layers, separate)
     counts = _counts(wanted or [], banned or [])
-    require(bool(libraries) or not library_only, "--library-only needs a --library")
 
     from jaxgen.diffusion.modes import require_count
     from jaxgen.io.documents import naming
     from jaxgen.physcene.control import Wishes
     from jaxgen.physcene.export.folder import Batch, write_batch
-    from jaxgen.physcene.furniture.folders import read_library
     from jaxgen.physcene.homes import Homes
     from jaxgen.physcene.scene import Scene
     from jaxgen.physcene.scene_file import read_scene
     from jaxgen.physcene.store import load_model
 
     require_count(n)
-    library = read_library(libraries or [], only_own=library_only, notify=warn)
+    library = _library(libraries, library_only)
     kept = read_scene(keep, library=library) if keep else Scene(None, ())
     if keep:
         inputs = [_kept_input(keep, kept, inputs if plans or no_plan else None)]
@@ -307,10 +315,9 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Judge scenes by exact geometry, and in MuJoCo. Exits with 1 if one is invalid."""
-    from jaxgen.physcene.furniture.folders import read_library
     from jaxgen.physcene.simulation import has_mujoco
 
-    library, paths = read_library(libraries or [], notify=warn), list[Path]()
+    library, paths = _library(libraries), list[Path]()
     for given in scenes:
         found = [given]
         if given.is_dir():

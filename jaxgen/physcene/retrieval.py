@@ -37,6 +37,8 @@ class Retriever(NamedTuple):
         """The designs of the object's category, nearest first; those unsuited to its size last."""
         designs = self.library.designs(item.category)
         styles = _styles(designs, self.shape_model if item.shape_code else "")
+        if styles.code.shape[1] != len(item.shape_code):  # It is some other model's code.
+            styles = _styles(designs, "")
         misfits = styles.misfits(np.log(item.size), np.array(item.shape_code))
         return [designs[index] for index in np.argsort(misfits, kind="stable")]
 

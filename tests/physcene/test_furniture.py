@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -32,6 +33,11 @@ def test_at_any_size_a_piece_is_sound_and_stays_in_its_box():
             assert min(min(s.size) for link in piece.links for s in link.shapes) > 0, design
             reach = np.abs(piece.bounds - (0, 0, size[2] / 2)).max(axis=(0, 1))
             assert (reach < size / 2 + 0.005).all(), design
+
+
+def test_a_scene_can_be_sent_to_another_process():
+    scene = scene_of(built("dresser/drawers", 1, 2))
+    assert pickle.loads(pickle.dumps(scene)) == scene
 
 
 def test_masses_are_plausible():

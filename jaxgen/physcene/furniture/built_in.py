@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from jaxgen.physcene.furniture import kit as k
 from jaxgen.physcene.furniture import seating, storage, tables, things
@@ -20,13 +20,22 @@ _ORANGE, _TIN = k.Finish("#d9772f", 80), k.STEEL._replace(density=500)
 _Style = tuple[Callable[[Vector], Piece], dict[str, Any]]
 
 
-def _style(builder: Callable[..., None], *arguments: Any, **traits: Any) -> _Style:
-    def make(size: Vector) -> Piece:
+class _Recipe(NamedTuple):
+    """A value and no closure, so that scenes can be sent to other processes."""
+
+    builder: Callable[..., None]
+    arguments: tuple[Any, ...]
+
+    def __call__(self, size: Vector) -> Piece:
         kit = k.Kit(size)
-        builder(kit, *arguments)
+        self.builder(kit, *self.arguments)
         return kit.piece()
 
-    return make, traits
+
+def _style(builder: Callable[..., None], *arguments: Any, **traits: Any) -> _Style:
+    return _Recipe(
+        builder, tuple(tuple(a) if isinstance(a, list) else a for a in arguments)
+    ), traits
 
 
 def _lathed(*profile: tuple[float, float, float, k.Finish]) -> _Style:

@@ -67,7 +67,8 @@ class Library:
         if category not in self._by_category:
             kin = kin_of(category) or category
             found = [d for d in self._by_name.values() if (kin_of(d.category) or d.category) == kin]
-            own = [design for design in found if design in self.own]
+            mine = {design.name for design in self.own}
+            own = [design for design in found if design.name in mine]
             self._by_category[category] = tuple(own if own and self.only_own else found or [PLAIN])
         return self._by_category[category]
 
