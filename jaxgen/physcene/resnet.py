@@ -14,7 +14,10 @@ from jaxgen.io.documents import naming, read_json
 from jaxgen.io.hub import find_file
 
 _CONFIG, _WEIGHTS = "config.json", "model.safetensors"
-_MEAN, _DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+_MEAN, _DEVIATION = (
+    np.array([0.485, 0.456, 0.406], np.float32),
+    np.array([0.229, 0.224, 0.225], np.float32),
+)
 _EPSILON = 1e-5
 
 

@@ -1,9 +1,10 @@
 """The built-in designs: each category's usual size in metres, and its styles."""
 
+import dataclasses
 import functools
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from jaxgen.physcene.furniture import kit as k
 from jaxgen.physcene.furniture import seating, storage, tables, things
@@ -20,7 +21,8 @@ _ORANGE, _TIN = k.Finish("#d9772f", 80), k.STEEL._replace(density=500)
 _Style = tuple[Callable[[Vector], Piece], dict[str, Any]]
 
 
-class _Recipe(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class _Recipe:
     """A value and no closure, so that scenes can be sent to other processes."""
 
     builder: Callable[..., None]

@@ -161,23 +161,23 @@ def _stretched_shape(shape: Shape, factors: np.ndarray) -> Shape:
         size[:round_axes] = size[:round_axes].min()
     roll, pitch, yaw = shape.turn
     if shape.kind == "mesh":
-        size = shape.size * factors
+        size = factors * shape.size
     elif factors[1] < 0:
         roll, yaw = -roll, -yaw
-    centre = vector(shape.centre * factors)
+    centre = vector(factors * shape.centre)
     return shape._replace(centre=centre, size=vector(size), turn=(roll, pitch, yaw))
 
 
 def _stretched_joint(joint: Joint, factors: np.ndarray) -> Joint:
-    axis = joint.axis * factors
+    axis = factors * joint.axis
     length = float(np.linalg.norm(axis))
     scale, sign = (length, 1) if joint.kind == "slide" else (1, np.sign(factors[1]))
     return Joint(
         joint.kind,
-        vector(joint.anchor * factors),
+        vector(factors * joint.anchor),
         vector(sign * axis / length),
         (joint.limits[0] * scale, joint.limits[1] * scale),
-        vector(joint.handle * factors),
+        vector(factors * joint.handle),
         (joint.facing[0], joint.facing[1] * float(np.sign(factors[1]))),
     )
 
