@@ -114,6 +114,11 @@ class _Draft(NamedTuple):
     scene: Scene
     layout: Layout
     review: Review
+    stuck: bool  # One of its offenders was asked for, so dropping can't make it valid.
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        return self.stuck, self.review.cost
 
 
 @dataclasses.dataclass
@@ -282,10 +287,13 @@ class Furnisher:
             return
         catalogue, config = self.model.catalogue, self.model.config.full_guidance
         wishes = self._wishes(job)
-        draft = _Draft(scene, layout, review(scene, catalogue, config, wishes))
-        if job.best is None or draft.review.cost < job.best.review.cost:
+        faults, control = review(scene, catalogue, config, wishes), self._controls.get(job.plan)
+        blamed = (scene.objects[index] for index in faults.offenders)
+        stuck = any(control and not control.allows_dropping(o, scene.objects) for o in blamed)
+        draft = _Draft(scene, layout, faults, stuck)
+        if job.best is None or draft.rank < job.best.rank:
             job.best = draft
-        if draft.review.cost and job.draws < config.draws:
+        if draft.review.cost and job.draws < config.draws * (1 + job.best.stuck):
             job.known = _to_keep(draft, job.known, job.draws, config.draws)
             return
         best = job.best.scene
@@ -294,7 +302,7 @@ class Furnisher:
         best = dataclasses.replace(best, valid=True, sampling=sampling)
         if job.best.review.offenders:
             best = refitted(best, self._retriever, wishes.keep)
-            best = drop_offenders(best, catalogue, config, self._controls.get(job.plan))
+            best = drop_offenders(best, catalogue, config, control)
         job.result = self._finished(job, best)
 
     def _finished(self, job: _Job, scene: Scene) -> Scene:
