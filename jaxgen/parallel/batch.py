@@ -14,6 +14,15 @@ from jaxgen.parallel.mesh import by_batch, replicated
 _MOST_THREADS = 8
 
 
+def threads_for(mesh: Mesh) -> int:
+    """How many chunks to run side by side.
+
+    A small program keeps one CPU core busy. On an accelerator, two threads hide the transfers.
+    """
+    cores = (os.cpu_count() or 1) if mesh.devices.flat[0].platform == "cpu" else 1
+    return max(min(cores, _MOST_THREADS) // mesh.size, 2)
+
+
 def batch_map(f: Callable[[Any, Any], Any], mesh: Mesh, chunk: int) -> Callable[[Any, Any], Any]:
     """Turn `f(shared, one)` into `mapped(shared, each)`, through `jit(shard_map(vmap(f)))`.
 
@@ -38,10 +47,7 @@ def batch_map(f: Callable[[Any, Any], Any], mesh: Mesh, chunk: int) -> Callable[
         )
     )
     size = chunk * mesh.size
-    # A small program keeps one CPU core busy, so chunks run side by side. On an accelerator, two
-    # threads hide the transfers.
-    cores = (os.cpu_count() or 1) if mesh.devices.flat[0].platform == "cpu" else 1
-    threads = max(min(cores, _MOST_THREADS) // mesh.size, 2)
+    threads = threads_for(mesh)
 
     def mapped(shared: Any, each: Any) -> Any:
         shared, each = jax.device_put(shared, whole), jax.tree.map(np.asarray, each)

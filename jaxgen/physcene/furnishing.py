@@ -1,10 +1,12 @@
 """From plans to finished scenes: the sharded sampler, and the redraws round it."""
 
+import collections
 import dataclasses
 import functools
 import hashlib
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import jax
@@ -14,6 +16,7 @@ from jax.sharding import Mesh
 from jaxgen.diffusion.modes import Guidance, require_count, require_options
 from jaxgen.errors import require
 from jaxgen.parallel import batch_map, data_mesh
+from jaxgen.parallel.batch import threads_for
 from jaxgen.physcene.check import check_scene
 from jaxgen.physcene.control import Control, Counts, Wishes, known_counts
 from jaxgen.physcene.floors import (
@@ -129,6 +132,7 @@ class _Job:
     index: int
     known: Known
     pinned: dict[int, SceneObject] = dataclasses.field(default_factory=dict)
+    rounds: int = 0  # Its draws, and those that only proposed a list.
     draws: int = 0
     best: _Draft | None = None
     result: Scene | None = None
@@ -215,7 +219,7 @@ class Furnisher:
         options = ([design.name for design in library.own], library.only_own, not small_objects)
         asked = (*options, {plan: control.wishes for plan, control in self._controls.items()})
         self.options = hashlib.sha256(repr(asked).encode()).hexdigest()[:12] if any(asked) else ""
-        self._block = _BLOCK * chunk * mesh.size
+        self._size, self._threads = chunk * mesh.size, threads_for(mesh)
         shared = (model, np.uint32(seed), np.float32(strength))
         self._run = functools.partial(_sampler(guidance, steps, energy, mesh, chunk), shared)
 
@@ -233,34 +237,45 @@ class Furnisher:
     def scenes(self, pairs: Iterable[tuple[int, int]]) -> Iterator[Scene]:
         """The scene of each (plan, index) pair in turn, in bounded memory."""
         remaining = iter(pairs)
-        while block := list(itertools.islice(remaining, self._block)):
+        while block := list(itertools.islice(remaining, _BLOCK * self._size)):
             jobs = [_Job(plan, index, self._nothing_known) for plan, index in block]
-            rounds = 0
-            while pending := [job for job in jobs if job.result is None]:
-                rounds += 1
-                for job, layout, moved in self._draw(pending, rounds):
-                    if job.plan in self._controls and not job.known.categories.any():
-                        # That draw only proposed a list of objects, for the wishes to amend.
-                        job.known, job.pinned = self._controls[job.plan].plan(layout)
-                    else:
-                        self._judge(job, self._drawn_scene(job, layout, moved), layout)
+            for job, layout, moved in self._draws(jobs):
+                if job.plan in self._controls and not job.known.categories.any():
+                    # That draw only proposed a list of objects, for the wishes to amend.
+                    job.known, job.pinned = self._controls[job.plan].plan(layout)
+                else:
+                    self._judge(job, self._drawn_scene(job, layout, moved), layout)
             yield from filter(None, (job.result for job in jobs))
 
-    def _draw(self, jobs: Sequence[_Job], rounds: int) -> Iterator[tuple[_Job, Layout, np.ndarray]]:
-        requests = [
-            _Request(
-                np.array([self._labels[job.plan], job.index, rounds], np.uint32),
-                self._floors[job.plan],
-                job.known,
-            )
-            for job in jobs
-        ]
+    def _draws(self, jobs: Sequence[_Job]) -> Iterator[tuple[_Job, Layout, np.ndarray]]:
+        """Draws for each job until it has a result. Chunks run while the caller judges another."""
+        waiting, running = collections.deque(jobs), collections.deque[Any]()
+        with ThreadPoolExecutor(self._threads) as pool:
+            while waiting or running:
+                while len(waiting) >= self._size and len(running) <= self._threads:
+                    chunk = [waiting.popleft() for _ in range(self._size)]
+                    running.append(pool.submit(self._draw, chunk))
+                if running:
+                    drawn = running.popleft().result()
+                else:  # Too few are left to fill a chunk.
+                    drawn = self._draw(list(waiting))
+                    waiting.clear()
+                yield from drawn
+                waiting.extend(job for job, _, _ in drawn if job.result is None)
+
+    def _draw(self, jobs: Sequence[_Job]) -> list[tuple[_Job, Layout, np.ndarray]]:
+        requests, drawn = [], []
+        for job in jobs:
+            job.rounds += 1
+            path = np.array([self._labels[job.plan], job.index, job.rounds], np.uint32)
+            requests.append(_Request(path, self._floors[job.plan], job.known))
         layouts, moved = self._run(jax.tree.map(lambda *leaves: np.array(leaves), *requests))
         for row, job in enumerate(jobs):
             layout = jax.tree.map(lambda leaf, row=row: leaf[row], layouts)
             finite = all(np.isfinite(field).all() for field in layout.boxes)
             require(finite, "sampling gave NaN: check the energy and its strength, or the model")
-            yield job, layout, moved[row, layout.present]
+            drawn.append((job, layout, moved[row, layout.present]))
+        return drawn
 
     def _drawn_scene(self, job: _Job, layout: Layout, moved: np.ndarray) -> Scene:
         objects = scene_objects(layout, self._frames[job.plan], self.model.catalogue)
