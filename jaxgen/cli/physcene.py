@@ -4,6 +4,7 @@ import contextlib
 import json
 import math
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
@@ -28,12 +29,14 @@ LibraryOption = Annotated[
     typer.Option("--library", help="A folder of your own meshes or URDF. Repeatable."),
 ]
 _LARGE_ROOM = 100  # Square metres.
+_RESTING = 0.02  # Metres above its support.
 
 
 class _Input(NamedTuple):
     stem: str
     source: str
     plan: "Plan | House | None"
+    is_passage: bool = False  # A hall that --separate took out of its house.
 
     @property
     def rooms(self) -> "list[tuple[str, Plan | None]]":
@@ -56,7 +59,7 @@ def _inputs(
 ) -> list[_Input]:
     from jaxgen.io.documents import naming
     from jaxgen.io.units import metres_in
-    from jaxgen.physcene.house import House
+    from jaxgen.physcene.house import PASSAGES, House, with_shared_doors
     from jaxgen.physcene.plan_file import example_plan, read_plans
 
     require(
@@ -72,18 +75,31 @@ def _inputs(
         chosen = layers.split(",") if layers else ()
         plans = read_plans(path, units=units, scale=scale, layers=chosen, notify=warn)
         with naming(path):
+            whole = len(plans) > 1 and not separate
             parts: list[Plan | House] = (
-                [House(tuple(plans))] if len(plans) > 1 and not separate else [*plans]
+                [House(tuple(plans))] if whole else [*with_shared_doors(plans)]
             )
         for index, plan in enumerate(parts):
             new = _Input(path.stem, str(path), plan)
             if len(parts) > 1:
-                new = _Input(f"{path.stem}_room{index}", f"{path}: rooms[{index}]", plan)
+                stem, source = f"{path.stem}_room{index}", f"{path}: rooms[{index}]"
+                new = _Input(stem, source, plan, plans[index].room in PASSAGES)
             old = inputs.setdefault(new.stem.casefold(), new)
             require(
                 old is new, f"{old.source} and {new.source} would share output names; rename one"
             )
     return list(inputs.values())
+
+
+def _without_passages(inputs: list[_Input], types: Sequence[str]) -> list[_Input]:
+    """All but the halls, unless the model has `types` of room that cover them."""
+    halls = [
+        i for i in inputs if i.is_passage and any(p and p.room not in types for _, p in i.rooms)
+    ]
+    require(len(halls) < len(inputs), "there are only halls and corridors, which are left empty")
+    for hall in halls:
+        warn(f"{hall.source}: halls and corridors get no furniture, so it is left out")
+    return [item for item in inputs if item not in halls]
 
 
 def _library(folders: list[Path] | None, only_own: bool = False) -> "Library":
@@ -138,6 +154,27 @@ def _warn_of_halls(inputs: list[_Input]) -> None:
     for source, plan in (room for item in inputs for room in item.rooms):
         if plan is not None and (area := plan.polygon.area) > _LARGE_ROOM:
             warn(f"{source}: {area:.0f} square metres is large; if in feet, pass --units ft")
+
+
+def _warn_of_unused(paths: list[Path], **given: str | float | None) -> None:
+    from jaxgen.physcene.plan_file import options_for
+
+    readers = {"units": "JSON, DXF and GeoJSON plans", "scale": "mask images", "layers": "DXF"}
+    for name, value in given.items():
+        if value is not None and not any(name in options_for(path) for path in paths):
+            warn(f"--{name} was ignored: it is only for {readers[name]}")
+
+
+def _warn_of_strays(kept: "Scene | HouseScene") -> None:
+    """Moving a table in a scene file leaves what lay on it in the air."""
+    by_id = {item.id: item for item in kept.objects}
+    for item, support in ((o, by_id[o.on]) for o in kept.objects if o.on is not None):
+        offset = support.axes @ item.position[:2] - support.axes @ support.position[:2]
+        beside = (2 * abs(offset) > support.size[:2]).any()
+        if beside or item.bottom > support.bottom + support.size[2] + _RESTING:
+            warn(
+                f"{item.id!r:.60} is kept, but does not rest on {support.id!r:.60}, so it may fall"
+            )
 
 
 def _report(tally: "Tally", out: Path, seconds: float, guidance: str) -> None:
@@ -248,9 +285,10 @@ def sample(
         inputs = [_kept_input(keep, kept, inputs if plans or no_plan else None)]
         if isinstance(kept, Scene) and inputs[0].plan is None:
             room = room or kept.room
-    batch = Batch(out, [item.stem for item in inputs], n, comma_list(formats))
     use_compilation_cache()
     loaded = load_model(model)
+    inputs = inputs if room else _without_passages(inputs, loaded.catalogue.rooms)
+    batch = Batch(out, [item.stem for item in inputs], n, comma_list(formats))
     rooms = [each for item in inputs for each in item.rooms]
     for source, plan in rooms:
         with naming("--room" if room else source):
@@ -274,6 +312,8 @@ def sample(
         if widest and robot_width and widest < robot_width:
             warn(f"{source or 'the example'}: the robot is wider than its doors ({widest:.2f} m)")
     _warn_of_halls(inputs)
+    _warn_of_unused(plans or [], units=units, scale=scale, layers=layers)
+    _warn_of_strays(kept)
     _report(tally, out, time.monotonic() - started, guidance)
 
 

@@ -14,6 +14,7 @@ from jaxgen.physcene.catalogue import USUAL, Catalogue, Category
 from jaxgen.physcene.config import ModelConfig
 from jaxgen.physcene.floors import Frame, layout_arrays
 from jaxgen.physcene.furniture.built_in import PLAIN, small_designs
+from jaxgen.physcene.furniture.library import kin_of
 from jaxgen.physcene.guidance import Known
 from jaxgen.physcene.layout import Layout
 from jaxgen.physcene.names import snake_case
@@ -47,8 +48,9 @@ def known_counts(counts: Counts, catalogue: Catalogue) -> dict[str, int | None]:
             None,
         )
         if name is None:
+            kin = kin_of(snake_case(given))  # A couch is a sofa, though they are spelt apart.
             hint = (
-                suggestion(given, names.values())
+                suggestion(kin if kin in names.values() else given, names.values())
                 or f"; this model knows {', '.join(catalogue.names)}"
             )
             raise InputError(f"unknown category {given!r:.60}{hint}")
@@ -57,6 +59,12 @@ def known_counts(counts: Counts, catalogue: Catalogue) -> dict[str, int | None]:
         placed = name in catalogue.names or count == 0
         require(placed, f"{name} is a small object, which can be forbidden but not asked for")
     return known
+
+
+def require_none_forbidden(wishes: Wishes) -> None:
+    """Nothing that is kept may be forbidden, wherever it lies."""
+    for name, have in collections.Counter(item.category for item in wishes.keep).items():
+        require(wishes.counts.get(name) != 0, f"{have} {name} are kept, but {name} is forbidden")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,6 +78,7 @@ class Control:
     config: ModelConfig
 
     def __post_init__(self) -> None:
+        require_none_forbidden(self.wishes)
         have = collections.Counter(item.category for item in self.pinned)
         for item in self.pinned:
             known = item.category in self.catalogue.names or item.piece != PLAIN

@@ -7,7 +7,7 @@ from typing import Any
 
 from jaxgen.diffusion.modes import require_count
 from jaxgen.errors import require
-from jaxgen.physcene.control import Counts, Wishes, known_counts
+from jaxgen.physcene.control import Counts, Wishes, known_counts, require_none_forbidden
 from jaxgen.physcene.furnishing import Furnisher
 from jaxgen.physcene.house import PASSAGES, House, HouseScene, check_house, with_own_ids
 from jaxgen.physcene.model import Model
@@ -22,6 +22,7 @@ def _wishes_by_room(
     model: Model, house: House, room: str | None, wishes: Wishes
 ) -> dict[int, Wishes]:
     """A count holds in each room of a type that has such things, and a ban in every room."""
+    require_none_forbidden(wishes)
     catalogue, kept = model.catalogue, house.sorted_into_rooms(wishes.keep)
     types = {
         index: catalogue.room_index(room or plan.room)

@@ -69,6 +69,23 @@ def _doors_into(plan: Plan, others: Sequence[Plan]) -> Iterator[Opening]:
                 yield _opening(edge + gap * way)
 
 
+def _neighbours(plans: Sequence[Plan], index: int) -> list[Plan]:
+    floors = np.array([plan.polygon for plan in plans], object)
+    near = np.flatnonzero(shapely.dwithin(floors, floors[index], THICKEST))
+    return [plans[i] for i in near if i != index]
+
+
+def with_shared_doors(plans: Sequence[Plan]) -> list[Plan]:
+    """The plans, with every door in both of the rooms that it joins."""
+    rooms = []
+    for index, plan in enumerate(plans):
+        with naming(f"rooms[{index}]"):
+            doors = (*plan.doors, *_doors_into(plan, _neighbours(plans, index)))
+            rooms.append(dataclasses.replace(plan, doors=doors))
+            _ = rooms[-1].door_edges
+    return rooms
+
+
 @dataclasses.dataclass(frozen=True)
 class House:
     """The `plans` of one storey's rooms, as they were drawn.
@@ -85,15 +102,11 @@ class House:
 
     @functools.cached_property
     def rooms(self) -> tuple[Plan, ...]:
-        floors, rooms = np.array([plan.polygon for plan in self.plans], object), []
-        for index, plan in enumerate(self.plans):
-            near = np.flatnonzero(shapely.dwithin(floors, plan.polygon, THICKEST))
-            near = near[near != index]
+        rooms = []
+        for index, plan in enumerate(with_shared_doors(self.plans)):
+            near = [other.polygon for other in _neighbours(self.plans, index)]
             with naming(f"rooms[{index}]"):
-                doors = (*plan.doors, *_doors_into(plan, [self.plans[i] for i in near]))
-                room = _inset(
-                    dataclasses.replace(plan, doors=doors), shapely.union_all(floors[near])
-                )
+                room = _inset(plan, shapely.union_all(near))
                 _ = room.door_edges, room.window_edges
             rooms.append(room)
         return tuple(rooms)

@@ -192,6 +192,14 @@ def _read(
     return [parse_plan(document, units=units)]
 
 
+def options_for(path: Path) -> tuple[str, ...]:
+    """Which of `read_plans`'s options mean something for this kind of file."""
+    suffix = path.suffix.lower()
+    if suffix in _IMAGES:
+        return ("scale",)
+    return {".dxf": ("units", "layers"), ".yaml": (), ".yml": ()}.get(suffix, ("units",))
+
+
 def read_plans(
     path: str | Path,
     *,

@@ -74,6 +74,40 @@ def test_keep_with_without_and_a_library(jaxgen, tmp_path):
     assert "outside the plan" in jaxgen("physcene sample plan.json --keep far.json --out b", code=2)
 
 
+def test_separate_rooms_share_their_doors_and_halls_are_left_out(jaxgen, tmp_path):
+    hall = {
+        "room": "hall",
+        "outline": [[5, 0], [7, 0], [7, 4], [5, 4]],
+        "doors": [{"from": [5, 2.8], "to": [5, 3.7]}],
+    }
+    (tmp_path / "flat.json").write_text(json.dumps({"rooms": [hall, ROOM]}))
+    command = "physcene sample flat.json --separate --format json --out rooms"
+    assert "rooms[0]: halls and corridors get no furniture" in jaxgen(command)
+    assert sorted(contents(tmp_path / "rooms")) == ["flat_room1_0000.json"]
+    assert len(read_scene(tmp_path / "rooms" / "flat_room1_0000.json").plan.doors) == 2
+    (tmp_path / "flat.json").write_text(json.dumps({"rooms": [hall, ROOM | {"room": "hall"}]}))
+    assert "only halls" in jaxgen(command, code=2)
+
+
+def test_ignored_options_and_kept_things_in_the_air_are_warned_of(jaxgen):
+    books = (
+        thing(f"book_{index}", x, 3, 0.2, 0.15, height=0.03, bottom=bottom, on="bed_0")
+        for index, (x, bottom) in enumerate([(1.1, 0.8), (1.1, 1.5), (3.5, 0.8)])
+    )
+    write_scene("half.json", scene_of(thing("bed_0", 1.1, 3, 2, 1.4), *books))
+    said = jaxgen("physcene sample plan.json --keep half.json --scale 2 --units m --out rooms")
+    assert [f"'book_{i}' is kept, but does not rest" in said for i in range(3)] == [0, 1, 1]
+    assert "--scale was ignored" in said and "--units" not in said
+
+
+def test_what_is_kept_in_a_hall_cannot_be_forbidden(jaxgen, tmp_path):
+    hall = moved_plan(ROOM, 0, (0, 5)) | {"room": "hall"}
+    (tmp_path / "flat.json").write_text(json.dumps({"rooms": [ROOM, hall]}))
+    write_scene("half.json", scene_of(thing("sofa_0", 2, 7)))
+    command = "physcene sample flat.json --keep half.json --without sofa --out rooms"
+    assert "sofa is forbidden" in jaxgen(command, code=2)
+
+
 def test_output_is_replaced_only_by_force_and_resume_finishes_it(jaxgen, tmp_path):
     command = "physcene sample plan.json -n 14 --out rooms"
     jaxgen(command)

@@ -51,6 +51,15 @@ def test_a_wide_robot_gets_room(model):
     ("options", "message"),
     [
         ({"counts": {"sofaa": 1}}, "unknown category 'sofaa' .did you mean 'sofa'"),
+        ({"counts": {"nightstand": 1}}, "did you mean 'side_table'"),
+        ({"counts": {"couch": 0}}, "did you mean 'sofa'"),
+        (
+            {
+                "counts": {"book": 0},
+                "keep": [thing("bed_0", 2, 2), thing("book_0", 2, 2, bottom=0.8, on="bed_0")],
+            },
+            "book is forbidden",
+        ),
         ({"counts": {"chair": 13}}, "over the limit of 12"),
         ({"counts": {"cup": 1}}, "small object"),
         ({"counts": {"bed": 0}, "keep": [thing("bed_0", 2, 2)]}, "1 bed are kept"),

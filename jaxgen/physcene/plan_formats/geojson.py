@@ -7,7 +7,7 @@ import numpy as np
 import pydantic
 import shapely
 
-from jaxgen.errors import Notify, require
+from jaxgen.errors import InputError, Notify, require
 from jaxgen.io.documents import naming, parse
 from jaxgen.io.units import metres_in
 from jaxgen.physcene.outline import edges_of, floor_polygon
@@ -23,6 +23,7 @@ MAX_FEATURES = 5000
 DEFAULT_WIDTH = 0.9
 """Metres across a door or window that is given as a point."""
 
+_EARTH_RADIUS = 6_378_137
 _DEGREES = 0.05  # No room is this few metres across, and no building this many degrees.
 _KINDS = ("type", "kind", "feature_type", "featuretype", "indoor", "class", "category", "layer")
 _NOT_ROOMS = ("level", "building", "footprint", "venue")
@@ -112,16 +113,24 @@ def _mark(shape: _Shape, kind: Kind, scale: float, floors: list[shapely.Polygon]
     return mark
 
 
+def _reprojection(longitude: float, north: float) -> str:
+    """Names the place's own zone, since any other stretches lengths too."""
+    code = (32601 if north >= 0 else 32701) + int((longitude + 180) // 6) % 60
+    command = f"ogr2ogr -t_srs EPSG:{code} out.geojson FILE"
+    return f"reproject it to metres, such as its UTM zone: {command}"
+
+
 def _require_metres(document: dict[str, Any], shapes: list[_Shape]) -> None:
     points = np.concatenate([ring for shape in shapes for ring in shape.rings])
-    advice = (
-        "reproject it to metres, such as its UTM zone: ogr2ogr -t_srs EPSG:32633 out.geojson FILE"
-    )
+    east, north = points[0]
     in_degrees = np.abs(points).max() <= 360 and 0 < np.ptp(points, axis=0).max() < _DEGREES
-    require(not in_degrees, f"its coordinates are degrees of longitude and latitude; {advice}")
+    if in_degrees:
+        advice = _reprojection(east, north)
+        raise InputError(f"its coordinates are degrees of longitude and latitude; {advice}")
     crs = str(document.get("crs"))
-    stretched = ":3857" in crs or ":900913" in crs
-    require(not stretched, f"it is in Web Mercator, which stretches lengths; {advice}")
+    if ":3857" in crs or ":900913" in crs:
+        advice = _reprojection(np.degrees(east / _EARTH_RADIUS), north)
+        raise InputError(f"it is in Web Mercator, which stretches lengths; {advice}")
 
 
 def _floor(shape: _Shape, scale: float) -> shapely.Polygon:

@@ -81,6 +81,12 @@ def test_a_door_drawn_once_opens_both_rooms_far_from_the_origin(read, seed):
     [
         (feature("Polygon", [np.array(RING) / 1e5 + (13.4, 52.5)]), "degrees of longitude"),
         (collection(feature("Polygon", [RING]), crs={"name": "EPSG::3857"}), "Web Mercator"),
+        (feature("Polygon", [np.array(RING) / 1e5 + (-122.3, 47.6)]), "EPSG:32610"),
+        (feature("Polygon", [np.array(RING) / 1e5 + (151.2, -33.9)]), "EPSG:32756"),
+        (
+            collection(feature("Polygon", [np.add(RING, (95e4, 6e6))]), crs={"name": "EPSG::3857"}),
+            "EPSG:32632",
+        ),
         (feature("Polygon", [np.array(RING) * 1000]), "pass --units"),
         (feature("LineString", RING[:-1]), "outline is open"),
         (feature("MultiPolygon", [[RING], [np.array(RING) + 1]]), r"rooms\[1\] overlap"),
