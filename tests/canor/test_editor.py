@@ -80,7 +80,7 @@ def test_a_large_mesh_is_shown_simplified_and_saved_whole_under_new_names(tmp_pa
 
 def test_a_missing_extra_gets_the_fix(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "viser", None)
-    with pytest.raises(InputError, match=r"jaxgen\[editor\]"):
+    with pytest.raises(InputError, match=r"pip install .*\[editor\]"):
         edit(tmp_path)
 
 
