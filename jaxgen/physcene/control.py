@@ -50,7 +50,7 @@ def known_counts(counts: Counts, catalogue: Catalogue) -> dict[str, int | None]:
         if name is None:
             kin = kin_of(snake_case(given))  # A couch is a sofa, though they are spelt apart.
             hint = (
-                suggestion(kin if kin in names.values() else given, names.values())
+                suggestion(kin if kin and kin in names.values() else given, names.values())
                 or f"; this model knows {', '.join(catalogue.names)}"
             )
             raise InputError(f"unknown category {given!r:.60}{hint}")

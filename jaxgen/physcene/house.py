@@ -72,7 +72,7 @@ def _doors_into(plan: Plan, others: Sequence[Plan]) -> Iterator[Opening]:
 def _neighbours(plans: Sequence[Plan], index: int) -> list[Plan]:
     floors = np.array([plan.polygon for plan in plans], object)
     near = np.flatnonzero(shapely.dwithin(floors, floors[index], THICKEST))
-    return [plans[i] for i in near if i != index]
+    return [plans[i] for i in near.tolist() if i != index]
 
 
 def with_shared_doors(plans: Sequence[Plan]) -> list[Plan]:
