@@ -18,6 +18,7 @@ from jaxgen.canor.blobs import Cloud, Identity, Pose, apply, compose, exact
 from jaxgen.canor.config import EncoderConfig
 from jaxgen.canor.point_transformer import PointTransformer, encode_positions
 from jaxgen.nn.embeddings import Mlp
+from jaxgen.nn.transformer import stacked
 
 _SMALLEST, _LARGEST = 0.008, 0.5  # Bounds of a blob's scales.
 _STEP = 0.1  # The length that one unit of the network's outputs and inputs stands for.
@@ -168,13 +169,7 @@ class Encoder(nn.Module):
         state = _State(codebook, _moved(pose, start[:, :3], start[:, 3:9]), start[:, 9:] + 0.2)
         earlier = jnp.zeros((0, count, len(features)))
         if config.rounds:
-            rounds = nn.scan(
-                _Round,
-                variable_axes={"params": 0},
-                split_rngs={"params": True},
-                in_axes=nn.broadcast,
-                length=config.rounds,
-            )
+            rounds = stacked(_Round, config.rounds)
             state, earlier = rounds(config.heads, name="rounds")(state, cloud, features)
         logits = _Claims(config.rounds > 0, name="claims")(state, cloud, features)
         claims = nn.log_softmax(logits, axis=0)

@@ -9,6 +9,7 @@ from jaxtyping import Array, Float, Int
 from jaxgen.canor.blobs import Cloud, Points, exact
 from jaxgen.canor.config import SIZE
 from jaxgen.nn.embeddings import fourier
+from jaxgen.nn.transformer import stacked
 
 
 def encode_positions(points: Points) -> Float[Array, "points 21"]:
@@ -61,13 +62,7 @@ class PointTransformer(nn.Module):
     def __call__(self, cloud: Cloud) -> Float[Array, "points width"]:
         near = jax.lax.top_k(closeness(cloud.points, cloud.points), self.neighbours)[1]
         inputs = jnp.concatenate([encode_positions(cloud.points), cloud.normals], axis=-1)
-        stack = nn.scan(
-            _Layer,
-            variable_axes={"params": 0},
-            split_rngs={"params": True},
-            in_axes=nn.broadcast,
-            length=self.layers,
-        )
+        stack = stacked(_Layer, self.layers)
         features = nn.Dense(self.width, name="embed")(inputs)
         features, _ = stack(self.groups, name="layers")(features, near, _relations(cloud, near))
         return nn.RMSNorm(name="norm")(features)

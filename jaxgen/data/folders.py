@@ -1,6 +1,7 @@
 """A data folder is one version of a TFDS data set, in ArrayRecord files."""
 
 import contextlib
+import dataclasses
 import io
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -49,10 +50,29 @@ def open_folder(folder: Path, expected_format: str) -> tfds.core.DatasetBuilder:
             raise InputError(f"the data set is damaged ({error}); run `prepare` again") from None
 
 
-def records(folder: Path, builder: tfds.core.DatasetBuilder, split: str) -> Iterator[Any]:
-    """Every record of a split of the opened `folder`, in its fixed shuffled order."""
-    try:
-        source = builder.as_data_source(split)
-        yield from (source[index] for index in range(len(source)))
-    except (OSError, RuntimeError) as error:
-        raise InputError(f"{folder}: the data set is damaged ({error})") from None
+@dataclasses.dataclass(frozen=True)
+class DataFolder:
+    """A prepared data folder, opened."""
+
+    folder: Path
+    builder: tfds.core.DatasetBuilder
+
+    @property
+    def source(self) -> str:
+        return self.builder.info.metadata["source"]
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The number of records in each split that has any."""
+        return {name: split.num_examples for name, split in self.builder.info.splits.items()}
+
+    def records(self, split: str) -> Iterator[Any]:
+        """Every record of a split, in its fixed shuffled order."""
+        require(
+            split in self.sizes, f"{self.folder}: no {split} split; it has {', '.join(self.sizes)}"
+        )
+        try:
+            source = self.builder.as_data_source(split)
+            yield from (source[index] for index in range(len(source)))
+        except (OSError, RuntimeError) as error:
+            raise InputError(f"{self.folder}: the data set is damaged ({error})") from None

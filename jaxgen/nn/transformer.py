@@ -1,5 +1,7 @@
 """A conditioned transformer whose tokens attend to each other and to a fixed context."""
 
+from typing import Any
+
 import flax.linen as nn
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
@@ -8,6 +10,17 @@ from jaxtyping import Array, Bool, Float
 def _normalise(tokens: Array) -> Array:
     centred = tokens - tokens.mean(-1, keepdims=True)
     return centred * (1 / jnp.sqrt((centred**2).mean(-1, keepdims=True) + 1e-6))
+
+
+def stacked(layer: type[nn.Module], count: int) -> Any:
+    """`count` layers in one `nn.scan`: the first argument is carried, and the rest are shared."""
+    return nn.scan(
+        layer,
+        variable_axes={"params": 0},
+        split_rngs={"params": True},
+        in_axes=nn.broadcast,
+        length=count,
+    )
 
 
 class Block(nn.Module):
@@ -68,12 +81,6 @@ class Transformer(nn.Module):
         mask: Bool[Array, " tokens+context"],
         pairs: Float[Array, "tokens tokens+context pair"] | None = None,
     ) -> Float[Array, "tokens width"]:
-        stack = nn.scan(
-            Block,
-            variable_axes={"params": 0},
-            split_rngs={"params": True},
-            in_axes=nn.broadcast,
-            length=self.layers,
-        )
+        stack = stacked(Block, self.layers)
         blocks = stack(self.heads, self.expansion, name="blocks")
         return _normalise(blocks(tokens, condition, _normalise(context), mask, pairs)[0])

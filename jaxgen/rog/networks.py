@@ -9,7 +9,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from jaxgen.diffusion import Level
 from jaxgen.nn.embeddings import LevelEmbedding, Mlp, fourier
-from jaxgen.nn.transformer import Block, Transformer
+from jaxgen.nn.transformer import Block, Transformer, stacked
 from jaxgen.rog.config import Config
 from jaxgen.rog.shape import CORNERS
 from jaxgen.rog.splines import blur
@@ -147,13 +147,7 @@ class Relation(nn.Module):
         tokens += nn.Dense(size.width, name="clock")(clock)[:, None]
         tokens += nn.Dense(size.width, name="column")(columns)
         tokens += self.param("place", nn.initializers.normal(0.5), (GRID**2, size.width))
-        blocks = nn.scan(
-            SpaceTimeBlock,
-            variable_axes={"params": 0},
-            split_rngs={"params": True},
-            in_axes=nn.broadcast,
-            length=size.layers,
-        )(size.heads, size.expansion, name="blocks")
+        blocks = stacked(SpaceTimeBlock, size.layers)(size.heads, size.expansion, name="blocks")
         tokens = blocks(tokens, condition, used)[0]
         output = nn.Dense(patches.shape[-1], kernel_init=nn.initializers.zeros, name="out")(tokens)
         cells = _unpatched(output, size.patch, length).reshape(GRID, GRID, CELL, CELL, length)

@@ -1,6 +1,5 @@
 """The TFDS data set of individuals in their poses, whatever their source."""
 
-import dataclasses
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,7 +12,6 @@ from jaxgen.canor.datasets.individual import Individual
 from jaxgen.canor.datasets.skeleton import Skeleton
 from jaxgen.canor.shape import Shape
 from jaxgen.data import folders
-from jaxgen.errors import require
 
 FORMAT = "jaxgen.shapes/1"
 
@@ -105,16 +103,8 @@ class CanorShapes(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # t
         return ((one.name, _record(one)) for one in self._splits[home])
 
 
-@dataclasses.dataclass(frozen=True)
-class ShapeData:
-    """A prepared data folder, opened."""
-
-    folder: Path
-    builder: tfds.core.DatasetBuilder
-
-    @property
-    def source(self) -> str:
-        return self.builder.info.metadata["source"]
+class ShapeData(folders.DataFolder):
+    """A data folder of individuals."""
 
     @property
     def names(self) -> dict[str, list[str]]:
@@ -123,11 +113,8 @@ class ShapeData:
 
     def individuals(self, split: str) -> list[Individual]:
         """A split's individuals, in the order of their names."""
-        require(
-            split in self.names, f"{self.folder}: no {split} split; it has {', '.join(self.names)}"
-        )
         return sorted(
-            map(_individual, folders.records(self.folder, self.builder, split)),
+            map(_individual, self.records(split)),
             key=lambda one: one.name,
         )
 

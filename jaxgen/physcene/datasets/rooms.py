@@ -1,6 +1,5 @@
 """The TFDS data set of furnished rooms, whatever their source."""
 
-import dataclasses
 import functools
 import hashlib
 import warnings
@@ -12,7 +11,7 @@ import numpy as np
 import tensorflow_datasets as tfds
 
 from jaxgen.data import folders
-from jaxgen.errors import Notify, require
+from jaxgen.errors import Notify
 from jaxgen.physcene.datasets import sources
 from jaxgen.physcene.plan import Opening, Plan
 from jaxgen.physcene.scene import Scene, SceneObject, numbered
@@ -111,30 +110,14 @@ class PhysceneRooms(tfds.core.GeneratorBasedBuilder, skip_registration=True):  #
                     yield f"{house}/{index}", _record(house, scene)
 
 
-@dataclasses.dataclass(frozen=True)
-class RoomData:
-    """A prepared data folder, opened."""
-
-    folder: Path
-    builder: tfds.core.DatasetBuilder
-
-    @property
-    def source(self) -> str:
-        return self.builder.info.metadata["source"]
-
-    @property
-    def sizes(self) -> dict[str, int]:
-        """The number of rooms in each split that has any."""
-        return {name: split.num_examples for name, split in self.builder.info.splits.items()}
+class RoomData(folders.DataFolder):
+    """A data folder of furnished rooms."""
 
     def scenes(self, split: str) -> list[Scene]:
         """Every room of a split, in a fixed shuffled order."""
-        require(
-            split in self.sizes, f"{self.folder}: no {split} split; it has {', '.join(self.sizes)}"
-        )
         names = self.builder.info.features["room"].names
         categories = self.builder.info.features["categories"].names
-        records = folders.records(self.folder, self.builder, split)
+        records = self.records(split)
         return [_scene(record, names, categories) for record in records]
 
 

@@ -1,7 +1,6 @@
 """The TFDS data set of captured clips, whatever their source."""
 
 import collections
-import dataclasses
 import functools
 import hashlib
 import re
@@ -137,21 +136,8 @@ def _capture(record: Mapping[str, Any], meshes: Mapping[str, np.ndarray]) -> Cap
     return Capture(name, subject, object_name, motion)
 
 
-@dataclasses.dataclass(frozen=True)
-class ClipData:
-    """A prepared data folder, opened."""
-
-    folder: Path
-    builder: tfds.core.DatasetBuilder
-
-    @property
-    def source(self) -> str:
-        return self.builder.info.metadata["source"]
-
-    @property
-    def sizes(self) -> dict[str, int]:
-        """The number of clips in each split that has any."""
-        return {name: split.num_examples for name, split in self.builder.info.splits.items()}
+class ClipData(folders.DataFolder):
+    """A data folder of captures."""
 
     @functools.cached_property
     def _meshes(self) -> dict[str, np.ndarray]:
@@ -159,12 +145,8 @@ class ClipData:
 
     def captures(self, split: str) -> list[Capture]:
         """Every clip of a split, in the order of their names. Equal meshes are the same arrays."""
-        require(
-            split in self.sizes, f"{self.folder}: no {split} split; it has {', '.join(self.sizes)}"
-        )
         try:
-            records = self.builder.as_data_source(split)
-            captures = [_capture(records[index], self._meshes) for index in range(len(records))]
+            captures = [_capture(record, self._meshes) for record in self.records(split)]
         except (KeyError, OSError, RuntimeError, safetensors.SafetensorError) as error:
             raise InputError(f"{self.folder}: the data set is damaged ({error})") from None
         return sorted(captures, key=lambda capture: capture.name)
