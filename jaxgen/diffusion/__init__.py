@@ -22,7 +22,7 @@ from jaxgen.diffusion.schedules import (
     linear_schedule,
     uniform_steps,
 )
-from jaxgen.diffusion.solvers import Solver, ddim, ddpm
+from jaxgen.diffusion.solvers import Solver, ddim, ddpm, dpm_solver
 
 __all__ = [
     "Denoiser",
@@ -36,6 +36,7 @@ __all__ = [
     "cosine_schedule",
     "ddim",
     "ddpm",
+    "dpm_solver",
     "draw_step",
     "during",
     "edit_guide",

@@ -44,3 +44,26 @@ def ddim(eta: float = 0.0) -> Solver:
 def ddpm() -> Solver:
     """Ancestral sampling with the posterior's variance (Ho et al. 2020), at any step count."""
     return ddim(eta=1.0)
+
+
+def dpm_solver(eta: float = 0.0) -> Solver:
+    """DPM-Solver++(2M) (Lu et al. 2022): second order, at one denoiser call a step.
+
+    It is `ddim(eta)` aimed at the estimate extrapolated, along the log noise ratio, to the middle
+    of the step. At `eta` 1 that is the paper's SDE solver. The first and last steps are DDIM's.
+    """
+    first_order = ddim(eta)
+
+    def init(noisy: Array) -> tuple[Array, Array]:
+        return jnp.zeros_like(noisy), jnp.float32(jnp.inf)
+
+    def advance(
+        key: PRNGKeyArray, state: tuple[Array, Array], noisy: Array, clean: Array, step: Step
+    ) -> tuple[tuple[Array, Array], Array]:
+        earlier, earlier_length = state
+        last = step.next.sigma == 0
+        length = jnp.log(step.now.ratio / jnp.where(last, step.now.ratio, step.next.ratio))
+        middle = clean + length / (2 * earlier_length) * (clean - earlier)
+        return (clean, length), first_order.step(key, None, noisy, middle, step)[1]
+
+    return Solver(init, advance)

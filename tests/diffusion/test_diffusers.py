@@ -49,3 +49,28 @@ def test_steps_agree(schedule, predicts, eta, count, monkeypatch):
         reference = theirs.step(torch.tanh(reference), timestep, reference, **options).prev_sample
         ours = solver.step(key, None, ours, denoiser(key, ours, step), step)[1]
         np.testing.assert_allclose(ours, reference, rtol=2e-3, atol=2e-4)
+
+
+@pytest.mark.parametrize(("eta", "algorithm"), [(0.0, "dpmsolver++"), (1.0, "sde-dpmsolver++")])
+@pytest.mark.parametrize("count", [1, 2, 8, 20])
+def test_second_order_steps_agree(eta, algorithm, count):
+    if importlib.util.find_spec("diffusers") is None:
+        missing("needs PyTorch and diffusers: run `make oracles`")
+    import torch
+    from diffusers import DPMSolverMultistepScheduler
+
+    theirs = DPMSolverMultistepScheduler(
+        prediction_type="sample", algorithm_type=algorithm, timestep_spacing="trailing"
+    )
+    theirs.set_timesteps(count)
+    steps, solver = d.uniform_steps(d.linear_schedule(), count), d.dpm_solver(eta)
+    ours = jnp.linspace(-1.5, 1.5, 6)[None]
+    reference, state = torch.tensor(np.array(ours)), solver.init(ours)
+    for index, timestep in enumerate(theirs.timesteps):
+        key, step = jax.random.key(index), jax.tree.map(lambda x, i=index: x[i], steps)
+        noise = torch.tensor(np.array(jax.random.normal(key, (1, 6))))
+        reference = theirs.step(
+            torch.tanh(reference), timestep, reference, variance_noise=noise
+        ).prev_sample
+        state, ours = solver.step(key, state, ours, jnp.tanh(ours), step)
+        np.testing.assert_allclose(ours, reference, rtol=2e-3, atol=2e-4)

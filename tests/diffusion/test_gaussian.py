@@ -39,6 +39,16 @@ def test_every_solver_recovers_the_data(eta, steps):
     np.testing.assert_allclose(np.cov(samples.T), COVARIANCE, atol=0.04)
 
 
+@pytest.mark.parametrize(("solver", "order"), [(d.ddim(), 1), (d.dpm_solver(), 2)])
+def test_halving_the_steps_shrinks_the_error_by_the_solvers_order(solver, order):
+    def ends(solver, count):
+        return draws(best(), solver, d.geometric_steps(count, highest=30.0, lowest=0.02), 50)
+
+    exact = ends(d.dpm_solver(), 1000)
+    coarse, fine = (np.abs(ends(solver, count) - exact).mean() for count in (33, 65))
+    assert np.log2(coarse / fine) == pytest.approx(order, abs=0.25)
+
+
 def test_a_linear_energy_tilts_the_mean():
     slope = jnp.array([2.0, 0.0])
     samples = draws(d.energy_guide(lambda x: slope @ x, d.tilt_weight(0.7))(best()))
