@@ -17,14 +17,11 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-oracles: setup  ## Add PyTorch, diffusers and transformers, which some tests compare with.
-	.tools/bin/pip --python $(BIN)/python install --quiet torch==2.13.0 "diffusers>=0.35" transformers
+oracles: setup  ## Add what only tests and benchmarks use: PyTorch, diffusers, and so on.
+	.tools/bin/pip --python $(BIN)/python install --quiet torch==2.13.0 "diffusers>=0.35" transformers matplotlib
 
-bench: setup
-	$(BIN)/python -m benchmarks.physcene_sampling
-	$(BIN)/python -m benchmarks.physcene_export
-	$(BIN)/python -m benchmarks.rog_sampling
-	$(BIN)/python -m benchmarks.canor_speed
+bench: oracles  ## Time jaxgen beside PyTorch, into out/bench. SUITES names some of them.
+	$(BIN)/python -m benchmarks $(SUITES)
 
 setup: .venv/.synced
 

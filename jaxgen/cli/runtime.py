@@ -16,6 +16,7 @@ def use_compilation_cache() -> None:
     if jax.config.values["jax_compilation_cache_dir"] is None:
         base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         jax.config.update("jax_compilation_cache_dir", str(base / "jaxgen"))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
 def progress_bar() -> "Progress":

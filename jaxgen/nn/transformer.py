@@ -6,6 +6,8 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
+from jaxgen.parallel.remat import is_rematerialising
+
 
 def _normalise(tokens: Array) -> Array:
     centred = tokens - tokens.mean(-1, keepdims=True)
@@ -15,7 +17,7 @@ def _normalise(tokens: Array) -> Array:
 def stacked(layer: type[nn.Module], count: int) -> Any:
     """`count` layers in one `nn.scan`: the first argument is carried, and the rest are shared."""
     return nn.scan(
-        layer,
+        nn.remat(layer, prevent_cse=False) if is_rematerialising() else layer,
         variable_axes={"params": 0},
         split_rngs={"params": True},
         in_axes=nn.broadcast,

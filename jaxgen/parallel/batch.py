@@ -14,12 +14,17 @@ from jaxgen.parallel.mesh import by_batch, replicated
 _MOST_THREADS = 8
 
 
+def usable_cores() -> int:
+    """The cores that this process may run on, which a job scheduler may have narrowed."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def threads_for(mesh: Mesh) -> int:
     """How many chunks to run side by side.
 
     A small program keeps one CPU core busy. On an accelerator, two threads hide the transfers.
     """
-    cores = (os.cpu_count() or 1) if mesh.devices.flat[0].platform == "cpu" else 1
+    cores = usable_cores() if mesh.devices.flat[0].platform == "cpu" else 1
     return max(min(cores, _MOST_THREADS) // mesh.size, 2)
 
 
