@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 
+_CACHE_SETTINGS = ("JAX_COMPILATION_CACHE_DIR", "PYTHONDONTWRITEBYTECODE")  # Left at defaults.
+
 # A child's peak memory starts from its parent's, so a small process starts the command.
 _STOPWATCH = """
 import resource, subprocess, sys, time
@@ -35,7 +37,7 @@ class Shell(NamedTuple):
 
     def run(self, *arguments: object) -> Run:
         """Run `jaxgen ARGUMENTS`. A relative path among them is relative to `folder`."""
-        environment = {k: v for k, v in os.environ.items() if k != "JAX_COMPILATION_CACHE_DIR"}
+        environment = {k: v for k, v in os.environ.items() if k not in _CACHE_SETTINGS}
         usual_cache = Path(environment.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         environment.setdefault("HF_HOME", str(usual_cache / "huggingface"))  # Downloads stay put.
         environment["XDG_CACHE_HOME"] = str(self.folder / "cache")
