@@ -12,7 +12,8 @@ import pytest
 from tests.support import ROOT, missing, run_python
 
 PURE = [
-    "diffusion", "geometry.grids", "nn.transformer", "parallel", "training.optimizer",
+    "diffusion", "geometry.grids", "nn.transformer", "parallel", "parallel.ahead.report",
+    "training.program",
     "physcene.model", "physcene.task", "physcene.guidance", "physcene.sample",
     "physcene.shapes.model",
     "rog.model", "rog.task", "rog.guidance", "rog.sample",

@@ -10,6 +10,7 @@ from jaxgen.canor.datasets.shapes import open_shapes
 from jaxgen.canor.model import Model, Statistics
 from jaxgen.canor.store import save_model
 from jaxgen.canor.task import make_task
+from jaxgen.io.copies import on_disk
 from jaxgen.io.model_folder import IN_WORKDIR
 from jaxgen.training import TrainState, fit
 
@@ -18,12 +19,12 @@ _ANCHOR_EXAMPLES = 96
 
 def train(config: Config, data: Path, workdir: Path) -> Model:
     """Train on a data folder, or resume. Each checkpoint updates the workdir's model folder."""
-    shapes = open_shapes(data)
+    shapes = open_shapes(on_disk(data))
     real = shapes.individuals("train")
     examples = Examples(real, generate(config), config)
     held_out = None
     if "validation" in shapes.names:
-        held_out = Examples(shapes.individuals("validation"), [], config).batch
+        held_out = Examples(shapes.individuals("validation"), [], config).stream()
     first = (examples.draw(index, labelled=False) for index in range(_ANCHOR_EXAMPLES))
     anchors = find_anchors(first, config.encoder.blobs, mirror=config.data.mirror).round(4)
     statistics = Statistics(tuple(map(tuple, anchors.tolist())), shapes.source)
@@ -36,7 +37,7 @@ def train(config: Config, data: Path, workdir: Path) -> Model:
     settings["data"]["individuals"] = [f"{one.name} ({len(one.frames)})" for one in real]
     state = fit(
         make_task(config, statistics),
-        lambda step: examples.batch(step, labelled=step % config.loss.decode_every == 0),
+        examples.stream(label_every=config.loss.decode_every),
         config.train,
         workdir,
         validation_at=held_out,

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from jaxgen.cli import canor, physcene, rog, train
+from jaxgen.cli.compile import compile_ahead
 from jaxgen.errors import InputError
 
 app = typer.Typer(
@@ -20,6 +21,7 @@ app.add_typer(physcene.app, name="physcene")
 app.add_typer(rog.app, name="rog")
 app.add_typer(canor.app, name="canor")
 app.command()(train.train)
+app.command("compile")(compile_ahead)
 
 
 def _print_version(asked: bool) -> None:

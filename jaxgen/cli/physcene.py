@@ -1,6 +1,7 @@
 """`jaxgen physcene`."""
 
 import contextlib
+import functools
 import json
 import math
 import time
@@ -11,8 +12,10 @@ from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 import typer
 
 from jaxgen.cli import options
-from jaxgen.cli.runtime import comma_list, progress_bar, use_compilation_cache, warn
+from jaxgen.cli.runtime import comma_list, join_hosts, progress_bar, use_compilation_cache, warn
 from jaxgen.errors import require
+from jaxgen.io.copies import on_disk
+from jaxgen.io.storage import path_of
 
 if TYPE_CHECKING:
     from jaxgen.physcene.export.folder import Tally
@@ -177,13 +180,13 @@ def _warn_of_strays(kept: "Scene | HouseScene") -> None:
             )
 
 
-def _report(tally: "Tally", out: Path, seconds: float, guidance: str) -> None:
+def _report(tally: "Tally", out: Path, seconds: float, guidance: str, host: str) -> None:
     if tally.kept:
-        print(f"kept {tally.kept} finished samples")
+        print(f"{host}kept {tally.kept} finished samples")
     if tally.rooms:
         among = f" of {tally.scenes} scenes" * (tally.scenes != tally.rooms)
         print(
-            f"wrote {tally.rooms} room{'s' * (tally.rooms > 1)} to {out} in {seconds:.1f} s: "
+            f"{host}wrote {tally.rooms} room{'s' * (tally.rooms > 1)} to {out} in {seconds:.1f} s: "
             f"{tally.scenes - tally.invalid} valid{among}; "
             f"{tally.objects / tally.rooms:.1f} pieces, "
             f"{tally.joints / tally.rooms:.1f} joints and "
@@ -279,6 +282,7 @@ def sample(
     from jaxgen.physcene.store import load_model
 
     require_count(n)
+    share = join_hosts(lockstep=False)
     library = _library(libraries, library_only)
     kept = read_scene(keep, library=library) if keep else Scene(None, ())
     if keep:
@@ -300,10 +304,9 @@ def sample(
             robot_width=kept.robot_width if robot_width is None else robot_width,
         )  # fmt: skip
     with progress_bar() as bar:
-        row = bar.add_task("furnishing", total=n * len(inputs))
-        tally = write_batch(
-            batch, homes, force=force, resume=resume, advance=lambda: bar.advance(row)
-        )
+        row = bar.add_task("furnishing", total=n * len(inputs) // share.hosts)
+        advance = functools.partial(bar.advance, row)
+        tally = write_batch(batch, homes, force=force, resume=resume, share=share, advance=advance)
     if not room and not all(plan and plan.room for _, plan in rooms):
         types = loaded.catalogue.rooms
         print(f"with no room type given, used {types[0]}; --room takes {', '.join(types)}")
@@ -314,7 +317,7 @@ def sample(
     _warn_of_halls(inputs)
     _warn_of_unused(plans or [], units=units, scale=scale, layers=layers)
     _warn_of_strays(kept)
-    _report(tally, out, time.monotonic() - started, guidance)
+    _report(tally, path_of(out), time.monotonic() - started, guidance, share.label)
 
 
 def _judged(path: Path, library: "Library", simulate: bool) -> dict:
@@ -427,7 +430,7 @@ def evaluate(
     from jaxgen.physcene.store import load_model
 
     use_compilation_cache()
-    real, loaded = open_rooms(data).scenes(split), load_model(model)
+    real, loaded = open_rooms(on_disk(data)).scenes(split), load_model(model)
     if room is not None:
         wanted = loaded.catalogue.rooms[loaded.catalogue.room_index(room)]
         real = [scene for scene in real if scene.room == wanted]

@@ -8,7 +8,8 @@ from typing import Annotated, Literal
 import typer
 
 from jaxgen.cli import options
-from jaxgen.cli.runtime import comma_list, progress_bar, use_compilation_cache, warn
+from jaxgen.cli.runtime import comma_list, join_hosts, progress_bar, use_compilation_cache, warn
+from jaxgen.io.copies import on_disk
 
 app = typer.Typer(
     help="Animate a person handling an object.", no_args_is_help=True, rich_markup_mode=None
@@ -62,16 +63,18 @@ def sample(
         nearest_action,
         read_object,
     )
-    from jaxgen.rog.export.folder import missing_files, write_batch
+    from jaxgen.rog.export.folder import open_batch, write_batch
     from jaxgen.rog.store import load_model
 
     require_count(n)
+    share = join_hosts(lockstep=False)
     prop = read_object(mesh, up=up, units=units, notify=warn)
     use_compilation_cache()
     animator = Animator(load_model(model, relation=relation), guidance=guidance, steps=steps)
     order, kinds = Order(text, prop, seconds, seed), comma_list(formats)
     animator.request(order)  # Every mistake is refused before anything is printed.
-    missing = missing_files(out, order, n, kinds, force=force, resume=resume)
+    batch = open_batch(out, order, n, kinds, force=force, resume=resume, share=share)
+    kept, missing = batch.finished, len(batch.numbers) - batch.finished
     depth, width, height = prop.size
     print(f"{mesh}: {depth:.2f} x {width:.2f} m, and {height:.2f} m tall", flush=True)
     if not is_familiar(animator.model, text):
@@ -83,14 +86,14 @@ def sample(
         if action == "overhead" and seconds is not None and seconds < _OVERHEAD_SECONDS:
             warn(f"in under {_OVERHEAD_SECONDS} s an overhead lift seldom gets all the way up")
     with progress_bar() as bar:
-        row = bar.add_task("animating", total=len(missing))
-        write_batch(missing, animator, order, advance=lambda: bar.advance(row))
-    if len(missing) < n:
-        print(f"kept {n - len(missing)} finished clip{'s' * (n - len(missing) > 1)}")
+        row = bar.add_task("animating", total=missing)
+        write_batch(batch, animator, order, advance=lambda: bar.advance(row))
+    if kept:
+        print(f"{share.label}kept {kept} finished clip{'s' * (kept > 1)}")
     if missing:
         print(
-            f"wrote {len(missing)} clip{'s' * (len(missing) > 1)} to {out} as {', '.join(kinds)} "
-            f"in {time.monotonic() - started:.1f} s"
+            f"{share.label}wrote {missing} clip{'s' * (missing > 1)} to {batch.folder} as "
+            f"{', '.join(kinds)} in {time.monotonic() - started:.1f} s"
         )
 
 
@@ -146,7 +149,7 @@ def evaluate(
     from jaxgen.rog.store import load_model, load_network
 
     use_compilation_cache()
-    folder = open_clips(data)
+    folder = open_clips(on_disk(data))
     splits = ["test"] if folder.sizes.get("test", 0) >= _FEWEST_TO_MATCH else list(folder.sizes)
     captures = [capture for split in splits for capture in folder.captures(split)]
     captures = captures[:: max(len(captures) // (clips or len(captures)), 1)][:clips]

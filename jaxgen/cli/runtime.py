@@ -2,11 +2,14 @@
 
 import os
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING
+
+from jaxgen.io.storage import cache_folder
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+    from jaxgen.parallel.hosts import Share
 
 
 def use_compilation_cache() -> None:
@@ -14,9 +17,17 @@ def use_compilation_cache() -> None:
     import jax
 
     if jax.config.values["jax_compilation_cache_dir"] is None:
-        base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        jax.config.update("jax_compilation_cache_dir", str(base / "jaxgen"))
+        jax.config.update("jax_compilation_cache_dir", str(cache_folder()))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
+def join_hosts(*, lockstep: bool) -> "Share":
+    """Join the other hosts of a job, if a launcher has set JAXGEN_HOSTS. Do it before any array."""
+    from jaxgen.parallel import hosts
+
+    if setting := os.environ.get(hosts.VARIABLE, "").strip():
+        hosts.join(setting, lockstep=lockstep)
+    return hosts.own_share()
 
 
 def progress_bar() -> "Progress":

@@ -1,11 +1,13 @@
-"""Batches as a function of the step, so that the step is a run's whole data state."""
+"""Examples in an order that the seed fixes, so that the step is a run's whole data state."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import grain
 import jax
 import numpy as np
+
+from jaxgen.parallel import Stream
 
 
 def stack(examples: Sequence[Any]) -> Any:
@@ -13,7 +15,7 @@ def stack(examples: Sequence[Any]) -> Any:
     return jax.tree.map(lambda *leaves: np.array(leaves), *examples)
 
 
-def batches(examples: Any, batch_size: int, *, seed: int) -> Callable[[int], Any]:
-    """Make `batch_at(step)` over a random-access source of pytrees, shuffled anew each epoch."""
-    stream = grain.MapDataset.source(examples).shuffle(seed=seed).repeat()
-    return stream.batch(batch_size, batch_fn=stack).__getitem__
+def shuffled(examples: Any, *, seed: int) -> Stream:
+    """A random-access source of pytrees as a stream, shuffled anew each epoch."""
+    order = grain.MapDataset.source(examples).shuffle(seed=seed).repeat()
+    return Stream(lambda step, positions: stack([order[index] for index in positions.tolist()]))

@@ -7,9 +7,15 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from jaxgen.errors import require
+from jaxgen.io.storage import is_remote, path_of
+
 
 def write_bytes(path: Path, content: bytes) -> None:
     """Write a file, and the folders above it."""
+    if is_remote(path):
+        path_of(path).write_bytes(content)  # An object appears only once it is all uploaded.
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".partial-{os.urandom(8).hex()}")
     try:
@@ -22,6 +28,7 @@ def write_bytes(path: Path, content: bytes) -> None:
 @contextlib.contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """Give a scratch path, which takes the place of `path` if the block succeeds."""
+    require(not is_remote(path), f"{path_of(path)}: write this to a local folder, then upload it")
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=path.parent))

@@ -12,7 +12,9 @@ from flax import traverse_util
 
 from jaxgen.errors import InputError, require
 from jaxgen.io import atomic
+from jaxgen.io.copies import on_disk
 from jaxgen.io.documents import naming, parse, read_json, require_format
+from jaxgen.io.storage import path_of
 
 FORMAT = "jaxgen.model/1"
 MANIFEST, WEIGHTS, CARD = "model.json", "weights.safetensors", "README.md"
@@ -42,9 +44,10 @@ def write(folder: Path, manifest: Manifest, params: Any, card: str, *, dtype: st
 
 def locate(path: Path) -> Path:
     """The model folder that `path` is, or that the training workdir at `path` holds."""
+    path = path_of(path)
     for folder in (path, path / IN_WORKDIR):
-        if (folder / MANIFEST).is_file():
-            return folder
+        if (folder / MANIFEST).exists():
+            return on_disk(folder)
     require(path.exists(), f"{path}: no such folder")
     raise InputError(f"{path}: not a model folder or a workdir with a checkpoint (no {MANIFEST})")
 

@@ -1,6 +1,7 @@
-"""Device meshes, and mapping a function of one sample over them."""
+"""Device meshes, hosts, and mapping a function of one sample over them."""
 
 from jaxgen.parallel.batch import batch_map
-from jaxgen.parallel.mesh import data_mesh
+from jaxgen.parallel.feed import Stream
+from jaxgen.parallel.mesh import data_mesh, training_mesh
 
-__all__ = ["batch_map", "data_mesh"]
+__all__ = ["Stream", "batch_map", "data_mesh", "training_mesh"]

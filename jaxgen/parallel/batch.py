@@ -28,6 +28,16 @@ def threads_for(mesh: Mesh) -> int:
     return max(min(cores, _MOST_THREADS) // mesh.size, 2)
 
 
+def chunk_program(f: Callable[[Any, Any], Any], mesh: Mesh) -> Any:
+    """What `batch_map` runs on each chunk."""
+    whole, split = replicated(mesh).spec, by_batch(mesh).spec
+    # No sample talks to another, and check_vma would refuse loops whose length varies by shard.
+    each = jax.vmap(f, in_axes=(None, 0))
+    return jax.jit(
+        jax.shard_map(each, mesh=mesh, in_specs=(whole, split), out_specs=split, check_vma=False)
+    )
+
+
 def batch_map(f: Callable[[Any, Any], Any], mesh: Mesh, chunk: int) -> Callable[[Any, Any], Any]:
     """Turn `f(shared, one)` into `mapped(shared, each)`, through `jit(shard_map(vmap(f)))`.
 
@@ -41,17 +51,7 @@ def batch_map(f: Callable[[Any, Any], Any], mesh: Mesh, chunk: int) -> Callable[
     array([ 0, 10, 20, 30, 40], dtype=int32)
     """
     whole, split = replicated(mesh), by_batch(mesh)
-    # No sample talks to another, and check_vma would refuse loops whose length varies by shard.
-    run = jax.jit(
-        jax.shard_map(
-            jax.vmap(f, in_axes=(None, 0)),
-            mesh=mesh,
-            in_specs=(whole.spec, split.spec),
-            out_specs=split.spec,
-            check_vma=False,
-        )
-    )
-    size = chunk * mesh.size
+    run, size = chunk_program(f, mesh), chunk * mesh.size
     threads = threads_for(mesh)
 
     def mapped(shared: Any, each: Any) -> Any:

@@ -4,8 +4,9 @@ import dataclasses
 import hashlib
 from pathlib import Path
 
-from jaxgen.data.batches import batches
+from jaxgen.data.batches import shuffled
 from jaxgen.errors import require
+from jaxgen.io.copies import on_disk
 from jaxgen.io.model_folder import IN_WORKDIR
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.datasets.examples import Examples
@@ -21,7 +22,7 @@ from jaxgen.training import TrainState, fit
 
 def train(config: Config, data: Path, workdir: Path) -> Model:
     """Train on a data folder, or resume. Each checkpoint updates the workdir's model folder."""
-    rooms = open_rooms(data)
+    rooms = open_rooms(on_disk(data))
     scenes = rooms.scenes("train")
     catalogue = measure_catalogue(scenes, rooms.source)
     unseen = rooms.scenes("validation") if "validation" in rooms.sizes else []
@@ -46,17 +47,18 @@ def train(config: Config, data: Path, workdir: Path) -> Model:
         save_model(workdir / IN_WORKDIR, Model(state.ema, config, catalogue), step=int(state.step))
 
     settings = dataclasses.asdict(config)
-    del settings["full_guidance"], settings["diffusion"]["steps"]  # Only sampling reads these.
+    del settings["full_guidance"]  # Only sampling reads that, and these.
+    for name in ("steps", "eta", "order"):
+        settings["diffusion"].pop(name, None)
     if not config.loss.guided:
         del settings["paper_guidance"]
     settings["data"]["fingerprint"] = hashlib.sha256(repr(catalogue).encode()).hexdigest()[:12]
-    size = config.train.batch_size
     state = fit(
         task,
-        batches(examples, size, seed=config.train.seed),
+        shuffled(examples, seed=config.train.seed),
         config.train,
         workdir,
-        validation_at=batches(validation, size, seed=0) if len(validation) else None,
+        validation_at=shuffled(validation, seed=0) if len(validation) else None,
         settings=settings,
         on_checkpoint=export,
     )

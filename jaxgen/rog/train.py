@@ -3,7 +3,8 @@
 import dataclasses
 from pathlib import Path
 
-from jaxgen.data.batches import batches
+from jaxgen.data.batches import shuffled
+from jaxgen.io.copies import on_disk
 from jaxgen.io.model_folder import IN_WORKDIR
 from jaxgen.rog.config import Config
 from jaxgen.rog.datasets.clips import open_clips
@@ -18,7 +19,7 @@ from jaxgen.training import TrainState, fit
 
 def train(config: Config, data: Path, workdir: Path) -> Network:
     """Train on a data folder, or resume. Each checkpoint updates the workdir's model folder."""
-    clips = open_clips(data)
+    clips = open_clips(on_disk(data))
     if Path(config.text.encoder).is_dir():  # The model must find it again from any folder.
         text = dataclasses.replace(config.text, encoder=str(Path(config.text.encoder).resolve()))
         config = dataclasses.replace(config, text=text)
@@ -34,13 +35,12 @@ def train(config: Config, data: Path, workdir: Path) -> Network:
     del settings["paper_guidance"], settings["settle"]  # Only sampling reads these.
     settings["diffusion"] = {"noise": config.diffusion.noise}
     settings["data"]["fingerprint"] = corpus.fingerprint
-    size = config.train.batch_size
     state = fit(
         make_task(config, statistics),
-        batches(examples, size, seed=config.train.seed),
+        shuffled(examples, seed=config.train.seed),
         config.train,
         workdir,
-        validation_at=batches(held_out, size, seed=0) if len(held_out) else None,
+        validation_at=shuffled(held_out, seed=0) if len(held_out) else None,
         settings=settings,
         on_checkpoint=export,
     )

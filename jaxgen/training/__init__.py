@@ -7,7 +7,7 @@ from jaxgen.training.config import TrainConfig
 from jaxgen.training.step import Task, TrainState, init_state, make_step
 
 if TYPE_CHECKING:
-    from jaxgen.training.loop import fit
+    from jaxgen.training.loop import Preempted, fit
 
-__all__ = ["Task", "TrainConfig", "TrainState", "fit", "init_state", "make_step"]
-__getattr__ = lazy_exports(__name__, {"loop": ["fit"]})
+__all__ = ["Preempted", "Task", "TrainConfig", "TrainState", "fit", "init_state", "make_step"]
+__getattr__ = lazy_exports(__name__, {"loop": ["Preempted", "fit"]})

@@ -44,6 +44,12 @@ class TrainConfig:
     checkpoint_every: int = 500
     keep_checkpoints: int = 2
     weights_dtype: Literal["float32", "float16"] = "float32"
+    batch_per: Literal["step", "device"] = "step"
+    fsdp: int = 1
+    matmuls: Literal["default", "bfloat16", "float32"] = "default"
+    remat: bool = False
+    profile_from: int = 10
+    profile_steps: int = 0
 
     def __post_init__(self) -> None:
         require_positive(self, "steps", "batch_size", "learning_rate", "muon_learning_rate")
@@ -52,12 +58,18 @@ class TrainConfig:
         whole = self.batch_size % self.accumulate == 0
         require(whole, f"batch_size must be a multiple of accumulate ({self.accumulate})")
         require_within(self, 0, math.inf, "weight_decay", "warmup_steps")
+        require_within(self, 0, math.inf, "fsdp", "profile_from", "profile_steps")
         require_within(self, 0, 1, "decay_share", "ema_decay")
         require_within(self, 0, 2**32 - 1, "seed")
+
+    def batch_on(self, devices: int) -> int:
+        """The examples in one step of a new run."""
+        return self.batch_size * (devices if self.batch_per == "device" else 1)
 
 
 ADJUSTABLE = (
     "steps", "log_every", "validate_every", "validation_batches", "checkpoint_every",
-    "keep_checkpoints", "weights_dtype",
+    "keep_checkpoints", "weights_dtype", "accumulate", "fsdp", "matmuls", "remat", "profile_from",
+    "profile_steps",
 )  # fmt: skip
 """The fields that may change when a run resumes."""

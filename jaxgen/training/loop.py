@@ -1,6 +1,7 @@
 """The training loop."""
 
-import functools
+import contextlib
+import signal
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,25 @@ import numpy as np
 from jax.sharding import Mesh
 
 from jaxgen.errors import require
-from jaxgen.parallel.mesh import by_batch, data_mesh, replicated
-from jaxgen.training import workdir as runs
+from jaxgen.io.documents import naming
+from jaxgen.io.storage import path_of
+from jaxgen.parallel import hosts
+from jaxgen.parallel.feed import Source, batch_on, prefetched
+from jaxgen.parallel.mesh import training_mesh
+from jaxgen.training.checkpoints import Checkpoints
 from jaxgen.training.config import TrainConfig
-from jaxgen.training.log import open_log
-from jaxgen.training.optimizer import make_optimizer
-from jaxgen.training.step import Metrics, Task, TrainState, init_state, make_step
+from jaxgen.training.log import Log, say
+from jaxgen.training.program import Program
+from jaxgen.training.step import Metrics, Task, TrainState
+from jaxgen.training.workdir import claimed
+
+
+class Preempted(SystemExit):
+    """`fit` got SIGTERM, and saved `step`. Unless caught, it ends the process with code 143."""
+
+    def __init__(self, step: int) -> None:
+        super().__init__(128 + signal.SIGTERM)
+        self.step = step
 
 
 def _mean(history: Sequence[Metrics]) -> dict[str, float]:
@@ -24,26 +38,23 @@ def _mean(history: Sequence[Metrics]) -> dict[str, float]:
     return {name: float(np.mean([metrics[name] for metrics in history])) for name in history[0]}
 
 
-def _validator(
-    task: Task, batch_at: Callable[[int], Any], batches: int, mesh: Mesh
-) -> Callable[[TrainState], dict[str, float]]:
-    """Score the averaged weights on the same batches and noise each time, so scores compare."""
-
-    @functools.partial(jax.jit, in_shardings=(replicated(mesh), by_batch(mesh), None))
-    def score(state: TrainState, batch: Any, index: int) -> Metrics:
-        loss, metrics = task.loss(state.ema, jax.random.key(index), batch, state.step)
-        return {"loss": loss, **metrics}
-
-    return lambda state: _mean([score(state, batch_at(index), index) for index in range(batches)])
+def _finite_mean(history: Sequence[Metrics], workdir: Path, step: int) -> dict[str, float]:
+    means = _mean(history)
+    require(
+        bool(np.isfinite(means["loss"] + means["gradient_norm"])),
+        f"{workdir}: the loss was no longer finite by step {step}; the checkpoints are from "
+        "before that. Try a lower train.learning_rate",
+    )
+    return means
 
 
 def fit(
     task: Task,
-    batch_at: Callable[[int], Any],
+    batch_at: Source,
     config: TrainConfig,
     workdir: str | Path,
     *,
-    validation_at: Callable[[int], Any] | None = None,
+    validation_at: Source | None = None,
     settings: Mapping[str, Any] | None = None,
     on_checkpoint: Callable[[TrainState], None] | None = None,
     mesh: Mesh | None = None,
@@ -51,57 +62,78 @@ def fit(
     """Train to `config.steps`, going on from the newest checkpoint in `workdir` if it has one.
 
     `batch_at(step)` must depend on the step alone: a resumed run then ends bit-identical to an
-    unbroken one. `settings` is whatever else defines the run, as JSON; resuming with different
-    ones is refused. `on_checkpoint(state)` runs at every save, to export the weights.
+    unbroken one. If it is a `Stream`, each host makes only its own rows. `settings` is whatever
+    else defines the run, as JSON; resuming with different ones is refused. `on_checkpoint(state)`
+    runs on the first host at every save, to export `state.ema`. After SIGTERM, it saves and raises
+    `Preempted`.
     """
-    workdir, mesh = Path(workdir), data_mesh() if mesh is None else mesh
-    require(
-        config.batch_size % mesh.size == 0,
-        f"train.batch_size ({config.batch_size}) must be a multiple of the {mesh.size} devices",
-    )
-    chex.assert_trees_all_equal_shapes(jax.tree.map(lambda x: x[0], batch_at(0)), task.batch_spec)
-    runs.claim(workdir, config, settings or {})
+    workdir, mesh = path_of(workdir), training_mesh(config.fsdp) if mesh is None else mesh
+    with contextlib.ExitStack() as stack:
+        size = stack.enter_context(claimed(workdir, config, settings or {}, mesh.size))
+        program = Program(task, config, mesh)
 
-    optimizer, whole = make_optimizer(config), replicated(mesh)
-    initial = functools.partial(init_state, task, optimizer, config.seed)
-    train_step = jax.jit(
-        make_step(task, optimizer, ema_decay=config.ema_decay, accumulate=config.accumulate),
-        in_shardings=(whole, by_batch(mesh)),
-        out_shardings=whole,
-        donate_argnums=0,
-    )
-    validate = validation_at and _validator(task, validation_at, config.validation_batches, mesh)
-    export = on_checkpoint or (lambda state: None)
+        def export(state: TrainState) -> None:
+            if on_checkpoint is None:
+                return
+            whole = program.with_whole_average(state)
 
-    with runs.open_checkpoints(workdir, config.keep_checkpoints) as checkpoints:
-        if checkpoints.latest_step() is None:
-            state = jax.jit(initial, out_shardings=whole)()
+            def write() -> None:
+                with naming(workdir):
+                    on_checkpoint(whole)
+
+            hosts.on_first_host(write)
+
+        def validate(state: TrainState) -> dict[str, float]:
+            """On the same batches and noise each time, so that scores compare."""
+            if validation_at is None:
+                return {}
+            indices = range(config.validation_batches)
+            batches = (batch_on(mesh, validation_at, size, index) for index in indices)
+            return _mean([program.score(state, b, index) for index, b in enumerate(batches)])
+
+        def checked_batch(step: int) -> Any:
+            batch = batch_on(mesh, batch_at, size, step)
+            one = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape[1:], x.dtype), batch)
+            chex.assert_trees_all_equal_shapes(one, task.batch_spec)
+            return batch
+
+        checkpoints = stack.enter_context(Checkpoints(workdir, config.keep_checkpoints))
+        if (state := checkpoints.restore(program.state)) is None:
+            state = program.init()
         else:
-            state = runs.restore(checkpoints, jax.eval_shape(initial), whole)
-            print(f"resuming from step {int(state.step)}", flush=True)
-            export(state)  # The run may have died between its save and its export.
+            say(f"resuming from step {int(state.step)}")
+            export(state)  # It may have died before its export.
+        if mesh.size > 1 or size != config.batch_size:
+            axes = " x ".join(f"{count} {name}" for name, count in mesh.shape.items())
+            say(f"batches of {size} on {jax.process_count()} hosts, {mesh.size} devices ({axes})")
 
-        recent: list[Metrics] = []
-        with open_log(workdir, int(state.step), config.steps) as log:
-            for step in range(int(state.step) + 1, config.steps + 1):
-                state, metrics = train_step(state, batch_at(step - 1))
-                recent.append(metrics)
-                log.advance(step)
-                logs, validates, saves = (
-                    step % every == 0 or step == config.steps
-                    for every in (config.log_every, config.validate_every, config.checkpoint_every)
-                )
-                if logs or validates or saves:
-                    means, recent = _mean(recent), []
-                    require(
-                        bool(np.isfinite(means["loss"] + means["gradient_norm"])),
-                        f"{workdir}: the loss was no longer finite by step {step}; the checkpoints "
-                        "are from before that. Try a lower train.learning_rate",
-                    )
-                    log.train(step, means)
-                if validates and validate:
-                    log.validation(step, validate(state))
-                if saves:
-                    runs.save(checkpoints, state)
-                    export(state)
-    return state
+        first, recent = int(state.step), list[Metrics]()
+        log = stack.enter_context(Log(workdir, config, size, first).open())
+        told = stack.enter_context(hosts.preemption_notice())
+        batches = prefetched(checked_batch, range(first, config.steps))
+        for step, batch in enumerate(stack.enter_context(contextlib.closing(batches)), first + 1):
+            state, metrics = program.step(state, batch)
+            # One step stays in flight. With more, a notice would wait for them all.
+            jax.block_until_ready(recent[-1:])
+            recent.append(metrics)
+            log.advance(step)
+            stops = told(step) and step < config.steps
+            logs, validates, saves = (
+                step % every == 0 or step == config.steps
+                for every in (config.log_every, config.validate_every, config.checkpoint_every)
+            )
+            if logs or validates or saves or stops:
+                log.train(step, _finite_mean(recent, workdir, step))
+                recent.clear()
+                checkpoints.check()
+            if validates and not stops:
+                log.line(step, validate(state))
+            if saves or stops:
+                checkpoints.save(state)
+                export(state)
+                log.flush()
+            if stops:
+                checkpoints.wait()
+                say(f"preempted: saved step {step}; repeat the command to resume")
+                raise Preempted(step)
+        return program.with_whole_average(state)

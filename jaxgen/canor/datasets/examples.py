@@ -16,6 +16,7 @@ from jaxgen.canor.shape import Shape
 from jaxgen.canor.task import Example
 from jaxgen.data.batches import stack
 from jaxgen.io.surfaces import unit
+from jaxgen.parallel import Stream
 
 _REST_SHARE = 0.7  # Of sources. Users mostly rig a mesh that stands at rest.
 _ROUGH_SHARE = 0.15  # Of frames, whose normals are as noisy as those estimated from a scan.
@@ -76,9 +77,14 @@ class Examples:
             shapes = [s.moved(s.vertices @ turn.T) for s, turn in zip(shapes, turns, strict=True)]
         return shapes, individual.matched
 
-    def batch(self, step: int, *, labelled: bool = True) -> Example:
-        size = self._config.train.batch_size
-        return stack([self.draw(step * size + i, labelled=labelled) for i in range(size)])
+    def stream(self, *, label_every: int = 1) -> Stream:
+        """The examples in turn, labelled in one step of every `label_every`."""
+
+        def read(step: int, positions: np.ndarray) -> Example:
+            labelled = step % label_every == 0
+            return stack([self.draw(index, labelled=labelled) for index in positions.tolist()])
+
+        return Stream(read)
 
     def draw(self, index: int, *, labelled: bool = True) -> Example:
         """Unless `labelled`, the costly part that only the decoder reads is left zero."""

@@ -2,12 +2,13 @@
 
 import dataclasses
 import itertools
-import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from jaxgen.errors import require
 from jaxgen.io.documents import naming
+from jaxgen.io.ledger import EXISTS, Ledger
+from jaxgen.parallel.hosts import ALL, Share
 from jaxgen.physcene.export.glb import write_glb
 from jaxgen.physcene.export.mjcf import write_mjcf
 from jaxgen.physcene.export.picture import write_png
@@ -79,12 +80,6 @@ class Batch:
     def stem(self, plan: int, index: int) -> str:
         return f"{self.stems[plan]}_{index:04d}"
 
-    def names(self, plan: int, index: int) -> dict[str, str]:
-        stem = self.stem(plan, index)
-        return {
-            kind: stem + ending for kind, (ending, _) in WRITERS.items() if kind in self.formats
-        }
-
     @property
     def overview(self) -> str:
         return f"{self.stems[0]}_{OVERVIEW}.png" if len(self.stems) == 1 else f"{OVERVIEW}.png"
@@ -108,43 +103,42 @@ def write_batch(
     *,
     force: bool = False,
     resume: bool = False,
-    advance: Callable[[], None] = lambda: None,
+    share: Share = ALL,
+    advance: Callable[[int], None] = lambda count: None,
 ) -> Tally:
-    """Sample and write. `force` replaces existing files, and `resume` keeps finished samples."""
-    require(not (force and resume), "--force replaces files and --resume keeps them: choose one")
-    with naming(batch.folder):
-        present = set(os.listdir(batch.folder)) if batch.folder.exists() and not force else set()
-    advice = "exists; pass --force to replace it, or --resume to finish an interrupted batch"
-    for pair in batch.pairs() if present else ():
-        for kind, name in batch.names(*pair).items():
-            require(resume or name not in present, f"{batch.folder / name} {advice}")
-            if kind == "json" and name in present:
-                _require_same_run(batch.folder / name, homes, pair[0])
-    draws_overview = OVERVIEW in batch.formats
-    clash = draws_overview and batch.overview in present and not resume
-    require(not clash, f"{batch.folder / batch.overview} {advice}")
+    """Sample and write this host's share. `force` replaces files, and `resume` keeps them.
 
-    shown = set(itertools.islice(batch.pairs(), OVERVIEW_SCENES * draws_overview))
-    wanted = (p for p in batch.pairs() if p in shown or set(batch.names(*p).values()) - present)
-    pairs, requests = itertools.tee(wanted)
-    tally, sheet = Tally(), {}
+    The first host draws the overview.
+    """
+    endings = {kind: ending for kind, (ending, _) in WRITERS.items() if kind in batch.formats}
+    ledger = Ledger(
+        batch.folder, batch.stems, batch.n, endings, force=force, resume=resume, share=share
+    )
+    for plan, path in ledger.witnesses("json"):
+        _require_same_run(path, homes, plan)
+    overview, draws_overview = ledger.folder / batch.overview, OVERVIEW in batch.formats
+    shown = list(
+        itertools.islice(batch.pairs(), OVERVIEW_SCENES * draws_overview * (not share.host))
+    )
+    require(not shown or force or resume or not overview.exists(), f"{overview} {EXISTS}")
+
+    rest = (p for p in ledger.pairs() if p not in shown and ledger.missing(p))
+    pairs, requests = itertools.tee(itertools.chain(shown, rest))
+    tally, sheet = Tally(kept=ledger.finished), {}
+    advance(tally.kept)
     for pair, scene in zip(pairs, homes.scenes(requests), strict=True):
-        names = batch.names(*pair)
-        missing = {kind: name for kind, name in names.items() if name not in present}
-        for kind, name in missing.items():
-            with naming(batch.folder / name):
-                WRITERS[kind][1](batch.folder / name, scene)
-        if missing or not names:
+        missing = ledger.missing(pair)
+        if pair in ledger and (missing or not endings):
+            for kind, path in missing.items():
+                with naming(path):
+                    WRITERS[kind][1](path, scene)
             tally.add(scene)
+            advance(1)
         if pair in shown:
             sheet[pair] = scene
-        advance()
-    if resume:
-        tally.kept = len(batch.stems) * batch.n - tally.scenes
     if sheet:
-        tally.overview = batch.folder / batch.overview
-        with naming(tally.overview):
+        tally.overview = overview
+        with naming(overview):
             titles = [batch.stem(*pair) for pair in sorted(sheet)]
-            scenes = [sheet[pair] for pair in sorted(sheet)]
-            write_png(tally.overview, scenes, size=480, titles=titles)
+            write_png(overview, [sheet[pair] for pair in sorted(sheet)], size=480, titles=titles)
     return tally

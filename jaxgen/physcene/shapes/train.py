@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxgen.data.batches import batches
+from jaxgen.data.batches import shuffled
+from jaxgen.io.copies import on_disk
 from jaxgen.io.model_folder import IN_WORKDIR
 from jaxgen.physcene.datasets.rooms import open_rooms
 from jaxgen.physcene.furniture.built_in import furniture_designs
@@ -55,7 +56,7 @@ class Clouds:
 
 def train(config: Config, data: Path, workdir: Path) -> ShapeModel:
     """Train, or resume. Each checkpoint updates the workdir's model folder."""
-    rooms = open_rooms(data)
+    rooms = open_rooms(on_disk(data))
     designs = (*furniture_designs(), *read_library(config.data.libraries).own)
     unseen = rooms.scenes("validation") if "validation" in rooms.sizes else []
 
@@ -63,13 +64,12 @@ def train(config: Config, data: Path, workdir: Path) -> ShapeModel:
         model = ShapeModel(state.ema, config)
         save_shapes(workdir / IN_WORKDIR, model, step=int(state.step), source=rooms.source)
 
-    size = config.train.batch_size
     state = fit(
         make_task(config),
-        batches(Clouds(designs, rooms.scenes("train"), config, 0), size, seed=config.train.seed),
+        shuffled(Clouds(designs, rooms.scenes("train"), config, 0), seed=config.train.seed),
         config.train,
         workdir,
-        validation_at=batches(Clouds(designs, unseen, config, 1), size, seed=0),
+        validation_at=shuffled(Clouds(designs, unseen, config, 1), seed=0),
         settings=dataclasses.asdict(config),
         on_checkpoint=export,
     )

@@ -1,14 +1,15 @@
 """Stream a batch of clips into a folder."""
 
 import functools
-import os
-from collections.abc import Callable, Mapping, Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from jaxgen.errors import require
-from jaxgen.io.documents import naming
+from jaxgen.io.ledger import Ledger
+from jaxgen.parallel.hosts import ALL, Share
 from jaxgen.rog.animation import Animator, Order
 from jaxgen.rog.export.bvh import write_bvh
 from jaxgen.rog.export.glb import write_glb
@@ -39,45 +40,37 @@ def _require_same_order(path: Path, order: Order) -> None:
     )
 
 
-def missing_files(
-    folder: Path, order: Order, n: int, formats: Sequence[str], *, force: bool, resume: bool
-) -> dict[int, list[Path]]:
-    """The files to write for each unfinished clip of `n`, as `motion_0000.<format>`.
+def open_batch(
+    folder: Path,
+    order: Order,
+    n: int,
+    formats: Sequence[str],
+    *,
+    force: bool,
+    resume: bool,
+    share: Share = ALL,
+) -> Ledger:
+    """This host's share of `n` clips, as `motion_0000.<format>`.
 
     `force` replaces existing files, and `resume` keeps them.
     """
     require(bool(formats), f"--format takes some of {', '.join(FORMATS)}")
     for kind in formats:
         require(kind in FORMATS, f"unknown format {kind!r}; use some of {', '.join(FORMATS)}")
-    require(not (force and resume), "--force replaces files and --resume keeps them: choose one")
-    with naming(folder):
-        present = set(os.listdir(folder)) if folder.exists() else set()
-    present = set() if force else present
-
-    def names(index: int) -> set[str]:
-        return {f"motion_{index:04d}.{kind}" for kind in formats}
-
-    advice = "exists; pass --force to replace it, or --resume to finish an interrupted batch"
-    for index in range(n) if present else ():
-        for name in sorted(names(index) & present):
-            require(resume, f"{folder / name} {advice}")
-            if name.endswith(".npz"):
-                _require_same_order(folder / name, order)
-
-    missing = ((index, sorted(names(index) - present)) for index in range(n))
-    return {index: [folder / name for name in files] for index, files in missing if files}
+    endings = {kind: f".{kind}" for kind in formats}
+    ledger = Ledger(folder, ["motion"], n, endings, force=force, resume=resume, share=share)
+    for _, path in ledger.witnesses("npz"):
+        _require_same_order(path, order)
+    return ledger
 
 
 def write_batch(
-    files: Mapping[int, Sequence[Path]],
-    animator: Animator,
-    order: Order,
-    *,
-    advance: Callable[[], None],
+    ledger: Ledger, animator: Animator, order: Order, *, advance: Callable[[], None]
 ) -> None:
-    """Make the numbered clips like `order`, and write each to its `files`."""
-    motions = animator.motions(order._replace(number=number) for number in files)
-    for paths, motion in zip(files.values(), motions, strict=True):
-        for path in paths:
+    """Make each unfinished clip like `order`, and write its missing files."""
+    pairs, requests = itertools.tee(filter(ledger.missing, ledger.pairs()))
+    motions = animator.motions(order._replace(number=number) for _, number in requests)
+    for pair, motion in zip(pairs, motions, strict=True):
+        for path in ledger.missing(pair).values():
             _write(path, motion, order)
         advance()

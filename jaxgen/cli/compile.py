@@ -1,0 +1,106 @@
+"""`jaxgen compile`."""
+
+import json
+import os
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+import typer
+
+from jaxgen.cli import options, tasks
+from jaxgen.errors import require
+
+# With no TPU, libtpu would otherwise wait on Google Cloud's metadata server.
+_OFFLINE = {
+    "TPU_SKIP_MDS_QUERY": "1",
+    "NO_GCE_CHECK": "true",
+    "ENABLE_RUNTIME_UPTIME_TELEMETRY": "0",
+}
+
+
+def _size(count: float) -> str:
+    return f"{count / 2**30:.2f} GiB" if count >= 2**30 else f"{count / 2**20:.1f} MiB"
+
+
+def _lines(report: dict[str, Any]) -> Iterator[str]:
+    mesh = " x ".join(f"{count} {name}" for name, count in report["mesh"].items())
+    yield (
+        f"{report['program']} for {report['tpu']}: {report['chips']} chips ({mesh}), "
+        f"batches of {report['batch']:,}"
+    )
+    if report["compiler"] == "cpu":
+        yield "simulated with the CPU's compiler: libtpu's memory and collectives will differ"
+    needed = _size(report["memory_bytes"]) if report["memory_bytes"] else "more than all"
+    verdict = "fits" if report["fits"] else "DOES NOT FIT"
+    yield f"memory a chip: {needed} of {_size(report['capacity_bytes'])}: {verdict}"
+    if "state_bytes" in report:
+        yield f"  of which parameters, average and optimiser: {_size(report['state_bytes'])}"
+    if not report["fits"] and "state_bytes" in report:
+        yield "  try a lower train.batch_size, train.remat=true, train.accumulate or train.fsdp=0"
+    yield f"matmuls a chip: {report['flops'] / 1e9:,.1f} GFLOP"
+    if "error" in report:
+        yield f"the compiler said: {report['error']}"
+        return
+    yield "collectives:" + " none" * (not report["collectives"])
+    for kind, traffic in report["collectives"].items():
+        yield f"  {kind}: {traffic['count']:,}, {_size(traffic['bytes'])} in all"
+    share = report["estimate"]["communication_share"]
+    time = {name: 1e3 * value for name, value in report["estimate"].items()}
+    yield (
+        f"estimate, at the chips' peak rates: {time['least_seconds']:.3g} ms or more "
+        f"({time['matmul_seconds']:.3g} ms of matmuls, {time['communication_seconds']:.3g} ms of "
+        f"collectives); with no overlap, {share:.0%} is communication"
+    )
+
+
+def compile_ahead(
+    config: tasks.ConfigName,
+    tpu: Annotated[str, typer.Option(help="A slice of v4, v5e, v5p or v6e, such as v5e-256.")],
+    slices: Annotated[int, typer.Option(help="How many such slices.")] = 1,
+    sampler: Annotated[
+        bool, typer.Option("--sampler", help="Compile the sampler in place of the train step.")
+    ] = False,
+    guidance: Annotated[
+        Literal["full", "paper", "none"], typer.Option(help="The sampler's guidance.")
+    ] = "full",
+    simulate: Annotated[
+        bool, typer.Option("--simulate", help="Use the CPU's compiler, which needs no libtpu.")
+    ] = False,
+    settings: tasks.Settings = None,
+    as_json: options.Json = False,
+) -> None:
+    """Compile for a TPU slice, with no TPU and no data. Exit code 1 if it doesn't fit."""
+    os.environ.update(_OFFLINE)
+    import jax
+
+    jax.config.update("jax_platforms", "cpu")
+
+    from jaxgen.parallel.ahead import tpus
+    from jaxgen.parallel.ahead.report import bytes_a_device, report
+    from jaxgen.parallel.mesh import FSDP, training_mesh
+    from jaxgen.training.program import Program, require_even_batch
+
+    target = tpus.find_tpu(tpu, slices)
+    method, parsed = tasks.open_config(config, settings)
+    stand_in, train = method.module("stand_in"), parsed.train
+    if sampler:
+        require(hasattr(stand_in, "sampler"), f"{config}: only physcene and rog have a sampler")
+    else:
+        require_even_batch(train.batch_on(target.chips), train, target.chips)
+    devices = (tpus.simulated_devices if simulate else tpus.described_devices)(target)
+    mesh = training_mesh(1 if sampler else train.fsdp, devices, slices=slices)
+
+    about: dict[str, Any] = {"tpu": tpu, "slices": slices, "mesh": dict(mesh.shape)}
+    if sampler:
+        shapes = stand_in.sampler(parsed, guidance)
+        about |= {"program": "sampler", "batch": shapes.chunk * mesh.size}
+        traced = shapes.trace(mesh)
+    else:
+        program = Program(stand_in.task(parsed), train, mesh)
+        about |= {"program": "train step", "batch": train.batch_on(mesh.size)}
+        about["state_bytes"] = bytes_a_device(program.state)
+        traced = program.trace(about["batch"])
+    found = report(traced, target, simulated=simulate, shards=mesh.shape[FSDP]) | about
+    print(json.dumps(found) if as_json else "\n".join(_lines(found)))
+    if not found["fits"]:
+        raise typer.Exit(1)

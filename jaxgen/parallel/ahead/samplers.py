@@ -1,0 +1,36 @@
+"""A sampler as shapes alone."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+from jax.sharding import Mesh
+
+from jaxgen.parallel.batch import chunk_program
+from jaxgen.parallel.mesh import by_batch, replicated
+
+
+class Sampler(NamedTuple):
+    """`draw(key, model, request)`, the shapes of the last two, and the samples a device takes."""
+
+    draw: Callable[[Any, Any, Any], Any]
+    model: Any
+    request: Any
+    chunk: int
+
+    def trace(self, mesh: Mesh) -> Any:
+        """One chunk of `batch_map`, traced."""
+
+        def placed(tree: Any, sharding: Any, *rows: int) -> Any:
+            return jax.tree.map(
+                lambda x: jax.ShapeDtypeStruct((*rows, *x.shape), x.dtype, sharding=sharding), tree
+            )
+
+        def one(model: Any, each: Any) -> Any:
+            return self.draw(jax.random.key(each[0]), model, each[1])
+
+        each = jax.ShapeDtypeStruct((), "uint32"), self.request
+        return chunk_program(one, mesh).trace(
+            placed(self.model, replicated(mesh)),
+            placed(each, by_batch(mesh), self.chunk * mesh.size),
+        )

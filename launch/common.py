@@ -1,0 +1,54 @@
+"""What the launchers share. They need only Python's standard library."""
+
+import argparse
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+
+FINAL = (0, 2)
+"""Exit codes that a restart would only repeat: success, and a mistake in the command."""
+
+
+def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """Add the common options. `command` is what follows `--`, made safe to repeat."""
+    parser.add_argument("--restarts", type=int, default=20, help="the most restarts (default 20)")
+    parser.add_argument("--dry-run", action="store_true", help="print the commands; run nothing")
+    parser.usage = "%(prog)s [options] -- JAXGEN ARGUMENTS"
+    given = sys.argv[1:]
+    split = given.index("--") if "--" in given else len(given)
+    options, command = parser.parse_args(given[:split]), given[split + 1 :]
+    command = command[1:] if command[:1] == ["jaxgen"] else command
+    samples = command[1:2] == ["sample"]
+    if command[:1] != ["train"] and not samples:
+        parser.error("after --, give `train ...`, `physcene sample ...` or `rog sample ...`")
+    if "--force" in command:
+        parser.error("with --force, each restart would begin again; choose an empty --out")
+    if any("\n" in word for word in command):
+        parser.error("an argument has a line break in it")
+    if options.restarts < 0:
+        parser.error("--restarts must be 0 or more")
+    options.command = command + ["--resume"] * (samples and "--resume" not in command)
+    return options
+
+
+def run(command: Sequence[str], *, dry: bool) -> int:
+    print(shlex.join(command), flush=True)
+    try:
+        return 0 if dry else subprocess.run(command).returncode
+    except FileNotFoundError:
+        print(f"error: {command[0]} is not installed, or not on the PATH", file=sys.stderr)
+        sys.exit(2)
+
+
+def keep_trying(attempt: Callable[[], int], restarts: int, *, pause: float) -> int:
+    """Run `attempt` until its exit code is final."""
+    code = attempt()
+    for count in range(1, restarts + 1):
+        if code in FINAL:
+            break
+        print(f"exit code {code}: restart {count} of {restarts}", file=sys.stderr, flush=True)
+        time.sleep(pause)
+        code = attempt()
+    return code

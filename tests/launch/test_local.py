@@ -1,0 +1,67 @@
+"""The real commands as two processes, through launch/local.py."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from tests.support import ROOT, contents, run_python
+
+LAUNCH = [ROOT / "launch" / "local.py", "--restarts", "1", "--"]
+
+
+def test_two_processes_train_as_one_though_one_is_killed(tiny_data, tmp_path):
+    settings = ["model.layers=1", "train.steps=150", "train.checkpoint_every=10"]
+    command = ["train", "physcene/smoke", "--data", tiny_data]
+    command += [word for setting in settings for word in ("--set", setting)]
+    quick = {"JAX_DISABLE_MOST_OPTIMIZATIONS": "true"}
+    alone = run_python("-m", "jaxgen", *command, "--workdir", tmp_path / "one", **quick)
+
+    command += ["--workdir", tmp_path / "two", "--set", "train.fsdp=2"]
+    with (tmp_path / "log").open("w") as log:
+        launcher = subprocess.Popen(
+            [sys.executable, *LAUNCH, *command],
+            env=os.environ | quick, stdout=log, stderr=log, start_new_session=True,
+        )  # fmt: skip
+    try:
+        while not (tmp_path / "two/checkpoints/10").exists():
+            assert launcher.poll() is None, (tmp_path / "log").read_text()
+            time.sleep(0.01)
+        children = subprocess.check_output(["pgrep", "-P", str(launcher.pid)], text=True).split()
+        os.kill(int(children[-1]), signal.SIGKILL)
+        code = launcher.wait(timeout=600)
+    except BaseException:
+        os.killpg(launcher.pid, signal.SIGKILL)
+        raise
+    together = (tmp_path / "log").read_text()
+    assert code == 0 and len(children) == 2, together
+    assert "restart 1 of 1" in together and together.count("resuming from step") == 1
+
+    one, two = (
+        re.findall(r"150/150: loss (\S+), validation loss (\S+),", t) for t in (alone, together)
+    )
+    assert len(two) == 1 and np.array(two, float) == pytest.approx(np.array(one, float), abs=2e-3)
+    one, two = (
+        safetensors.numpy.load_file(tmp_path / name / "model/weights.safetensors")
+        for name in ("one", "two")
+    )
+    assert np.concatenate([np.abs(one[k] - two[k]).ravel() for k in one]).mean() < 1e-3
+
+
+def test_two_processes_share_the_samples_and_finish_what_is_missing(tmp_path):
+    command = ["physcene", "sample", "-n", "5", "--guidance", "none", "--steps", "2"]
+    run_python("-m", "jaxgen", *command, "--out", tmp_path / "one")
+    (tmp_path / "two").mkdir()
+    (tmp_path / "two/example_0002.json").write_bytes(
+        contents(tmp_path / "one")["example_0002.json"]
+    )
+    output = run_python(*LAUNCH, *command, "--out", tmp_path / "two")
+    assert contents(tmp_path / "two") == contents(tmp_path / "one")
+    for line in ("0 of 2: kept 1", "0 of 2: wrote 2 rooms", "1 of 2: wrote 2 rooms"):
+        assert f"host {line}" in output

@@ -1,0 +1,47 @@
+"""Two real processes over loopback, with two simulated devices each."""
+
+import re
+import socket
+
+import numpy as np
+
+from tests.training import toy
+
+
+def two_hosts(workdir, *, second=(), code=0, **changes):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    hosts = [
+        toy.start(
+            workdir,
+            {"JAXGEN_HOSTS": f"{index}/2@{address}", "JAX_NUM_CPU_DEVICES": "2"},
+            **changes | dict(own),
+        )
+        for index, own in enumerate([(), second])
+    ]
+    try:
+        return [toy.finish(host, code) for host in hosts]
+    finally:
+        hosts[1].kill()
+
+
+def test_a_notice_to_one_host_stops_both_and_the_run_goes_on_with_one(tmp_path, capsys):
+    options = {"steps": 400, "batch_size": 2, "batch_per": "device", "checkpoint_every": 1000}
+    notice = {"when": 25, "at": "import signal; os.kill(os.getpid(), signal.SIGTERM)"}
+    first, second = two_hosts(tmp_path / "run", second=notice, code=143, fsdp=4, **options)
+    assert "rows read: [0, 1, 2, 3]" in first and "rows read: [4, 5, 6, 7]" in second
+    assert "step 20/400" in first and "step 20/400" not in second
+    assert len(list(tmp_path.glob("run/tensorboard/events*"))) == 1
+    saved = int(re.search(r"preempted: saved step (\d+)", first)[1])
+
+    # It keeps its batch of 2 x 4, though it now has one device.
+    resumed = toy.train(tmp_path / "run", **options | {"steps": saved + 10})
+    assert f"resuming from step {saved}" in capsys.readouterr().out
+    alone = toy.train(tmp_path / "alone", steps=saved + 10)
+    np.testing.assert_allclose(toy.weights(resumed), toy.weights(alone), atol=2e-4)
+
+
+def test_every_host_hears_of_a_refusal(tmp_path):
+    toy.train(tmp_path, steps=1)
+    for output in two_hosts(tmp_path, code=2, seed=5):
+        assert "train.seed was 0, is 5" in output
