@@ -83,8 +83,10 @@ class Checkpoints:
 
     def check(self) -> None:
         """Raise the failure of a write in the background, if there was one."""
-        with self._writing():
-            self._manager.check_for_errors()
+        # Not `check_for_errors`: that takes the failure from the thread that deletes old
+        # checkpoints, which then deletes them as if the new one were whole.
+        if not self._manager.is_saving_in_progress():
+            self.wait()
 
     def restore(self, layout: TrainState) -> TrainState | None:
         """The newest checkpoint that reads whole, with the shardings of `layout`; None if new."""

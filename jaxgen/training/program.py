@@ -12,10 +12,8 @@ from jaxgen.parallel.mesh import by_batch, by_size, replicated
 from jaxgen.parallel.remat import rematerialising
 from jaxgen.training.config import TrainConfig
 from jaxgen.training.optimizer import make_optimizer
+from jaxgen.training.precision import matmuls_in
 from jaxgen.training.step import Metrics, Task, TrainState, init_state, make_step
-
-# Either way, a matmul that asks for full precision keeps it, as the geometry's do.
-_PRECISIONS = {"default": None, "bfloat16": "BF16_BF16_F32", "float32": "highest"}
 
 
 def require_even_batch(batch: int, config: TrainConfig, devices: int) -> None:
@@ -38,8 +36,8 @@ def _as_configured(task: Task, config: TrainConfig, mesh: Mesh) -> Task:
         # Gathered once, up front. Left to itself, the compiler would move activations to the
         # parameters' shards instead, with a collective at nearly every matmul.
         params = jax.lax.with_sharding_constraint(params, replicated(mesh))
-        precision = jax.default_matmul_precision(_PRECISIONS[config.matmuls])
-        with precision, rematerialising(config.remat):
+        devices = jax.sharding.use_abstract_mesh(mesh.abstract_mesh)
+        with devices, matmuls_in(config.matmuls), rematerialising(config.remat):
             return task.loss(params, key, batch, step)
 
     return task._replace(loss=loss)

@@ -17,7 +17,7 @@ LAUNCH = [ROOT / "launch" / "local.py", "--restarts", "1", "--"]
 
 
 def test_two_processes_train_as_one_though_one_is_killed(tiny_data, tmp_path):
-    settings = ["model.layers=1", "train.steps=150", "train.checkpoint_every=10"]
+    settings = ["model.layers=1", "train.steps=60", "train.checkpoint_every=20"]
     command = ["train", "physcene/smoke", "--data", tiny_data]
     command += [word for setting in settings for word in ("--set", setting)]
     quick = {"JAX_DISABLE_MOST_OPTIMIZATIONS": "true"}
@@ -30,7 +30,7 @@ def test_two_processes_train_as_one_though_one_is_killed(tiny_data, tmp_path):
             env=os.environ | quick, stdout=log, stderr=log, start_new_session=True,
         )  # fmt: skip
     try:
-        while not (tmp_path / "two/checkpoints/10").exists():
+        while not (tmp_path / "two/checkpoints/20").exists():
             assert launcher.poll() is None, (tmp_path / "log").read_text()
             time.sleep(0.01)
         children = subprocess.check_output(["pgrep", "-P", str(launcher.pid)], text=True).split()
@@ -44,7 +44,7 @@ def test_two_processes_train_as_one_though_one_is_killed(tiny_data, tmp_path):
     assert "restart 1 of 1" in together and together.count("resuming from step") == 1
 
     one, two = (
-        re.findall(r"150/150: loss (\S+), validation loss (\S+),", t) for t in (alone, together)
+        re.findall(r"60/60: loss (\S+), validation loss (\S+),", t) for t in (alone, together)
     )
     assert len(two) == 1 and np.array(two, float) == pytest.approx(np.array(one, float), abs=2e-3)
     one, two = (

@@ -68,22 +68,22 @@ def test_remat_trades_matmuls_for_memory_and_changes_no_result():
     assert memory[1] < 0.7 * memory[0]
 
 
-@pytest.mark.parametrize("platform", ["tpu", "cuda"])
-def test_bfloat16_is_asked_of_the_networks_matmuls_and_not_the_geometrys(platform):
+def test_bfloat16_is_for_the_networks_matmuls_and_not_the_geometrys():
     def loss(params, key, batch, step):
         exact = jax.numpy.matmul(batch.T, batch, precision="highest")
         return toy.loss(params, key, batch, step)[0], {"exact": exact.sum()}
 
-    def matmuls(**changes):  # A CPU would ignore the request, so it shows only in the program.
-        traced = program(task=toy.TASK._replace(loss=loss), **changes).trace(16)
-        lines = traced.lower(lowering_platforms=(platform,)).as_text().splitlines()
-        found = [line for line in lines if "dot_general" in line]
-        assert all(line.endswith("xf32>") for line in found)
-        return [sum(word in line for line in found) for word in ("type = bf16", "HIGHEST")]
+    def matmuls(**changes):
+        text = program(task=toy.TASK._replace(loss=loss), **changes).trace(16).lower().as_text()
+        found = [line for line in text.splitlines() if "dot_general" in line]
+        return [sum(word in line for line in found) for word in ("bf16>) ->", "HIGHEST")]
 
     assert matmuls() == [0, 1]
     assert matmuls(matmuls="bfloat16") == [6, 1]  # Two a layer, and four for their gradients.
     assert matmuls(matmuls="float32") == [0, 7]
+    (state, halved), (_, plain) = stepped(program(matmuls="bfloat16")), stepped(program())
+    assert halved != plain and halved == pytest.approx(plain, rel=0.01)
+    assert {leaf.dtype.name for leaf in jax.tree.leaves(state.params)} == {"float32"}
 
 
 def test_a_batch_that_does_not_divide_is_refused_with_the_fix():

@@ -10,6 +10,7 @@ import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from jaxgen.nn.embeddings import Mlp, fourier
+from jaxgen.parallel.ranking import top_indices
 from jaxgen.physcene.shapes.config import Config, ModelConfig
 from jaxgen.training.step import Metrics, Task
 
@@ -40,7 +41,7 @@ class Vae(nn.Module):
         config = self.config
         features = jnp.hstack([cloud, fourier(cloud, _FREQUENCIES)])
         if config.neighbours:
-            near = jax.lax.top_k(-_squared_distances(cloud, cloud), config.neighbours)[1]
+            near = top_indices(-_squared_distances(cloud, cloud), config.neighbours)
             offsets = cloud[near] - cloud[near].mean(axis=1, keepdims=True)
             covariance = (offsets[..., None] * offsets[..., None, :]).mean(axis=1)
             features = jnp.hstack([features, covariance.reshape(-1, 9)])
