@@ -14,6 +14,12 @@ os.environ.update(
     HF_HUB_DISABLE_TELEMETRY="1",
     JAX_PLATFORMS="cpu",
 )
+if platform := os.environ.get(
+    "JAXGEN_TEST_PLATFORM"
+):  # Such as cuda. Subprocesses stay on the CPU.
+    import jax
+
+    jax.config.update("jax_platforms", platform)
 # The text encoder stays in the user's own cache, so it is fetched once.
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 os.environ.setdefault("HF_HOME", str(_CACHE / "huggingface"))

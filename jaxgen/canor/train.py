@@ -11,14 +11,12 @@ from jaxgen.canor.model import Model, Statistics
 from jaxgen.canor.store import save_model
 from jaxgen.canor.task import make_task
 from jaxgen.io.copies import on_disk
-from jaxgen.io.model_folder import IN_WORKDIR
-from jaxgen.training import TrainState, fit
+from jaxgen.training.job import Job
 
 _ANCHOR_EXAMPLES = 96
 
 
-def train(config: Config, data: Path, workdir: Path) -> Model:
-    """Train on a data folder, or resume. Each checkpoint updates the workdir's model folder."""
+def make_job(config: Config, data: Path) -> Job:
     shapes = open_shapes(on_disk(data))
     real = shapes.individuals("train")
     examples = Examples(real, generate(config), config)
@@ -29,19 +27,18 @@ def train(config: Config, data: Path, workdir: Path) -> Model:
     anchors = find_anchors(first, config.encoder.blobs, mirror=config.data.mirror).round(4)
     statistics = Statistics(tuple(map(tuple, anchors.tolist())), shapes.source)
 
-    def export(state: TrainState) -> None:
-        save_model(workdir / IN_WORKDIR, Model(state.ema, config, statistics, int(state.step)))
-
     settings = dataclasses.asdict(config)
     del settings["rigid_parts"]  # Only rigging reads it.
     settings["data"]["individuals"] = [f"{one.name} ({len(one.frames)})" for one in real]
-    state = fit(
-        make_task(config, statistics),
-        examples.stream(label_every=config.loss.decode_every),
-        config.train,
+    stream = examples.stream(label_every=config.loss.decode_every)
+    return Job(config, statistics, make_task(config, statistics), stream, held_out, settings)
+
+
+def train(config: Config, data: Path, workdir: Path) -> Model:
+    """Train on a data folder, or resume. Each checkpoint updates the workdir's model folder."""
+    job = make_job(config, data)
+    return job.run(
         workdir,
-        validation_at=held_out,
-        settings=settings,
-        on_checkpoint=export,
+        lambda params, step: Model(params, config, job.statistics, step),
+        lambda folder, model, step: save_model(folder, model),
     )
-    return Model(state.ema, config, statistics, int(state.step))

@@ -66,6 +66,13 @@ def join(hosts: str, *, lockstep: bool) -> None:
     except ValueError as error:
         advice = "start it through launch/, or name the hosts as in 0/2@10.0.0.1:1234"
         raise InputError(f"{VARIABLE}={hosts} found no cluster ({error}); {advice}") from None
+    if lockstep:
+        meet()  # Now, while they are in step: a first collective waits only briefly for a host.
+
+
+def meet() -> None:
+    """Wait for every host."""
+    on_first_host(lambda: None)
 
 
 def on_first_host(work: Callable[[], Any]) -> Any:

@@ -7,7 +7,6 @@ from pathlib import Path
 from jaxgen.data.batches import shuffled
 from jaxgen.errors import require
 from jaxgen.io.copies import on_disk
-from jaxgen.io.model_folder import IN_WORKDIR
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.datasets.examples import Examples
 from jaxgen.physcene.datasets.rooms import open_rooms
@@ -17,11 +16,10 @@ from jaxgen.physcene.retrieval import retriever_for, with_codes
 from jaxgen.physcene.store import load_model, save_model
 from jaxgen.physcene.task import make_task
 from jaxgen.physcene.warm_start import warm_started
-from jaxgen.training import TrainState, fit
+from jaxgen.training.job import Job
 
 
-def train(config: Config, data: Path, workdir: Path) -> Model:
-    """Train on a data folder, or resume. Each checkpoint updates the workdir's model folder."""
+def make_job(config: Config, data: Path) -> Job:
     rooms = open_rooms(on_disk(data))
     scenes = rooms.scenes("train")
     catalogue = measure_catalogue(scenes, rooms.source)
@@ -43,9 +41,6 @@ def train(config: Config, data: Path, workdir: Path) -> Model:
     examples = Examples(scenes, catalogue, config, variants=config.data.variants)
     validation = Examples(unseen, catalogue, config, variants=0)
 
-    def export(state: TrainState) -> None:
-        save_model(workdir / IN_WORKDIR, Model(state.ema, config, catalogue), step=int(state.step))
-
     settings = dataclasses.asdict(config)
     del settings["full_guidance"]  # Only sampling reads that, and these.
     for name in ("steps", "eta", "order"):
@@ -53,13 +48,17 @@ def train(config: Config, data: Path, workdir: Path) -> Model:
     if not config.loss.guided:
         del settings["paper_guidance"]
     settings["data"]["fingerprint"] = hashlib.sha256(repr(catalogue).encode()).hexdigest()[:12]
-    state = fit(
-        task,
-        shuffled(examples, seed=config.train.seed),
-        config.train,
-        workdir,
-        validation_at=shuffled(validation, seed=0) if len(validation) else None,
-        settings=settings,
-        on_checkpoint=export,
+    held_out = shuffled(validation, seed=0) if len(validation) else None
+    return Job(
+        config, catalogue, task, shuffled(examples, seed=config.train.seed), held_out, settings
     )
-    return Model(state.ema, config, catalogue)
+
+
+def train(config: Config, data: Path, workdir: Path) -> Model:
+    """Train on a data folder, or resume. Each checkpoint updates the workdir's model folder."""
+    job = make_job(config, data)
+    return job.run(
+        workdir,
+        lambda params, step: Model(params, job.config, job.statistics),
+        lambda folder, model, step: save_model(folder, model, step=step),
+    )

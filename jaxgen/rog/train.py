@@ -5,7 +5,6 @@ from pathlib import Path
 
 from jaxgen.data.batches import shuffled
 from jaxgen.io.copies import on_disk
-from jaxgen.io.model_folder import IN_WORKDIR
 from jaxgen.rog.config import Config
 from jaxgen.rog.datasets.clips import open_clips
 from jaxgen.rog.datasets.corpus import load_corpus
@@ -14,11 +13,10 @@ from jaxgen.rog.model import Network
 from jaxgen.rog.store import save_network
 from jaxgen.rog.task import make_task
 from jaxgen.rog.text.encoder import load_text_encoder
-from jaxgen.training import TrainState, fit
+from jaxgen.training.job import Job
 
 
-def train(config: Config, data: Path, workdir: Path) -> Network:
-    """Train on a data folder, or resume. Each checkpoint updates the workdir's model folder."""
+def make_job(config: Config, data: Path) -> Job:
     clips = open_clips(on_disk(data))
     if Path(config.text.encoder).is_dir():  # The model must find it again from any folder.
         text = dataclasses.replace(config.text, encoder=str(Path(config.text.encoder).resolve()))
@@ -27,21 +25,20 @@ def train(config: Config, data: Path, workdir: Path) -> Network:
     corpus = load_corpus(clips, config.data)
     statistics, examples, held_out = make_examples(corpus, encoder, config, clips.source)
 
-    def export(state: TrainState) -> None:
-        network = Network(state.ema, config, statistics)
-        save_network(workdir / IN_WORKDIR, network, step=int(state.step))
-
     settings = dataclasses.asdict(config)
     del settings["paper_guidance"], settings["settle"]  # Only sampling reads these.
     settings["diffusion"] = {"noise": config.diffusion.noise}
     settings["data"]["fingerprint"] = corpus.fingerprint
-    state = fit(
-        make_task(config, statistics),
-        shuffled(examples, seed=config.train.seed),
-        config.train,
+    stream = shuffled(examples, seed=config.train.seed)
+    validation = shuffled(held_out, seed=0) if len(held_out) else None
+    return Job(config, statistics, make_task(config, statistics), stream, validation, settings)
+
+
+def train(config: Config, data: Path, workdir: Path) -> Network:
+    """Train on a data folder, or resume. Each checkpoint updates the workdir's model folder."""
+    job = make_job(config, data)
+    return job.run(
         workdir,
-        validation_at=shuffled(held_out, seed=0) if len(held_out) else None,
-        settings=settings,
-        on_checkpoint=export,
+        lambda params, step: Network(params, job.config, job.statistics),
+        lambda folder, model, step: save_network(folder, model, step=step),
     )
-    return Network(state.ema, config, statistics)

@@ -112,7 +112,10 @@ def fit(
         told = stack.enter_context(hosts.preemption_notice())
         batches = prefetched(checked_batch, range(first, config.steps))
         for step, batch in enumerate(stack.enter_context(contextlib.closing(batches)), first + 1):
-            state, metrics = program.step(state, batch)
+            if step == first + 1:  # A host that has it cached would time out on those that compile.
+                advance = program.step.lower(state, batch).compile()
+                hosts.meet()
+            state, metrics = advance(state, batch)
             # One step stays in flight. With more, a notice would wait for them all.
             jax.block_until_ready(recent[-1:])
             recent.append(metrics)

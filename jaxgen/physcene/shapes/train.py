@@ -9,7 +9,6 @@ import numpy as np
 
 from jaxgen.data.batches import shuffled
 from jaxgen.io.copies import on_disk
-from jaxgen.io.model_folder import IN_WORKDIR
 from jaxgen.physcene.datasets.rooms import open_rooms
 from jaxgen.physcene.furniture.built_in import furniture_designs
 from jaxgen.physcene.furniture.folders import read_library
@@ -20,7 +19,7 @@ from jaxgen.physcene.scene import Scene
 from jaxgen.physcene.shapes.config import Config
 from jaxgen.physcene.shapes.model import ShapeModel, make_task
 from jaxgen.physcene.shapes.store import save_shapes
-from jaxgen.training import TrainState, fit
+from jaxgen.training.job import Job
 
 _JITTER = 0.1  # Of a log extent.
 
@@ -54,23 +53,23 @@ class Clouds:
         return self._made[index]
 
 
-def train(config: Config, data: Path, workdir: Path) -> ShapeModel:
-    """Train, or resume. Each checkpoint updates the workdir's model folder."""
+def make_job(config: Config, data: Path) -> Job:
     rooms = open_rooms(on_disk(data))
     designs = (*furniture_designs(), *read_library(config.data.libraries).own)
     unseen = rooms.scenes("validation") if "validation" in rooms.sizes else []
 
-    def export(state: TrainState) -> None:
-        model = ShapeModel(state.ema, config)
-        save_shapes(workdir / IN_WORKDIR, model, step=int(state.step), source=rooms.source)
-
-    state = fit(
-        make_task(config),
-        shuffled(Clouds(designs, rooms.scenes("train"), config, 0), seed=config.train.seed),
-        config.train,
-        workdir,
-        validation_at=shuffled(Clouds(designs, unseen, config, 1), seed=0),
-        settings=dataclasses.asdict(config),
-        on_checkpoint=export,
+    examples = shuffled(Clouds(designs, rooms.scenes("train"), config, 0), seed=config.train.seed)
+    held_out = shuffled(Clouds(designs, unseen, config, 1), seed=0)
+    return Job(
+        config, rooms.source, make_task(config), examples, held_out, dataclasses.asdict(config)
     )
-    return ShapeModel(state.ema, config)
+
+
+def train(config: Config, data: Path, workdir: Path) -> ShapeModel:
+    """Train on a data folder, or resume. Each checkpoint updates the workdir's model folder."""
+    job = make_job(config, data)
+    return job.run(
+        workdir,
+        lambda params, step: ShapeModel(params, config),
+        lambda folder, model, step: save_shapes(folder, model, step=step, source=job.statistics),
+    )
