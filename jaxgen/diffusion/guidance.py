@@ -9,10 +9,14 @@ import optax
 from jaxtyping import Array, ArrayLike, PRNGKeyArray
 
 from jaxgen.diffusion.denoiser import Denoiser
+from jaxgen.diffusion.lbfgs import descend
 from jaxgen.diffusion.schedules import Step, posterior
 
 Guide = Callable[[Denoiser], Denoiser]
 Weight = Callable[[Step], ArrayLike]
+
+MEMORY = 10
+"""The most steps that `refine_guide` remembers."""
 
 
 def edit_guide(edit: Callable[[Array, Step], Array]) -> Guide:
@@ -80,32 +84,40 @@ def tilt_weight(scale: ArrayLike) -> Weight:
     return lambda step: scale * step.now.sigma * step.now.ratio
 
 
+def _search(cost: Callable[[Array], Array], start: Array, iterations: int, memory: int) -> Array:
+    optimizer = optax.lbfgs(memory_size=memory)
+    value_and_grad = optax.value_and_grad_from_state(cost)
+
+    def improve(_: int, carry: tuple[Array, Any]) -> tuple[Any, Any]:
+        point, state = carry
+        value, grad = value_and_grad(point, state=state)
+        update, state = optimizer.update(grad, state, point, value=value, grad=grad, value_fn=cost)
+        return optax.apply_updates(point, update), state
+
+    return jax.lax.fori_loop(0, iterations, improve, (start, optimizer.init(start)))[0]
+
+
 def refine_guide(
-    objective: Callable[[PRNGKeyArray, Array, Step], Callable[[Array], Array]], iterations: int
+    objective: Callable[[PRNGKeyArray, Array, Step], Callable[[Array], Array]],
+    iterations: int,
+    *,
+    line_search: bool = True,
 ) -> Guide:
     """Improve the estimate by L-BFGS.
 
     `objective(key, x0, step)` returns the function to minimise. It runs once a step, so it may
-    compute a costly target from the first estimate, as ROG's relation model does.
+    compute a costly target from the first estimate, as ROG's relation model does. Without
+    `line_search` it takes the steps of `torch.optim.LBFGS` and keeps the lowest point, which is
+    far quicker and does as well on a cost that is nearly quadratic.
     """
+    minimise = _search if line_search else descend
 
     def guide(denoiser: Denoiser) -> Denoiser:
         def guided(key: PRNGKeyArray, noisy: Array, step: Step) -> Array:
             denoiser_key, objective_key = jax.random.split(key)
             clean = denoiser(denoiser_key, noisy, step)
             cost = objective(objective_key, clean, step)
-            optimizer = optax.lbfgs(memory_size=max(1, min(iterations, 10)))
-            value_and_grad = optax.value_and_grad_from_state(cost)
-
-            def improve(_: int, carry: tuple[Array, Any]) -> tuple[Any, Any]:
-                point, state = carry
-                value, grad = value_and_grad(point, state=state)
-                update, state = optimizer.update(
-                    grad, state, point, value=value, grad=grad, value_fn=cost
-                )
-                return optax.apply_updates(point, update), state
-
-            return jax.lax.fori_loop(0, iterations, improve, (clean, optimizer.init(clean)))[0]
+            return minimise(cost, clean, iterations, max(1, min(iterations, MEMORY)))
 
         return guided
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from jaxgen.rog.export.bvh import write_bvh
     from jaxgen.rog.export.glb import write_glb
     from jaxgen.rog.export.picture import write_png
-    from jaxgen.rog.idf import interactive_distance_field
+    from jaxgen.rog.idf import idf_loss, interactive_distance_field, sharded_idf_loss
     from jaxgen.rog.model import Model
     from jaxgen.rog.motion import Motion
     from jaxgen.rog.motion_file import read_motion, write_motion
@@ -26,11 +26,13 @@ __all__ = [
     "animate",
     "decode_poses",
     "encode_request",
+    "idf_loss",
     "interactive_distance_field",
     "load_model",
     "read_motion",
     "read_object",
     "sample_poses",
+    "sharded_idf_loss",
     "write_bvh",
     "write_glb",
     "write_motion",
@@ -45,7 +47,7 @@ __getattr__ = lazy_exports(
         "export.bvh": ["write_bvh"],
         "export.glb": ["write_glb"],
         "export.picture": ["write_png"],
-        "idf": ["interactive_distance_field"],
+        "idf": ["idf_loss", "interactive_distance_field", "sharded_idf_loss"],
         "model": ["Model"],
         "motion": ["Motion"],
         "motion_file": ["read_motion", "write_motion"],

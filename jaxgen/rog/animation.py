@@ -16,14 +16,13 @@ from jaxgen.errors import require
 from jaxgen.io.documents import naming
 from jaxgen.io.meshes import read_mesh
 from jaxgen.parallel import batch_map, data_mesh
-from jaxgen.rog import channels
 from jaxgen.rog.assemble import assemble
 from jaxgen.rog.body import Poses
 from jaxgen.rog.cleanup import clean_up
 from jaxgen.rog.model import Model, Network
 from jaxgen.rog.motion import Motion
 from jaxgen.rog.prop import Prop
-from jaxgen.rog.sample import Request, draw_frames
+from jaxgen.rog.sample import Request, batch_drawer, usual_chunk
 from jaxgen.rog.skeleton import FPS
 from jaxgen.rog.store import load_model
 from jaxgen.rog.text.encoder import TextEncoder, load_text_encoder
@@ -32,7 +31,6 @@ from jaxgen.rog.text.sentences import COMMANDS
 
 USUAL_SECONDS = 6.0
 
-_CPU_CHUNK, _ACCELERATOR_CHUNK = 1, 64
 _BLOCK = 16  # Chunks that are drawn together. It bounds memory, and changes no result.
 
 
@@ -115,17 +113,6 @@ def decode_poses(
 
 
 @functools.lru_cache(maxsize=8)
-def _drawer(guided: bool, steps: int, mesh: DeviceMesh, chunk: int) -> Callable[[Any, Any], Any]:
-    def draw(model: Model, each: tuple[jax.Array, jax.Array, Request]) -> Any:
-        seed, index, request = each
-        key = jax.random.fold_in(jax.random.key(seed), index)
-        frames = draw_frames(key, model, request, guided=guided, steps=steps)
-        return frames, channels.decode(frames)
-
-    return batch_map(draw, mesh, chunk)
-
-
-@functools.lru_cache(maxsize=8)
 def _cleaner(
     anatomy: Any, config: Any, rate: float, mesh: DeviceMesh, chunk: int
 ) -> Callable[[Any, Any], Any]:
@@ -169,10 +156,9 @@ class Animator:
         self.steps = config.diffusion.steps if steps is None else steps
         require_options(guidance, 0, self.steps)
         mesh = data_mesh() if mesh is None else mesh
-        if chunk is None:
-            chunk = _CPU_CHUNK if mesh.devices.flat[0].platform == "cpu" else _ACCELERATOR_CHUNK
+        chunk = usual_chunk(mesh) if chunk is None else chunk
         self._block = _BLOCK * chunk * mesh.size
-        self._draw = _drawer(guidance != "none", self.steps, mesh, chunk)
+        self._draw = batch_drawer(guidance != "none", self.steps, mesh, chunk)
         self._clean = _cleaner(anatomy, config.settle, config.data.rate, mesh, chunk)
 
     def request(self, order: Order) -> Request:

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
-from jaxgen.geometry.rotations import Vectors, from_turn, inverse, multiply, norm, rotate
+from jaxgen.geometry.rotations import Vectors, inverse, norm
 from jaxgen.rog import skeleton
+from jaxgen.rog.rigid import rotate
 from jaxgen.rog.skeleton import ANKLES, JOINTS, PARENTS, TOES
 
 TURNING = 22
@@ -41,44 +41,13 @@ class Poses(NamedTuple):
         return rotate(back, points - self.object_position[:, None])
 
 
-def _lineage(joint: int) -> list[int]:
-    return [*_lineage(PARENTS[joint]), joint] if joint else [0]
-
-
-_ANCESTRY = np.array([np.isin(range(JOINTS), _lineage(j)) for j in range(JOINTS)], np.float32)
-# From the pelvis to each limb's end, padded with -1. All five chains advance in one loop.
-_CHAINS = np.array([[*_lineage(end), -1, -1, -1][:8] for end in (10, 11, 15, 20, 21)]).T.ravel()
-_PLACES = [_CHAINS.tolist().index(joint) for joint in range(TURNING)]
-
-
 def mix(weights: ArrayLike, values: Float[Array, "c joints time"]) -> Float[Array, "c rows time"]:
-    """Weighted sums of joints. As a selection, its gradient is far quicker than indexing's."""
+    """Weighted sums of joints."""
     return jnp.einsum("jk,ckt->cjt", weights, values, precision="highest")
 
 
-def _select(indices: ArrayLike, values: Array) -> Array:
-    return mix(np.float32(np.asarray(indices)[:, None] == np.arange(values.shape[1])), values)
-
-
 def feet_of(joints: Joints) -> Float[Array, "3 4 time"]:
-    return _select(np.array(FEET), joints)
-
-
-def kinematics(
-    poses: Poses, offsets: Float[ArrayLike, "3 24"]
-) -> tuple[Joints, Float[Array, "4 22 t"]]:
-    """World positions and rotations of the joints."""
-    local = jnp.concatenate([poses.heading[:, None], from_turn(poses.bends)], axis=1)
-    links = _select(_CHAINS, local).reshape(4, 8, 5, -1).swapaxes(0, 1)
-
-    def descend(parent: Array, link: Array) -> tuple[Array, Array]:
-        child = multiply(parent, link)
-        return child, child
-
-    chains = jax.lax.scan(descend, jnp.zeros_like(links[0]).at[3].set(1), links)[1]
-    world = _select(np.array(_PLACES), chains.swapaxes(0, 1).reshape(4, len(_CHAINS), -1))
-    bones = rotate(_select(np.array(PARENTS), world), jnp.asarray(offsets)[..., None])
-    return mix(_ANCESTRY, bones) + poses.root[:, None], world
+    return jnp.concatenate([joints[:, ANKLES], joints[:, TOES]], axis=1)
 
 
 def _capsule_spheres() -> tuple[np.ndarray, np.ndarray]:

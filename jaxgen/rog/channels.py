@@ -8,8 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from jaxgen.geometry.rotations import from_axes, to_axes
+from jaxgen.geometry.rotations import to_axes
 from jaxgen.rog.body import Joints, Poses, feet_of
+from jaxgen.rog.rigid import from_axes
 from jaxgen.rog.skeleton import HANDS, MIRRORED
 
 ROOT = slice(0, 3)  # The pelvis, from the point of the floor under the object.
@@ -44,13 +45,15 @@ def encode(poses: Poses, joints: Joints, holding: Array, planted: Array) -> Fram
 
 
 def decode(frames: Frames) -> Poses:
-    position = frames[OBJECT_POSITION]
+    # A split's gradient is one concatenation, and each slice's would be a padded copy.
+    ends = [group.stop for group in (ROOT, HEADING, BENDS, OBJECT_POSITION, OBJECT_ROTATION)]
+    root, heading, bends, position, rotation, _ = jnp.split(frames, ends)
     return Poses(
-        root=frames[ROOT] + position * _LEVEL,
-        heading=from_axes(frames[HEADING]),
-        bends=frames[BENDS].reshape(3, 21, -1),
+        root=root + position * _LEVEL,
+        heading=from_axes(heading),
+        bends=bends.reshape(3, 21, -1),
         object_position=position,
-        object_rotation=from_axes(frames[OBJECT_ROTATION]),
+        object_rotation=from_axes(rotation),
     )
 
 

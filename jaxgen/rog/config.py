@@ -4,7 +4,7 @@ import dataclasses
 import math
 from typing import Literal
 
-from jaxgen.diffusion import Level, Step, cosine_schedule, uniform_steps
+from jaxgen.diffusion import Level, Solver, Step, cosine_schedule, ddim, dpm_solver, uniform_steps
 from jaxgen.diffusion.modes import MAX_STEPS
 from jaxgen.errors import require
 from jaxgen.rog.skeleton import FPS
@@ -111,6 +111,7 @@ class DiffusionConfig:
     noise: float = 2.0
     steps: int = 25
     eta: float = 1.0
+    order: Literal[1, 2] = 1
     text_scale: float = 1.0
 
     def __post_init__(self) -> None:
@@ -121,6 +122,9 @@ class DiffusionConfig:
 
     def levels(self) -> Level:
         return cosine_schedule()
+
+    def solver(self) -> Solver:
+        return (ddim if self.order == 1 else dpm_solver)(self.eta)
 
     def sampling_steps(self, count: int | None = None) -> Step:
         return uniform_steps(self.levels(), self.steps if count is None else count)
@@ -144,14 +148,23 @@ class LossConfig:
 
 @dataclasses.dataclass(frozen=True)
 class PaperGuidanceConfig:
-    """L-BFGS toward the relation model's IDF, in the last `steps` steps."""
+    """L-BFGS toward the relation model's IDF, in the last `steps` steps.
+
+    They are at most `share` of all the steps, rounded up.
+    """
 
     steps: int = 10
+    share: float = 1.0
     iterations: int = 10
     field: Literal["full", "centroid"] = "full"
 
     def __post_init__(self) -> None:
         require_within(self, 0, math.inf, "steps", "iterations")
+        require_within(self, 0, 1, "share")
+
+    def guided(self, steps: int) -> int:
+        """How many of `steps` sampling steps are guided."""
+        return min(self.steps, math.ceil(round(self.share * steps, 6)))
 
 
 @dataclasses.dataclass(frozen=True)

@@ -5,41 +5,40 @@ from collections.abc import Callable
 import jax.numpy as jnp
 from jaxtyping import Array, PRNGKeyArray
 
-from jaxgen.diffusion import Guide, Step, during, refine_guide
-from jaxgen.rog.model import Model, joints_and_idf
+from jaxgen.diffusion import Denoiser, Guide, Step, during, refine_guide
+from jaxgen.rog.idf import Idf, error_from
+from jaxgen.rog.model import Model, idf_of, joints_from_object
 from jaxgen.rog.networks import Prompt
 
 
-def relation_guide(model: Model, prompt: Prompt) -> Guide:
-    """In the last steps, move the estimate by L-BFGS until its IDF is the relation model's.
+def relation_guide(model: Model, prompt: Prompt, steps: int) -> Guide:
+    """In the last of `steps`, move the estimate by L-BFGS until its IDF is the relation model's.
 
     `prompt` is the relation model's own. The paper doesn't say at which noise level that model
     reads the estimate's IDF. Here it is the step's, and no noise is added.
     """
     generator, relation = model
     config, anatomy = generator.config.paper_guidance, generator.statistics.anatomy
-    mask = prompt.mask(generator.length)
+    squared, keypoints = relation.config.loss.squared_idf, prompt.keypoints
+    weights = prompt.mask(generator.length).astype(jnp.float32)
 
-    def field(sample: Array) -> Array:
-        squared = relation.config.loss.squared_idf
-        frames = generator.to_frames(sample)
-        return relation.to_field(
-            joints_and_idf(frames, prompt.keypoints, anatomy, squared=squared)[1]
-        )
+    def idf(sample: Array) -> Idf:
+        return idf_of(generator.to_frames(sample), keypoints, anatomy, squared=squared)
 
     def objective(key: PRNGKeyArray, clean: Array, step: Step) -> Callable[[Array], Array]:
-        refined = relation.denoiser(prompt)(key, step.now.alpha * field(clean), step)
+        noisy = step.now.alpha * relation.to_field(idf(clean))
+        target = relation.to_idf(relation.denoiser(prompt)(key, noisy, step))
+        if config.field == "centroid":  # A joint's mean distance stands for that to the centroid.
+            return lambda sample: (weights * (idf(sample) - target).mean(axis=1) ** 2).sum()
+        error = error_from(target, keypoints, weights, squared=squared)
+        return lambda sample: error(joints_from_object(generator.to_frames(sample), anatomy))
 
-        def cost(sample: Array) -> Array:
-            error = field(sample) - refined
-            if (
-                config.field == "centroid"
-            ):  # A joint's mean distance stands for that to the centroid.
-                error = error.mean(axis=1)
-            return jnp.where(mask, error**2, 0).sum()
+    refine = refine_guide(objective, config.iterations, line_search=False)
 
-        return cost
+    # The generator runs before the branch, so that it is traced and compiled once.
+    def guide(denoiser: Denoiser) -> Denoiser:
+        late = during(refine, lambda step: step.remaining <= config.guided(steps))
+        improve = late(lambda key, clean, step: clean)
+        return lambda key, noisy, step: improve(key, denoiser(key, noisy, step), step)
 
-    return during(
-        refine_guide(objective, config.iterations), lambda step: step.remaining <= config.steps
-    )
+    return guide

@@ -11,12 +11,15 @@ import numpy as np
 from jaxtyping import Array, PRNGKeyArray
 
 from jaxgen.diffusion import Denoiser, Level, as_denoiser
+from jaxgen.geometry.rotations import inverse
 from jaxgen.rog import channels
 from jaxgen.rog.anatomy import Anatomy, Numbers
-from jaxgen.rog.body import kinematics
+from jaxgen.rog.body import Joints
 from jaxgen.rog.config import Config
 from jaxgen.rog.idf import Idf, interactive_distance_field
+from jaxgen.rog.kinematics import kinematics
 from jaxgen.rog.networks import Evaluator, Generator, Prompt, Relation
+from jaxgen.rog.rigid import multiply
 from jaxgen.rog.text.lexicon import Lexicon, Reading
 
 _NETWORKS: dict[str, Any] = {"rog": Generator, "rog-relation": Relation, "rog-evaluator": Evaluator}
@@ -75,10 +78,17 @@ class Network:
     def to_frames(self, sample: Array) -> Array:
         return sample * self._scale[1] + self._scale[0]
 
+    @property
+    def _field_scale(self) -> float:
+        spread = _DISTANCE_SPREAD * (2 if self.config.loss.squared_idf else 1)
+        return spread * self.config.diffusion.noise
+
     def to_field(self, idf: Idf) -> Idf:
         """An IDF, as the relation model denoises it."""
-        spread = _DISTANCE_SPREAD * (2 if self.config.loss.squared_idf else 1)
-        return (idf - _USUAL_DISTANCE) / (spread * self.config.diffusion.noise)
+        return (idf - _USUAL_DISTANCE) / self._field_scale
+
+    def to_idf(self, field: Idf) -> Idf:
+        return field * self._field_scale + _USUAL_DISTANCE
 
 
 class Model(NamedTuple):
@@ -88,13 +98,19 @@ class Model(NamedTuple):
     relation: Network
 
 
-def joints_and_idf(
-    frames: Array, keypoints: Array, anatomy: Anatomy, *, squared: bool
-) -> tuple[Array, Idf]:
+def joints_from_object(frames: Array, anatomy: Anatomy) -> Joints:
+    """The joints in the object's frame, where its keypoints stand still."""
     poses = channels.decode(frames)
-    joints = kinematics(poses, anatomy.rest)[0]
-    placed = poses.to_world(keypoints[..., None])
-    return joints, interactive_distance_field(joints, placed, squared=squared)
+    seen = poses._replace(
+        root=poses.to_object(poses.root[:, None])[:, 0],
+        heading=multiply(inverse(poses.object_rotation), poses.heading),
+    )
+    return kinematics(seen, anatomy.rest)[0]
+
+
+def idf_of(frames: Array, keypoints: Array, anatomy: Anatomy, *, squared: bool) -> Idf:
+    joints = joints_from_object(frames, anatomy)
+    return interactive_distance_field(joints, keypoints[..., None], squared=squared)
 
 
 def init_network(key: PRNGKeyArray, config: Config, statistics: Statistics) -> Network:

@@ -20,8 +20,8 @@ GRID, CELL = 4, 6
 EMBEDDING = 16
 """The width of the evaluator's joint space."""
 
-_BAND_EDGES = (0.9, 2.5)  # Widths of blurs, in keyframes.
-_HALF_OPEN = np.array([0.3, 0.08, 0.02], np.float32)  # Each band's noise level, before training.
+BAND_EDGES = (0.9, 2.5)  # Widths of blurs, in keyframes.
+HALF_OPEN = np.array([0.3, 0.08, 0.02], np.float32)  # Each band's noise level, before training.
 
 
 class Prompt(NamedTuple):
@@ -80,10 +80,10 @@ def _kept(noisy: Array, estimate: Array, condition: Array, level: Level, mask: A
     missed = noisy - level.alpha * estimate
     slow, slower = (
         (missed * mask) @ kernel / (mask @ kernel + 1e-6)
-        for kernel in (blur(len(mask), width) for width in _BAND_EDGES)
+        for kernel in (blur(len(mask), width) for width in BAND_EDGES)
     )
     gates = nn.Dense(3 * len(missed), kernel_init=nn.initializers.zeros, name="kept")(condition)
-    shares = nn.sigmoid(gates.reshape(3, -1) - 2 * jnp.log(level.ratio / _HALF_OPEN)[:, None])
+    shares = nn.sigmoid(gates.reshape(3, -1) - 2 * jnp.log(level.ratio / HALF_OPEN)[:, None])
     shares = shares.reshape(3, -1, *[1] * (missed.ndim - 1))
     return shares[0] * slower + shares[1] * (slow - slower) + shares[2] * (missed - slow)
 

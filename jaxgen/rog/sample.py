@@ -1,18 +1,23 @@
-"""Sample one clip: a pure function to jit and vmap."""
+"""Sample one clip, as a pure function to jit and vmap; and any number, over a mesh."""
 
-from typing import NamedTuple
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jax.sharding import Mesh
+from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
 from jaxgen import diffusion
 from jaxgen.diffusion.modes import Guidance, require_guidance
+from jaxgen.parallel import batch_map
 from jaxgen.rog import channels
 from jaxgen.rog.body import Poses
 from jaxgen.rog.cleanup import clean_up
 from jaxgen.rog.guidance import relation_guide
-from jaxgen.rog.model import Model
+from jaxgen.rog.model import Model, Network
 from jaxgen.rog.networks import Prompt
 from jaxgen.rog.shape import Shape
 
@@ -26,23 +31,58 @@ class Request(NamedTuple):
     keyframes: Int[Array, ""]
 
 
+def _text_guided(generator: Network, prompt: Prompt) -> diffusion.Denoiser:
+    """Classifier-free guidance, with both estimates in one batch."""
+    scale = generator.config.diffusion.text_scale
+    if scale == 1:
+        return generator.denoiser(prompt)
+    texts = jnp.stack([jnp.zeros_like(prompt.text), prompt.text])
+
+    def denoiser(*inputs: Any) -> Array:
+        both = jax.vmap(lambda text: generator.denoiser(prompt._replace(text=text))(*inputs))(texts)
+        return both[0] + scale * (both[1] - both[0])
+
+    return denoiser
+
+
 def draw_frames(
     key: PRNGKeyArray, model: Model, request: Request, *, guided: bool, steps: int | None
 ) -> channels.Frames:
     """The generator's sample, under the paper's guidance if `guided`."""
     generator, noise = model.generator, model.generator.config.diffusion
     prompt = Prompt(request.text, request.shape.keypoints, request.keyframes)
-    denoiser = generator.denoiser(prompt)
-    if noise.text_scale != 1:
-        wordless = generator.denoiser(prompt._replace(text=jnp.zeros_like(prompt.text)))
-        denoiser = diffusion.classifier_free(wordless, noise.text_scale)(denoiser)
+    denoiser, levels = _text_guided(generator, prompt), noise.sampling_steps(steps)
     if guided:
-        denoiser = relation_guide(model, prompt._replace(text=request.relation_text))(denoiser)
-    solver, levels = diffusion.ddim(noise.eta), noise.sampling_steps(steps)
+        guide = relation_guide(
+            model, prompt._replace(text=request.relation_text), len(levels.remaining)
+        )
+        denoiser = guide(denoiser)
+    solver = noise.solver()
     sample = diffusion.sample(key, denoiser, solver, levels, (channels.CHANNELS, generator.length))
     return generator.to_frames(sample)[
         :, jnp.minimum(np.arange(generator.length), request.keyframes - 1)
     ]
+
+
+def clip_key(seed: ArrayLike, number: ArrayLike) -> PRNGKeyArray:
+    return jax.random.fold_in(jax.random.key(seed), number)
+
+
+def usual_chunk(mesh: Mesh) -> int:
+    """The clips that a device draws at a time. One clip's arrays fit in a CPU core's cache."""
+    return 1 if mesh.devices.flat[0].platform == "cpu" else 64
+
+
+@functools.lru_cache(maxsize=8)
+def batch_drawer(guided: bool, steps: int, mesh: Mesh, chunk: int) -> Callable[[Any, Any], Any]:
+    """`(model, (seeds, numbers, requests)) -> (frames, poses)`, for any count of clips."""
+
+    def draw(model: Model, each: tuple[Array, Array, Request]) -> Any:
+        seed, number, request = each
+        frames = draw_frames(clip_key(seed, number), model, request, guided=guided, steps=steps)
+        return frames, channels.decode(frames)
+
+    return batch_map(draw, mesh, chunk)
 
 
 def sample_poses(

@@ -11,12 +11,14 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from jaxgen.geometry.fields import distance, distance_and_slope
-from jaxgen.geometry.rotations import from_turn, inverse, multiply, norm, rotate
+from jaxgen.geometry.rotations import from_turn, inverse, norm
 from jaxgen.rog import body
 from jaxgen.rog.anatomy import Anatomy
-from jaxgen.rog.body import TOE_HEIGHT, Joints, Poses, feet_of, kinematics, mix
+from jaxgen.rog.body import TOE_HEIGHT, Joints, Poses, feet_of, mix
 from jaxgen.rog.config import SettleConfig
+from jaxgen.rog.kinematics import kinematics
 from jaxgen.rog.minimise import minimise
+from jaxgen.rog.rigid import multiply, rotate
 from jaxgen.rog.shape import GRIP_GAP, Shape
 from jaxgen.rog.skeleton import HANDS, WRISTS
 from jaxgen.rog.splines import bumps
@@ -61,8 +63,10 @@ def _hand_cost(
     shape: Shape,
     config: SettleConfig,
     rate: float,
+    room: Array | None,
 ) -> Array:
     hands = poses.to_object(joints[:, HANDS])
+    gaps = distance(shape.field, hands)
     slope = distance_and_slope(shape.field, goals.grips)[1]
     outward = slope / jnp.maximum(norm(slope), 0.1)
     palms = rotate(
@@ -71,17 +75,11 @@ def _hand_cost(
     miss = hands - goals.grips
     return (
         _squares(miss, config.grip, goals.holding)
-        + _squares(distance(shape.field, hands) - GRIP_GAP, config.surface, goals.holding)
+        + _squares(gaps - GRIP_GAP, config.surface, goals.holding)
         + _squares(jnp.diff(miss) * rate, config.slip, _both_ends(goals.holding))
         + _squares(palms + outward, config.palm, goals.holding)
+        + (0 if room is None else _squares(jnp.maximum(room - gaps, 0), config.grip))
     )
-
-
-def _graze_cost(
-    poses: Poses, joints: Joints, room: Array, shape: Shape, config: SettleConfig
-) -> Array:
-    gaps = distance(shape.field, poses.to_object(joints[:, HANDS]))
-    return _squares(jnp.maximum(room - gaps, 0), config.grip)
 
 
 def _foot_cost(joints: Joints, goals: Goals, config: SettleConfig, rate: float) -> Array:
@@ -155,7 +153,7 @@ def settle(
             [joints, poses.to_world(shape.keypoints[:, (0, 3, 5, 6), None])], 1
         )
         total = (
-            _hand_cost(poses, joints, world, goals, shape, config, rate)
+            _hand_cost(poses, joints, world, goals, shape, config, rate, hand_room)
             + _foot_cost(joints, goals, config, rate)
             + _solid_cost(poses, joints, shape, config, rate)
             + _squares(poses.bends - jnp.clip(poses.bends, low, high), config.limits)
@@ -163,8 +161,6 @@ def settle(
             + _squares(curves, config.posture)
             + _squares(jnp.diff(curves) * rate, config.posture_speed)
         )
-        if hand_room is not None:
-            total += _graze_cost(poses, joints, hand_room, shape, config)
         return total / rate
 
     knots = minimise(cost, jnp.zeros((75, len(basis))), config.iterations, config.memory)

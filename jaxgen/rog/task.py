@@ -8,10 +8,13 @@ import numpy as np
 import optax
 from jaxtyping import Array, PRNGKeyArray
 
-from jaxgen.diffusion import add_noise, draw_step
-from jaxgen.rog.channels import CHANNELS, Frames
+from jaxgen.diffusion import Level, draw_step
+from jaxgen.rog.body import Joints
+from jaxgen.rog.channels import CHANNELS, Frames, decode
 from jaxgen.rog.config import Config
-from jaxgen.rog.model import Network, Statistics, init_network, joints_and_idf
+from jaxgen.rog.idf import idf_loss
+from jaxgen.rog.kinematics import kinematics
+from jaxgen.rog.model import Network, Statistics, idf_of, init_network
 from jaxgen.rog.networks import Prompt
 from jaxgen.training.step import Metrics, Task
 
@@ -30,13 +33,36 @@ def _mean_square(error: Array, mask: Array) -> Array:
     return (error**2).reshape(-1, len(mask)).mean(axis=0) @ mask / mask.sum()
 
 
-def _denoised(network: Network, key: PRNGKeyArray, clean: Array, prompt: Prompt) -> Array:
-    config = network.config
+def _joints(network: Network, frames: Frames) -> tuple[Joints, Joints]:
+    """In the world's frame, and in the object's."""
+    poses = decode(frames)
+    joints = kinematics(poses, network.statistics.anatomy.rest)[0]
+    return joints, poses.to_object(joints)
+
+
+class Draws(NamedTuple):
+    """What is random in one example's loss."""
+
+    level: Level
+    noise: Array
+    text_noise: Array
+    keeps_text: Array
+
+
+def draw(key: PRNGKeyArray, config: Config, shape: tuple[int, ...], text_width: int) -> Draws:
     step_key, noise_key, drop_key, text_key = jax.random.split(key, 4)
-    text = prompt.text + config.loss.text_noise * jax.random.normal(text_key, prompt.text.shape)
-    text *= ~jax.random.bernoulli(drop_key, config.loss.text_dropout)
-    level = draw_step(step_key, config.diffusion.levels()).now
-    return network.apply(add_noise(noise_key, clean, level), level, prompt._replace(text=text))
+    return Draws(
+        draw_step(step_key, config.diffusion.levels()).now,
+        jax.random.normal(noise_key, shape),
+        config.loss.text_noise * jax.random.normal(text_key, (text_width,)),
+        ~jax.random.bernoulli(drop_key, config.loss.text_dropout),
+    )
+
+
+def _denoised(network: Network, key: PRNGKeyArray, clean: Array, prompt: Prompt) -> Array:
+    level, noise, text_noise, keeps_text = draw(key, network.config, clean.shape, len(prompt.text))
+    prompt = prompt._replace(text=(prompt.text + text_noise) * keeps_text)
+    return network.apply(level.alpha * clean + level.sigma * noise, level, prompt)
 
 
 def generator_loss(network: Network, key: PRNGKeyArray, example: Example) -> Metrics:
@@ -48,18 +74,15 @@ def generator_loss(network: Network, key: PRNGKeyArray, example: Example) -> Met
     error = (estimate - clean) * config.diffusion.noise
     # The geometric terms look at one keyframe of each token.
     seen = np.s_[..., config.model.patch // 2 :: config.model.patch]
-    (joints, idf), (true_joints, true_idf) = (
-        joints_and_idf(
-            part[seen], prompt.keypoints, network.statistics.anatomy, squared=weights.squared_idf
-        )
-        for part in (network.to_frames(estimate), frames)
+    (joints, local), (true_joints, true_local) = (
+        _joints(network, part[seen]) for part in (network.to_frames(estimate), frames)
     )
-    miss = joints - true_joints
+    miss, shares = joints - true_joints, mask[seen] / mask[seen].sum()
     parts = {
         "channels": _mean_square(error, mask),
         "velocity": _mean_square(jnp.diff(error), mask[1:]),
         "joints": _mean_square(miss - miss[:, :1], mask[seen]),
-        "idf": _mean_square(idf - true_idf, mask[seen]),
+        "idf": idf_loss(local, true_local, prompt.keypoints, shares, squared=weights.squared_idf),
     }
     loss = parts["channels"] + weights.velocity_weight * parts["velocity"]
     loss += weights.joint_weight * parts["joints"] + weights.idf_weight * parts["idf"]
@@ -70,7 +93,7 @@ def relation_loss(network: Network, key: PRNGKeyArray, example: Example) -> Metr
     """The error on the clean IDF."""
     config, (frames, prompt) = network.config, example
     anatomy, squared = network.statistics.anatomy, config.loss.squared_idf
-    clean = network.to_field(joints_and_idf(frames, prompt.keypoints, anatomy, squared=squared)[1])
+    clean = network.to_field(idf_of(frames, prompt.keypoints, anatomy, squared=squared))
     error = (_denoised(network, key, clean, prompt) - clean) * config.diffusion.noise
     return {"loss": _mean_square(error, prompt.mask(network.length))}
 
@@ -80,9 +103,7 @@ def evaluator_loss(network: Network, key: PRNGKeyArray, batch: Example) -> Metri
 
     def embed(key: PRNGKeyArray, example: Example) -> Any:
         frames, prompt = example
-        joints = joints_and_idf(frames, prompt.keypoints, network.statistics.anatomy, squared=True)[
-            0
-        ]
+        joints = _joints(network, frames)[0]
         return network.apply(joints + _JOINT_NOISE * jax.random.normal(key, (3, 24, 1)), prompt)
 
     labels = np.arange(len(batch.frames))

@@ -89,11 +89,13 @@ def test_known_parts_are_kept_and_the_rest_leans_toward_them():
     assert -0.1 < samples[:, 1].mean() < conditional_mean + 0.05
 
 
-def test_refining_in_the_last_steps_reaches_the_minimum():
+@pytest.mark.parametrize("line_search", [True, False])
+def test_refining_in_the_last_steps_reaches_the_minimum(line_search):
     def objective(key, clean, step):
         return lambda x: (x[0] - 3) ** 2 + 10 * (x[1] - clean[1]) ** 2
 
-    guide = d.during(d.refine_guide(objective, 5), lambda step: step.remaining <= 2)
+    refine = d.refine_guide(objective, 5, line_search=line_search)
+    guide = d.during(refine, lambda step: step.remaining <= 2)
     samples = draws(guide(best()), count=200)
     np.testing.assert_allclose(samples[:, 0], 3, atol=1e-3)
     assert samples[:, 1].std() > 0.4

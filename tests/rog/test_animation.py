@@ -11,7 +11,7 @@ from jaxgen.diffusion import Step
 from jaxgen.rog.datasets.objects import table
 from jaxgen.rog.guidance import relation_guide
 from jaxgen.rog.metrics import posture_distance, postures, score
-from jaxgen.rog.model import joints_and_idf
+from jaxgen.rog.model import idf_of
 from jaxgen.rog.networks import Prompt
 from jaxgen.rog.sample import draw_frames
 from jaxgen.rog.surface import about_z
@@ -70,6 +70,16 @@ def test_where_a_mesh_lies_and_which_way_it_faces_do_not_matter(shipped):
     assert np.linalg.norm(world_vertices(here) - world_vertices(there), axis=-1).mean() < 0.03
 
 
+def test_a_new_mesh_length_sentence_or_count_compiles_nothing(shipped, crate, caplog):
+    rog.animate(LIFT, crate, model=shipped)
+    with jax.log_compiles():
+        text = "Drag the small table over to the wall."
+        rog.animate(text, rog.Prop(*table(0.4, 0.7, 0.5)), 3, model=shipped, seconds=8.5, seed=4)
+        assert not caplog.records
+        jax.jit(lambda x: x + 1)(1)
+    assert caplog.records
+
+
 def test_a_strange_sentence_is_warned_of(shipped, crate):
     with pytest.warns(UserWarning, match="far from any"):
         rog.animate("The stock market fell.", crate, model=shipped, guidance="none")
@@ -87,16 +97,14 @@ def test_the_papers_guide_moves_the_idf_to_the_relation_models_in_the_last_steps
 
     def field(sample):
         frames, anatomy = generator.to_frames(sample), generator.statistics.anatomy
-        return relation.to_field(
-            joints_and_idf(frames, prompt.keypoints, anatomy, squared=False)[1]
-        )
+        return relation.to_field(idf_of(frames, prompt.keypoints, anatomy, squared=False))
 
-    guided = jax.jit(relation_guide(shipped, prompt)(lambda key, noisy, step: noisy))
+    guided = jax.jit(relation_guide(shipped, prompt, 20)(lambda key, noisy, step: noisy))
     target = relation.denoiser(prompt)(key, step.now.alpha * field(shaken), step)
     before, after = (np.mean((field(x) - target) ** 2) for x in (shaken, guided(key, shaken, step)))
     assert after < 0.6 * before
     np.testing.assert_array_equal(
-        guided(key, shaken, Step(step.now, step.next, step.remaining + 8)), shaken
+        guided(key, shaken, Step(step.now, step.next, step.remaining + 1)), shaken
     )
 
 

@@ -1,15 +1,15 @@
 import jax
 import numpy as np
 import pytest
-from scipy import spatial
 from scipy.spatial.transform import Rotation
 
-from jaxgen.rog import channels, interactive_distance_field
-from jaxgen.rog.body import Poses, kinematics
+from jaxgen.geometry import rotations
+from jaxgen.rog import channels, rigid
+from jaxgen.rog.body import Poses
 from jaxgen.rog.datasets.measured import measure_anatomy
+from jaxgen.rog.kinematics import kinematics
 from jaxgen.rog.skeleton import MIRRORED, PARENTS
 from tests.rog.datasets.support import synthetic_capture
-from tests.support import run_python
 
 OFFSETS = measure_anatomy([synthetic_capture(0).motion]).rest
 
@@ -61,36 +61,29 @@ def test_mirrored_channels_decode_to_the_mirror_image(seed):
     )
 
 
-@pytest.mark.parametrize(("squared", "metric"), [(False, "euclidean"), (True, "sqeuclidean")])
-def test_the_idf_and_its_gradient_agree_with_scipy(squared, metric):
-    joints, keypoints, nudge = np.random.default_rng(0).normal(size=(3, 3, 24, 2))
+def test_the_gradient_of_kinematics_agrees_with_finite_differences():
+    def posed(frames, shift):
+        poses = channels.decode(frames)
+        joints, world = kinematics(poses._replace(root=poses.root + shift), OFFSETS)
+        return joints, world * jax.numpy.sign(world[3])
 
-    def expected(joints):
-        return np.dstack(
-            [
-                spatial.distance.cdist(a, b, metric)
-                for a, b in zip(joints.T, keypoints.T, strict=True)
-            ]
-        )
-
-    value, slope = jax.jvp(
-        lambda j: interactive_distance_field(j, keypoints, squared=squared), (joints,), (nudge,)
-    )
-    np.testing.assert_allclose(value, expected(joints), atol=1e-4)
-    np.testing.assert_allclose(
-        slope, (expected(joints + 1e-6 * nudge) - expected(joints)) / 1e-6, atol=1e-3
-    )
+    rng = np.random.default_rng(0)
+    frames = rng.normal(size=(channels.CHANNELS, 2))
+    pulls = rng.normal(size=(3, 24, 2)), rng.normal(size=(4, 22, 2))
+    cost = jax.jit(lambda x, shift: sum(map(jax.numpy.vdot, posed(x, shift), pulls)))
+    slopes = np.zeros(frames.size)
+    for index, nudge in enumerate(3e-3 * np.eye(frames.size).reshape(-1, *frames.shape)):
+        slopes[index] = (cost(frames + nudge, 0) - cost(frames - nudge, 0)) / 6e-3
+    gradient = jax.jit(jax.grad(cost))
+    for shift in (0, 1000):
+        np.testing.assert_allclose(gradient(frames, shift).ravel(), slopes, atol=5e-3)
 
 
-def test_the_idf_shards_over_the_batch_with_no_communication():
-    script = """
-import jax, numpy as np
-from jaxgen.parallel.mesh import by_batch, data_mesh
-from jaxgen.rog import interactive_distance_field as idf
-inputs = np.random.default_rng(0).normal(size=(2, 8, 3, 24, 5)).astype("f")
-run = jax.jit(jax.vmap(idf), in_shardings=by_batch(data_mesh()))
-field = run(*inputs)
-print(len(field.addressable_shards[0].data), np.allclose(field[7], idf(*inputs[:, 7])))
-print("all-" in run.lower(*inputs).compile().as_text())
-"""
-    assert run_python("-c", script, JAX_NUM_CPU_DEVICES="4").split() == ["2", "True", "False"]
+def test_the_gradients_of_broadcast_rotations_agree_with_finite_differences():
+    def moved(first, second, points, point):
+        q = rigid.multiply(rotations.from_turn(first)[:, None], rotations.from_turn(second))
+        return rigid.rotate(q, points) + rigid.rotate(q, point)
+
+    rng = np.random.default_rng(0)
+    inputs = [rng.normal(size=shape).astype("f") for shape in ((3, 5), (3, 2, 5), (3, 2, 1), (3,))]
+    check_grads(jax.jit(moved), inputs, order=1, modes=["rev"], eps=1e-2)

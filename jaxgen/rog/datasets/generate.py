@@ -11,12 +11,12 @@ from jaxgen.errors import require
 from jaxgen.parallel import batch_map, data_mesh
 from jaxgen.rog import channels
 from jaxgen.rog.anatomy import Anatomy
-from jaxgen.rog.body import kinematics
 from jaxgen.rog.config import DataConfig, SettleConfig
 from jaxgen.rog.datasets.measured import Measured
 from jaxgen.rog.datasets.objects import random_object
 from jaxgen.rog.datasets.retarget import Draft, made_draft, own_draft, sources_by_action
 from jaxgen.rog.datasets.tracks import track_of
+from jaxgen.rog.kinematics import kinematics
 from jaxgen.rog.settle import settle
 from jaxgen.rog.shape import Shape
 from jaxgen.rog.skeleton import HANDS
