@@ -4,6 +4,8 @@ import dataclasses
 from pathlib import Path
 
 import jax
+from flax import traverse_util
+from safetensors.numpy import load_file
 
 from jaxgen.errors import require
 from jaxgen.io import model_folder
@@ -21,7 +23,10 @@ def load_network(path: str | Path | None, task: str) -> Network:
     manifest = model_folder.read_manifest(folder, task)
     with naming(folder / model_folder.MANIFEST):
         config, statistics = parse(Config, manifest.config), parse(Statistics, manifest.statistics)
-    shapes = jax.eval_shape(lambda: init_network(jax.random.key(0), config, statistics).params)
+    if path is None:  # The tests check these, and tracing a network slows every command.
+        shapes = traverse_util.unflatten_dict(load_file(folder / model_folder.WEIGHTS), sep="/")
+    else:
+        shapes = jax.eval_shape(lambda: init_network(jax.random.key(0), config, statistics).params)
     return Network(model_folder.read_weights(folder, shapes), config, statistics)
 
 

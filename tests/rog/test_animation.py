@@ -14,6 +14,7 @@ from jaxgen.rog.metrics import posture_distance, postures, score
 from jaxgen.rog.model import idf_of
 from jaxgen.rog.networks import Prompt
 from jaxgen.rog.sample import draw_frames
+from jaxgen.rog.store import SHIPPED, load_network
 from jaxgen.rog.surface import about_z
 from tests.rog.datasets.support import posed, world_vertices
 from tests.support import ROOT, run_python
@@ -78,6 +79,11 @@ def test_a_new_mesh_length_sentence_or_count_compiles_nothing(shipped, crate, ca
         assert not caplog.records
         jax.jit(lambda x: x + 1)(1)
     assert caplog.records
+
+
+@pytest.mark.parametrize("role", ["generator", "relation", "evaluator"])
+def test_the_shipped_weights_fit_their_configs(role):
+    assert load_network(SHIPPED / role, "rog" if role == "generator" else f"rog-{role}").params
 
 
 def test_a_strange_sentence_is_warned_of(shipped, crate):

@@ -1,6 +1,7 @@
 import jax
 import numpy as np
 import pytest
+from jax.test_util import check_grads
 from scipy.spatial.transform import Rotation
 
 from jaxgen.geometry import rotations
