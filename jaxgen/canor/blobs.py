@@ -1,16 +1,22 @@
 """Blobs, and moving points with them. Rotations are matrices, whose columns are a blob's axes."""
 
 import functools
+import itertools
+import operator
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Float
 
 exact = functools.partial(jnp.einsum, precision=jax.lax.Precision.HIGHEST)
 """`einsum` for geometry, which accelerators would otherwise round."""
 
 Points = Float[Array, "points 3"]
+
+_PAIRS = list(itertools.combinations_with_replacement(range(4), 2))
+_FOLD = np.array([[[{i, j} == {*p} for p in _PAIRS] for j in range(4)] for i in range(4)], "f4")
 
 
 class Cloud(NamedTuple):
@@ -35,18 +41,23 @@ class Identity(NamedTuple):
     feature: Float[Array, "blobs features"]
 
 
-def length(vectors: Float[Array, "... 3"]) -> Float[Array, "..."]:
-    """The norm, with a finite gradient at zero."""
-    return jnp.sqrt((vectors * vectors).sum(-1) + 1e-10)
+def summed(terms: Array, axis: int = -1) -> Array:
+    """The sum over a short axis, term by term. On a CPU, XLA's own takes ten times as long."""
+    return functools.reduce(operator.add, jnp.unstack(terms, axis=axis))
+
+
+def length(vectors: Array, axis: int = -1) -> Float[Array, "..."]:
+    """The norm of short vectors, with a finite gradient at zero."""
+    return jnp.sqrt(summed(vectors * vectors, axis) + 1e-10)
 
 
 def compose(a: Float[Array, "... i j"], b: Float[Array, "... j k"]) -> Float[Array, "... i k"]:
     """The product of small matrices, elementwise, which fuses where a batched matmul does not."""
-    return (a[..., None] * b[..., None, :, :]).sum(axis=-2)
+    return summed(a[..., None] * b[..., None, :, :], -2)
 
 
 def apply(matrix: Float[Array, "... 3 3"], vector: Float[Array, "... 3"]) -> Float[Array, "... 3"]:
-    return (matrix * vector[..., None, :]).sum(axis=-1)
+    return summed(matrix * vector[..., None, :])
 
 
 def from_axes(axes: Float[Array, "... 6"]) -> Float[Array, "... 3 3"]:
@@ -57,21 +68,36 @@ def from_axes(axes: Float[Array, "... 6"]) -> Float[Array, "... 3 3"]:
     return jnp.stack([x, jnp.cross(z, x), z], axis=-1)
 
 
+def local_maps(
+    pose: Pose, scale: Float[Array, "blobs 3"], points: Points
+) -> tuple[Float[Array, "blobs 4 3"], Float[Array, "4 points"]]:
+    """R^T (p - x) / s, as the product of a map for each blob and a column (p, 1) for each point.
+
+    Both are taken about the blobs' middle, which keeps float32 exact far from the origin.
+    """
+    middle = jax.lax.stop_gradient(pose.position.mean(axis=0))
+    axes = pose.rotation / scale[:, None]
+    shift = apply(axes.mT, middle - pose.position)
+    offsets = jnp.vstack([(points - middle).T, jnp.ones(len(points))])
+    return jnp.concatenate([axes, shift[:, None]], axis=1), offsets
+
+
+def _quadrics(pose: Pose, scale: Array, points: Points) -> tuple[Array, Array]:
+    """Each blob's squared radius, as 10 coefficients, and the points' monomials. The last is 1."""
+    maps, offsets = local_maps(pose, scale, points)
+    terms = exact("kij,ijc->kc", exact("kia,kja->kij", maps, maps), _FOLD)
+    rows = jnp.unstack(offsets)
+    return terms, jnp.stack([rows[i] * rows[j] for i, j in _PAIRS])
+
+
 def squared_radius(
     pose: Pose, scale: Float[Array, "blobs 3"], points: Points
 ) -> Float[Array, "blobs points"]:
-    """|R^T (p - x) / s|^2: how far each point is from each blob, in that blob's own measure."""
-    # A quadric in p, and so one matmul. Taken about the blobs' middle, it is exact far out too.
-    middle = jax.lax.stop_gradient(pose.position.mean(axis=0))
-    axes, centres = pose.rotation / scale[:, None], pose.position - middle
-    form = compose(axes, axes.mT)
-    pull = apply(form, centres)
-    terms = jnp.hstack([form.reshape(-1, 9), -2 * pull, (pull * centres).sum(-1, keepdims=True)])
-    offsets = (points - middle).T
-    products = (offsets[:, None] * offsets).reshape(9, -1)
-    return jnp.maximum(
-        exact("kc,cn->kn", terms, jnp.vstack([products, offsets, offsets[0] ** 0])), 0
-    )
+    """|R^T (p - x) / s|^2: how far each point is from each blob, in that blob's own measure.
+
+    It is one matmul, whose rounding may leave it a little under zero at a blob's centre.
+    """
+    return exact("kc,cn->kn", *_quadrics(pose, scale, points))
 
 
 def log_weights(pose: Pose, identity: Identity, points: Points) -> Float[Array, "blobs points"]:
@@ -79,7 +105,8 @@ def log_weights(pose: Pose, identity: Identity, points: Points) -> Float[Array, 
 
     The offset is taken along the blob's axes, so that its rotation matters.
     """
-    return jnp.log(identity.opacity)[:, None] - squared_radius(pose, identity.scale, points) / 2
+    terms, monomials = _quadrics(pose, identity.scale, points)
+    return exact("kc,cn->kn", (-terms / 2).at[:, -1].add(jnp.log(identity.opacity)), monomials)
 
 
 def motions(start: Pose, end: Pose) -> Float[Array, "blobs 3 4"]:
@@ -91,4 +118,4 @@ def motions(start: Pose, end: Pose) -> Float[Array, "blobs 3 4"]:
 def skin(points: Points, weights: Float[Array, "blobs points"], start: Pose, end: Pose) -> Points:
     """Linear blend skinning: `points` lie on the shape in `start`, and move to `end`."""
     rows = exact("kij,kn->ijn", motions(start, end), weights)
-    return (rows * jnp.vstack([points.T, jnp.ones(len(points))])).sum(axis=1).T
+    return summed(rows * jnp.vstack([points.T, jnp.ones(len(points))]), 1).T

@@ -12,9 +12,11 @@ from jaxgen.canor import blobs
 from jaxgen.canor.blobs import Cloud, Identity, Points, Pose
 from jaxgen.canor.config import DecoderConfig
 from jaxgen.canor.encoder import Encoding
-from jaxgen.canor.point_transformer import closeness, encode_positions
+from jaxgen.canor.nearest import nearest
+from jaxgen.canor.point_transformer import encode_positions
 from jaxgen.canor.voxels import grid_points, voxelize
 from jaxgen.nn.transformer import Transformer
+from jaxgen.parallel.ranking import top_indices
 
 Distance = Callable[[Points], Float[Array, " points"]]
 """The signed distance to the source's surface, negative inside."""
@@ -22,17 +24,17 @@ Distance = Callable[[Points], Float[Array, " points"]]
 Volume = Float[Array, "grid grid grid channels"]
 
 _CHANNELS = 8
-_SHARP, _BROAD = 0.015, 0.08  # The two lengths at which the network reads a distance.
+SHARP, BROAD = 0.015, 0.08  # The two lengths at which the network reads a distance.
 
 
 def distance_to(cloud: Cloud) -> Distance:
     """The height over the tangent plane at the nearest point, blending into the distance to it."""
 
     def distance(points: Points) -> Array:
-        nearest = closeness(jax.lax.stop_gradient(points), cloud.points).argmax(axis=1)
-        offset = points - cloud.points[nearest]
-        height, gap = (offset * cloud.normals[nearest]).sum(-1), blobs.length(offset)
-        return jnp.where(gap > _BROAD, jnp.sign(height) * gap, height)
+        rows = nearest(jax.lax.stop_gradient(points), cloud.points)
+        offset = points - cloud.points[rows]
+        height, gap = blobs.summed(offset * cloud.normals[rows]), blobs.length(offset)
+        return jnp.where(gap > BROAD, jnp.sign(height) * gap, height)
 
     return distance
 
@@ -60,7 +62,7 @@ def _carried_back(
     """
     logits = blobs.log_weights(pose, identity, queries)
     weights = nn.softmax(logits, axis=0)
-    best = jax.lax.top_k(logits.T, count)[1].T
+    best = top_indices(logits.T, count).T
     choices = jnp.concatenate([weights[None], nn.one_hot(best, len(weights), axis=1)])
     # `skin` undoes a rotation by its transpose, which then undoes a blob's growth too.
     grown = pose._replace(
@@ -70,8 +72,8 @@ def _carried_back(
     there = jax.vmap(lambda place: blobs.log_weights(source.pose, source.identity, place))(places)
     heights = distance(places.reshape(-1, 3)).reshape(len(places), -1)
     readings = [
-        jnp.tanh(heights / _SHARP),
-        jnp.tanh(heights / _BROAD),
+        jnp.tanh(heights / SHARP),
+        jnp.tanh(heights / BROAD),
         (choices * weights).sum(axis=1),
         (choices * nn.softmax(there, axis=1)).sum(axis=1),
         jnp.exp((choices * logits).sum(axis=1) / 4),

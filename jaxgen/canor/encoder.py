@@ -20,9 +20,9 @@ from jaxgen.canor.point_transformer import PointTransformer, encode_positions
 from jaxgen.nn.embeddings import Mlp
 from jaxgen.nn.transformer import stacked
 
-_SMALLEST, _LARGEST = 0.008, 0.5  # Bounds of a blob's scales.
-_STEP = 0.1  # The length that one unit of the network's outputs and inputs stands for.
-_RANGE = 0.2  # How far round itself a blob looks, at first.
+SMALLEST, LARGEST = 0.008, 0.5  # Bounds of a blob's scales.
+STEP = 0.1  # The length that one unit of the network's outputs and inputs stands for.
+RANGE = 0.2  # How far round itself a blob looks, at first.
 _UNTURNED = np.array([1.0, 0, 0, 0, 1, 0])
 
 
@@ -43,7 +43,7 @@ class _State(NamedTuple):
 
 
 def _scale(size: Array) -> Array:
-    return _SMALLEST * (_LARGEST / _SMALLEST) ** nn.sigmoid(size)
+    return SMALLEST * (LARGEST / SMALLEST) ** nn.sigmoid(size)
 
 
 def _zeros(features: int, name: str) -> nn.Dense:
@@ -57,19 +57,22 @@ def _monomials(cloud: Cloud) -> Float[Array, "points 24"]:
     return jnp.concatenate([points, normals, *outer], axis=-1)
 
 
-def _seen_from(pose: Pose, means: Float[Array, "views blobs 24"]) -> Float[Array, "views blobs 24"]:
+def _seen_from(pose: Pose, means: Float[Array, "blobs views 24"]) -> Float[Array, "blobs views 24"]:
     """A patch's mean offset and normal, their spread and their relation, along the blob's axes."""
-    centre, normal, back = means[..., :3], means[..., 3:6], pose.rotation.mT
-    second = means[..., 6:].reshape(*means.shape[:-1], 2, 3, 3)
-    second -= jnp.stack([centre, normal], -2)[..., None] * centre[..., None, None, :]
-    second = compose(compose(back[:, None], second), pose.rotation[:, None])
-    spread = jnp.trace(second[..., 0, :, :], axis1=-2, axis2=-1)[..., None] + 1e-4
-    shape = 3 * second[..., 0, :, :].reshape(*spread.shape[:-1], 9) / spread
-    bulge = 3 * second[..., 1, :, :].reshape(*spread.shape[:-1], 9) * jax.lax.rsqrt(spread)
-    offset = apply(back, centre - pose.position) / _STEP
+    # Rows: the mean point and normal, and then those of p p^T and n p^T.
+    first, second = jnp.split(means.reshape(*means.shape[:2], 8, 3), [2], axis=2)
+    centre, normal = jnp.unstack(first, axis=2)
+    second -= first.reshape(*means.shape[:2], 6, 1) * centre[:, :, None]
+    rows = [(centre - pose.position[:, None])[:, :, None] / STEP, 2 * normal[:, :, None], second]
+    turned = exact("kvri,kia->kvra", jnp.concatenate(rows, axis=2), pose.rotation)
+    first, second = jnp.split(turned, [2], axis=2)
+    second = exact("kia,kvsib->kvsab", pose.rotation, second.reshape(*means.shape[:2], 2, 3, 3))
+    shape, bulge = jnp.unstack(3 * second.reshape(*means.shape[:2], 2, 9), axis=2)
+    spread = (shape * np.eye(3).ravel()).sum(-1, keepdims=True) / 3 + 1e-4
     # The spread is symmetric, so its size can stand where a repeated entry would.
-    shape = shape.at[..., 3].set(jnp.log(spread[..., 0] / _STEP**2))
-    return jnp.concatenate([offset, 2 * apply(back, normal), shape, bulge], axis=-1)
+    shape = jnp.where(np.arange(9) == 3, jnp.log(spread / STEP**2), shape / spread)
+    first = first.reshape(*means.shape[:2], 6)
+    return jnp.concatenate([first, shape, bulge * jax.lax.rsqrt(spread)], axis=-1)
 
 
 class _Claims(nn.Module):
@@ -85,12 +88,11 @@ class _Claims(nn.Module):
             return logits
         bias, sharpness, outward = _zeros(3, "terms")(inputs).T[..., None]
         radius = blobs.squared_radius(state.pose, _scale(state.size), cloud.points)
-        height = (cloud.points * cloud.normals).sum(-1) - exact(
-            "ki,ni->kn", state.pose.position, cloud.normals
-        )
+        level = blobs.summed(cloud.points * cloud.normals)
+        height = level - exact("ki,ni->kn", state.pose.position, cloud.normals)
         # A heavy tail lets a blob win a limb that has swung far away.
         nearness = -4 * nn.softplus(1 + sharpness / 2) * jnp.log1p(radius / 6)
-        return logits / 2 + bias + nearness + outward * height / _STEP
+        return logits / 2 + bias + nearness + outward * height / STEP
 
 
 def _attention(claims: Float[Array, "blobs points"]) -> Float[Array, "blobs points"]:
@@ -102,32 +104,33 @@ class _Round(nn.Module):
     heads: int
 
     @nn.compact
-    def __call__(self, state: _State, cloud: Cloud, features: Array) -> tuple[_State, Array]:
+    def __call__(
+        self, state: _State, cloud: Cloud, features: Array, keys: Array, values: Array
+    ) -> tuple[_State, Array]:
         tokens, pose, size = state
         count, width = tokens.shape
         claims = nn.log_softmax(_Claims(True, name="claims")(state, cloud, features), axis=0)
         won = _attention(claims)
-        pose = pose._replace(position=exact("kn,ni->ki", won, cloud.points))
+        owned = exact("kn,nc->kc", won, values)
+        pose = pose._replace(position=owned[:, :3])
 
         asked = nn.Dense(features.shape[1] + 4, name="look")(nn.RMSNorm(name="n0")(tokens))
-        precision = jnp.exp(asked[..., :1] / 4) / _RANGE**2
-        focus = pose.position + _STEP * apply(pose.rotation, asked[..., 1:4])
+        precision = jnp.exp(asked[..., :1] / 4) / RANGE**2
+        focus = pose.position + STEP * apply(pose.rotation, asked[..., 1:4])
         query = [asked[..., 4:] * features.shape[1] ** -0.5, precision * focus, -precision / 2]
-        keys = [features, cloud.points, (cloud.points**2).sum(-1, keepdims=True)]
-        looks = nn.softmax(exact("kc,nc->kn", jnp.hstack(query), jnp.hstack(keys)))
-        values = jnp.hstack([_monomials(cloud), features])
-        pooled = exact("vkn,nc->vkc", jnp.stack([won, looks]), values)
+        looks = nn.softmax(exact("kc,nc->kn", jnp.hstack(query), keys))
+        pooled = jnp.stack([owned, exact("kn,nc->kc", looks, values)], axis=1)
         seen = jnp.concatenate([_seen_from(pose, pooled[..., :24]), pooled[..., 24:]], axis=-1)
 
         # Where a blob's neighbours lie tells which way it points.
         links = self.param("links", nn.initializers.normal(0.02), (3 * count, count))
-        others = pose.position - pose.position[:, None]
-        others /= blobs.length(others)[..., None] + _STEP / 2
-        bearings = (links.reshape(3, count, count, 1) * others).sum(axis=2)
-        bearings = 3 * apply(pose.rotation.mT, bearings).swapaxes(0, 1).reshape(count, 9)
+        others = pose.position.T - pose.position[..., None]
+        others /= blobs.length(others, axis=1)[:, None] + STEP / 2
+        bearings = exact("lkj,kij->kli", links.reshape(3, count, count), others)
+        bearings = 3 * exact("kli,kia->kla", bearings, pose.rotation).reshape(count, 9)
         share = jnp.log(count * jnp.exp(claims).mean(axis=1, keepdims=True) + 0.02)
         own = [encode_positions(pose.position), pose.rotation.reshape(count, 9), size, share]
-        inputs = jnp.hstack([seen.swapaxes(0, 1).reshape(count, -1), bearings, *own])
+        inputs = jnp.hstack([seen.reshape(count, -1), bearings, *own])
         tokens += nn.Dense(width, name="gather")(inputs)
 
         inputs = nn.RMSNorm(name="n1")(tokens)
@@ -147,7 +150,7 @@ class _Round(nn.Module):
 
 def _moved(pose: Pose, shift: Array, axes: Array) -> Pose:
     """After a shift and a turn that are given along each blob's own axes."""
-    position = pose.position + _STEP / 4 * apply(pose.rotation, shift)
+    position = pose.position + STEP / 4 * apply(pose.rotation, shift)
     return Pose(position, compose(pose.rotation, blobs.from_axes(_UNTURNED + axes / 4)))
 
 
@@ -169,8 +172,13 @@ class Encoder(nn.Module):
         state = _State(codebook, _moved(pose, start[:, :3], start[:, 3:9]), start[:, 9:] + 0.2)
         earlier = jnp.zeros((0, count, len(features)))
         if config.rounds:
-            rounds = stacked(_Round, config.rounds)
-            state, earlier = rounds(config.heads, name="rounds")(state, cloud, features)
+            squares = blobs.summed(cloud.points**2)[:, None]
+            keys = jnp.hstack([features, cloud.points, squares])
+            values = jnp.hstack([_monomials(cloud), features])
+            # Keeping only the matmuls for the gradient is as quick, in a quarter less memory.
+            lean = nn.remat(_Round, prevent_cse=False, policy=jax.checkpoint_policies.dots_saveable)
+            rounds = stacked(lean, config.rounds)(config.heads, name="rounds")
+            state, earlier = rounds(state, cloud, features, keys, values)
         logits = _Claims(config.rounds > 0, name="claims")(state, cloud, features)
         claims = nn.log_softmax(logits, axis=0)
         attention = _attention(claims) if config.rounds else nn.softmax(logits, axis=1)

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float
 
 from jaxgen.canor import springs
-from jaxgen.canor.blobs import Cloud, Points, Pose, apply, exact, length, skin
+from jaxgen.canor.blobs import Cloud, Points, Pose, apply, length, skin, summed
+from jaxgen.canor.nearest import nearest_both_ways
 from jaxgen.canor.springs import Springs
-
-_BLOCK = 32
 
 
 @jax.tree_util.register_dataclass
@@ -42,19 +41,6 @@ class Skinned(NamedTuple):
     weights: Float[Array, "points blobs"]
 
 
-def _least(costs: Float[Array, "rows columns"]) -> Int[Array, " rows"]:
-    """`argmin` along rows. XLA's takes several times as long as `min`, so `min` finds the block."""
-    blocks = costs.reshape(len(costs), -1, _BLOCK)
-    block = blocks.min(axis=2).argmin(axis=1)
-    return block * _BLOCK + blocks[jnp.arange(len(costs)), block].argmin(axis=1)
-
-
-def _nearest(queries: Array, points: Array) -> Int[Array, " queries"]:
-    points = jnp.pad(points, ((0, -len(points) % _BLOCK), (0, 0)), constant_values=1e3)
-    table = jnp.hstack([-2 * points, (points * points).sum(-1, keepdims=True)])
-    return _least(exact("qc,pc->qp", jnp.hstack([queries, jnp.ones((len(queries), 1))]), table))
-
-
 def posed_cloud(source: Skinned, rest: Pose, pose: Pose) -> Cloud:
     turns = (pose._replace(position=jnp.zeros_like(pose.position)) for pose in (rest, pose))
     normals = skin(source.cloud.normals, source.weights.T, *turns)
@@ -68,7 +54,8 @@ def mismatch(source: Skinned, rest: Pose, pose: Pose, target: Cloud) -> Float[Ar
         jnp.hstack([cloud.points, 0.05 * cloud.normals])
         for cloud in (posed_cloud(source, rest, pose), target)
     )
-    return (length(a - b[_nearest(a, b)]).mean() + length(b - a[_nearest(b, a)]).mean()) / 2
+    in_b, in_a = nearest_both_ways(a, b)
+    return (length(a - b[in_b]).mean() + length(b - a[in_a]).mean()) / 2
 
 
 def fit(
@@ -90,15 +77,16 @@ def fit(
             )
             for (points, normals), weights in ((moved, source.weights), target)
         )
-        ours = jnp.concatenate([jnp.arange(size), _nearest(b, a)])
-        theirs = jnp.concatenate([_nearest(a, b), jnp.arange(other)])
+        in_b, in_a = nearest_both_ways(a, b)
+        ours = jnp.concatenate([jnp.arange(size), in_a])
+        theirs = jnp.concatenate([in_b, jnp.arange(other)])
         goal, normal = target.cloud.points[theirs], target.cloud.normals[theirs]
-        agreement = (normal * moved.normals[ours]).sum(-1)
+        agreement = summed(normal * moved.normals[ours])
         # On a curved surface, the mean of the two normals is square to the chord.
         normal += moved.normals[ours]
         normal /= length(normal)[:, None]
         gap = goal - moved.points[ours]
-        square = (gap * normal).sum(-1) ** 2 + now(config.sliding) * (gap * gap).sum(-1)
+        square = summed(gap * normal) ** 2 + now(config.sliding) * summed(gap * gap)
         trust = jnp.clip(agreement + 0.3, 0.02, 1) / jnp.sqrt(
             1 + 3 * square / now(config.outlier) ** 2
         )

@@ -1,13 +1,13 @@
 """Per-point features of a cloud (Point Transformer, Zhao et al. 2021)."""
 
 import flax.linen as nn
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from jaxgen.canor.blobs import Cloud, Points, exact
+from jaxgen.canor.blobs import Cloud, Points, exact, summed
 from jaxgen.canor.config import SIZE
+from jaxgen.canor.nearest import neighbours
 from jaxgen.nn.embeddings import fourier
 from jaxgen.nn.transformer import stacked
 
@@ -17,25 +17,20 @@ def encode_positions(points: Points) -> Float[Array, "points 21"]:
     return jnp.concatenate([points, fourier(points, np.array([2.5, 5.0, 10.0]))], axis=-1)
 
 
-def closeness(queries: Points, points: Points) -> Float[Array, "queries points"]:
-    """Greatest at each query's nearest point: q.p - |p|^2 / 2."""
-    table = jnp.hstack([points, -(points * points).sum(-1, keepdims=True) / 2])
-    return exact("qi,pi->qp", jnp.hstack([queries, jnp.ones((len(queries), 1))]), table)
-
-
-def _relations(cloud: Cloud, near: Int[Array, "points k"]) -> Float[Array, "points k 9"]:
+def _relations(cloud: Cloud, near: Int[Array, "k points"]) -> Float[Array, "k points 9"]:
     """Offsets in units of the points' spacing, and how the surface bends along them."""
-    spacing = SIZE * (near.shape[1] / len(near) / 3) ** 0.5
-    offset = (cloud.points[near] - cloud.points[:, None]) / spacing
-    own, other = cloud.normals[:, None], cloud.normals[near]
-    products = [
-        (a * b).sum(-1, keepdims=True) for a, b in ((own, other), (own, offset), (other, offset))
-    ]
+    spacing = SIZE * (len(near) / near.shape[1] / 3) ** 0.5
+    offset = (cloud.points[near] - cloud.points) / spacing
+    own, other = cloud.normals, cloud.normals[near]
+    products = [summed(a * b)[..., None] for a, b in ((own, other), (own, offset), (other, offset))]
     return jnp.concatenate([offset, other - own, *products], axis=-1)
 
 
 class _Layer(nn.Module):
-    """Vector attention over each point's neighbours, one weight to a group of channels."""
+    """Vector attention over each point's neighbours, one weight to a group of channels.
+
+    Neighbours are the first axis, so that sums over them run along whole rows.
+    """
 
     groups: int
 
@@ -45,10 +40,12 @@ class _Layer(nn.Module):
         inputs = nn.RMSNorm(name="norm")(features)
         place = nn.Dense(width, name="place")(relations)
         own, other = nn.Dense(width, name="own")(inputs), nn.Dense(width, name="other")(inputs)
-        edges = nn.relu(other[near] - own[:, None] + place)
-        weights = nn.softmax(nn.Dense(self.groups, name="weigh")(edges), axis=1)
-        gathered = (jnp.tile(weights, width // self.groups) * edges).sum(axis=1)
-        hidden = nn.relu(nn.Dense(width, name="mix")(gathered) + own)
+        edges = nn.relu(other[near] - own + place)
+        logits = nn.Dense(self.groups, name="weigh")(edges)
+        weights = jnp.exp(nn.log_softmax(logits.reshape(len(near), -1), 0)).reshape(logits.shape)
+        # A matmul repeats the weights, since the gradient of `tile` is a slow sum.
+        weights = exact("kng,gc->knc", weights, np.tile(np.eye(self.groups), width // self.groups))
+        hidden = nn.relu(nn.Dense(width, name="mix")((weights * edges).sum(axis=0)) + own)
         return features + nn.Dense(width, name="out")(hidden), None
 
 
@@ -60,7 +57,7 @@ class PointTransformer(nn.Module):
 
     @nn.compact
     def __call__(self, cloud: Cloud) -> Float[Array, "points width"]:
-        near = jax.lax.top_k(closeness(cloud.points, cloud.points), self.neighbours)[1]
+        near = neighbours(cloud.points, self.neighbours)
         inputs = jnp.concatenate([encode_positions(cloud.points), cloud.normals], axis=-1)
         stack = stacked(_Layer, self.layers)
         features = nn.Dense(self.width, name="embed")(inputs)

@@ -16,7 +16,7 @@ from jaxgen.canor.encoder import Encoding
 from jaxgen.canor.model import Model, Statistics, decode, encode, init_model, uprightness
 from jaxgen.training.step import Metrics, Task
 
-_COMPASS_POINTS = 128
+COMPASS_POINTS = 128
 
 
 class Example(NamedTuple):
@@ -54,9 +54,10 @@ def _occupancy(model: Model, frames: Encoding, example: Example, share: Array) -
     # The paper takes this cosine over the grid. The evenly spread queries estimate the same sums.
     density = jnp.exp(blobs.log_weights(pose, source.identity, example.queries[0])).sum(axis=0)
     truth = example.inside[0].astype(float)
+    sizes = [jnp.sqrt(x @ x + 1e-10) for x in (density, truth)]
     return {
         "occupancy": optax.sigmoid_binary_cross_entropy(logits, inside.astype(float)).mean(),
-        "voxel": 1 - density @ truth / (blobs.length(density) * blobs.length(truth)),
+        "voxel": 1 - density @ truth / (sizes[0] * sizes[1]),
     }
 
 
@@ -94,40 +95,47 @@ def _correspondence(frames: Encoding, example: Example) -> Metrics:
     return {"skinning": example.matched * errors.mean(), "agreement": agreement}
 
 
+def draw_turns(key: PRNGKeyArray) -> Float[Array, "4 3 3"]:
+    """No turn, and one each that leaves a body backwards, sideways and fallen."""
+    low, high = jnp.array([3, 1, 4]), jnp.array([4, 3, 24])
+    return jnp.array(AXIS_TURNS)[jnp.append(0, jax.random.randint(key, (3,), low, high))]
+
+
 def _facing(model: Model, key: PRNGKeyArray, cloud: Cloud) -> Array:
     """The compass should pick the cloud from among turned copies, most of them turned about y."""
-    low, high = jnp.array([3, 1, 4]), jnp.array([4, 3, 24])  # Backwards, sideways and fallen.
-    turns = jnp.array(AXIS_TURNS)[jnp.append(0, jax.random.randint(key, (3,), low, high))]
-    few = jax.tree.map(lambda rows: rows[:: max(len(rows) // _COMPASS_POINTS, 1)], cloud)
+    few = jax.tree.map(lambda rows: rows[:: max(len(rows) // COMPASS_POINTS, 1)], cloud)
     scores = jax.vmap(
         lambda turn: uprightness(model, jax.tree.map(lambda rows: blobs.apply(turn, rows), few))
-    )(turns)
+    )(draw_turns(key))
     return -jax.nn.log_softmax(scores)[0]
 
 
 def make_task(config: Config, statistics: Statistics) -> Task:
     @jax.checkpoint  # Or a step that skips the decoder would still fill its residuals with zeros.
-    def occupancy(model: Model, frames: Encoding, example: Example, step: Array) -> Metrics:
+    def occupancy(model: Model, frames: Encoding, batch: Example, step: Array) -> Metrics:
         def taken() -> Metrics:
             share = near_share(config.loss, step / config.train.steps)
-            return _occupancy(model, frames, example, share)
+            terms = jax.vmap(_occupancy, (None, 0, 0, None))(model, frames, batch, share)
+            return jax.tree.map(jnp.mean, terms)
 
         skipped = dict.fromkeys(("occupancy", "voxel"), jnp.zeros(()))
         return jax.lax.cond(step % config.loss.decode_every == 0, taken, lambda: skipped)
 
-    def one(params: Any, key: PRNGKeyArray, example: Example, step: Array) -> Metrics:
-        model = Model(params, config, statistics)
-        frames = jax.vmap(lambda cloud: encode(model, cloud))(example.frames)
+    def one(model: Model, key: PRNGKeyArray, frames: Encoding, example: Example) -> Metrics:
         return {
-            **occupancy(model, frames, example, step),
             **_coverage(frames, example.frames),
             **_correspondence(frames, example),
             "facing": _facing(model, key, _frame(example.frames, 0)),
         }
 
     def loss(params: Any, key: PRNGKeyArray, batch: Example, step: Array) -> tuple[Array, Metrics]:
-        keys = jax.random.split(key, len(batch.matched))
-        terms = jax.tree.map(jnp.mean, jax.vmap(one, (None, 0, 0, None))(params, keys, batch, step))
+        model, size = Model(params, config, statistics), len(batch.matched)
+        # All frames share one axis. Under two, XLA's sums are several times slower on a CPU.
+        clouds = jax.tree.map(lambda rows: jax.lax.collapse(rows, 0, 2), batch.frames)
+        frames = jax.vmap(encode, (None, 0))(model, clouds)
+        frames = jax.tree.map(lambda rows: rows.reshape(size, -1, *rows.shape[1:]), frames)
+        terms = jax.vmap(one, (None, 0, 0, 0))(model, jax.random.split(key, size), frames, batch)
+        terms = jax.tree.map(jnp.mean, terms | occupancy(model, frames, batch, step))
         total = terms["occupancy"] + terms["facing"]
         for name in ("voxel", "skinning", "agreement", "mixture", "usage"):
             if weight := getattr(config.loss, name):

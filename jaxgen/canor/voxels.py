@@ -8,7 +8,7 @@ import numpy as np
 from jax.sharding import Mesh, PartitionSpec
 from jaxtyping import Array, Float
 
-from jaxgen.canor.blobs import Identity, Points, Pose, exact, log_weights
+from jaxgen.canor.blobs import Identity, Points, Pose, exact, local_maps, log_weights
 
 EPSILON = 1e-3
 """In the mean's denominator. A blob's feature fades out at about 3.7 standard deviations."""
@@ -23,26 +23,40 @@ def grid_points(cells: int, reach: float) -> Float[np.ndarray, "cells**3 3"]:
     return np.stack(np.meshgrid(axis, axis, axis, indexing="ij"), -1).reshape(-1, 3).astype("f4")
 
 
+@jax.custom_jvp
+def _pool(shares: Float[Array, "rows points"], table: Float[Array, "rows features"]) -> Array:
+    """`shares.T @ table`. Folded into the product, the transpose would cost a CPU its fast one."""
+    return exact("nc,cf->nf", jax.lax.optimization_barrier(shares.T), table)
+
+
+@_pool.defjvp
+def _pool_change(inputs: tuple[Array, Array], changes: tuple[Array, Array]) -> tuple[Array, Array]:
+    """The gradient's products are fast as they stand, so they skip the transpose."""
+    change = exact("cn,cf->nf", changes[0], inputs[1]) + exact("cn,cf->nf", inputs[0], changes[1])
+    return _pool(*inputs), change
+
+
 def voxelize(
     pose: Pose, identity: Identity, slopes: Slopes, points: Points, *, chunk: int = 32768
 ) -> Voxels:
     """The paper's sum_j w_j f_j / (sum_j w_j + epsilon) at each point, and sum_j w_j.
 
     Each feature gains a positional code, `slopes` times the point's coordinates in the blob's
-    frame, so that turning even a round blob changes the result. That code is affine in the point,
-    so the sum is one matmul, and no array of points x blobs x features exists. Over `chunk`
-    points, the weights are made a chunk at a time, and made again for the gradient.
+    frame, so that turning even a round blob changes the result. The code is linear in those, so
+    their weighted mean is taken first, and one matmul pools blobs + 3 rows of features. Over
+    `chunk` points, the weights are made a chunk at a time, and made again for the gradient.
     """
-    middle = jax.lax.stop_gradient(pose.position.mean(axis=0))  # Keeps float32 exact far out.
-    linear = exact("kia,af->kif", pose.rotation / identity.scale[:, None], slopes)
-    constant = identity.feature - exact("ki,kif->kf", pose.position - middle, linear)
-    table = jnp.concatenate([linear, constant[:, None]], axis=1)
+    table = jnp.vstack([identity.feature, slopes])
 
     def part(points: Points) -> Voxels:
         weights = jnp.exp(log_weights(pose, identity, points))
-        sums, total = exact("kn,kif->nif", weights, table), weights.sum(axis=0)
-        pooled = sum(sums[:, i] * (points[:, i, None] - middle[i]) for i in range(3)) + sums[:, 3]
-        return pooled / (total[:, None] + EPSILON), total
+        maps, offsets = local_maps(pose, identity.scale, points)
+        terms = jnp.vstack([maps.reshape(-1, 12).T, jnp.ones(len(maps))])
+        sums = exact("ck,kn->cn", terms, weights)
+        local, total = sum(sums[3 * i : 3 * i + 3] * offsets[i] for i in range(4)), sums[12]
+        # As a matmul, this broadcast has a matmul for its gradient, and not a slow sum of rows.
+        scale = exact("co,on->cn", jnp.ones((len(table), 1)), 1 / (total[None] + EPSILON))
+        return _pool(jnp.vstack([weights, local]) * scale, table), total
 
     count = len(points)
     if count <= chunk:
@@ -57,7 +71,8 @@ def sharded_voxelize(
 ) -> Callable[[Pose, Identity, Slopes, Points], Voxels]:
     """`voxelize` for a batch of poses and identities, with its batch and points split over axes.
 
-    The values need no communication. The gradient sums over `grid_axis`.
+    The values need no communication. The gradients of poses and identities are summed over
+    `grid_axis` alone, and that of the slopes over both axes.
     """
     each, both = PartitionSpec(batch_axis), PartitionSpec(batch_axis, grid_axis)
     return jax.shard_map(

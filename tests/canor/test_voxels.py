@@ -2,7 +2,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from jax.test_util import check_grads
 from scipy.spatial.transform import Rotation
 
 from jaxgen.canor import Identity, Pose, skin, voxelize
@@ -26,7 +25,7 @@ def random_blobs(seed, count=5, features=7, offset=0.0):
 def one_by_one(pose, identity, slopes, points):
     total, sums = 0, 0
     for position, rotation, scale, opacity, feature in zip(*pose, *identity, strict=True):
-        local = Rotation.from_matrix(rotation).inv().apply(points.astype(float) - position) / scale
+        local = (points.astype(float) - position) @ rotation / scale
         weight = opacity * np.exp(-(local**2).sum(axis=1) / 2)
         total, sums = total + weight, sums + weight[:, None] * (feature + local @ slopes)
     return sums / (total[:, None] + EPSILON), total
@@ -40,10 +39,30 @@ def test_voxels_match_a_sum_over_blobs(seed, offset, chunk):
         np.testing.assert_allclose(ours, theirs, atol=1e-3)
 
 
-def test_gradients_agree_with_finite_differences():
-    points = grid_points(4, 0.8)
-    mean = jax.jit(lambda *blobs: voxelize(*blobs, points, chunk=24)[0].mean())
-    check_grads(mean, random_blobs(3), order=1, modes=["rev"], eps=1e-3, atol=1e-2, rtol=1e-2)
+@pytest.mark.parametrize(("offset", "chunk"), [(0, 24), (1000, 4096)])
+def test_derivatives_agree_with_finite_differences_of_the_sum_over_blobs(offset, chunk):
+    blobs, points = random_blobs(3, offset=offset), grid_points(4, 0.8) + offset
+    rng = np.random.default_rng(0)
+    seeds = rng.normal(size=(64, 7)), rng.normal(size=64)
+    leaves, structure = jax.tree.flatten(blobs)
+
+    def score(voxels):
+        return sum((values * seed).sum() for values, seed in zip(voxels, seeds, strict=True))
+
+    def ours(leaves):
+        return score(voxelize(*structure.unflatten(leaves), points, chunk=chunk))
+
+    def plain(index, step):
+        moved = [leaf.astype(float) + (step if i == index else 0) for i, leaf in enumerate(leaves)]
+        return score(one_by_one(*structure.unflatten(moved), points))
+
+    ways = [rng.normal(size=leaf.shape).astype(np.float32) for leaf in leaves]
+    truth = [(plain(i, 1e-6 * w) - plain(i, -1e-6 * w)) / 2e-6 for i, w in enumerate(ways)]
+    gradient, forward = jax.jit(lambda x: (jax.grad(ours)(x), jax.jvp(ours, [x], [ways])[1]))(
+        leaves
+    )
+    np.testing.assert_allclose(list(map(np.vdot, gradient, ways)), truth, rtol=1e-3)
+    assert forward == pytest.approx(sum(truth), rel=1e-3)
 
 
 def test_turning_a_round_blob_changes_its_features_and_not_its_weight():
@@ -63,27 +82,35 @@ def test_memory_is_far_below_grid_by_blobs_by_features():
     assert used < 4 * len(points) * 48 * 32 / 10
 
 
-def test_sharding_over_batch_and_grid_changes_nothing():
+def test_sharding_changes_nothing_and_a_split_batch_needs_no_collectives():
     script = """
 import jax, numpy as np
 from jaxgen.canor import sharded_voxelize, voxelize
 from jaxgen.canor.voxels import grid_points
+from jaxgen.parallel.ahead.costs import collectives
 from tests.canor.test_voxels import random_blobs
 mesh = jax.make_mesh((2, 2), ("data", "grid"), (jax.sharding.AxisType.Auto,) * 2)
 pose, identity, slopes = jax.tree.map(lambda *x: np.stack(x), *map(random_blobs, range(4)))
 inputs = pose, identity, slopes[0], grid_points(6, 1.0)
 sharded, whole = sharded_voxelize(mesh, grid_axis="grid"), jax.vmap(voxelize, (0, 0, None, None))
-results = [
-    jax.jit(jax.value_and_grad(lambda *x: (f(*x)[0] ** 2).mean(), (0, 1, 2)))(*inputs)
-    for f in (sharded, whole)
-]
-jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, rtol=1e-3, atol=1e-4), *results)
-compiled = jax.jit(sharded).lower(*inputs).compile()
-print(compiled(*inputs)[0].addressable_shards[0].data.shape, " all-" in compiled.as_text())
+by_batch = sharded_voxelize(jax.make_mesh((4,), ("data",), (jax.sharding.AxisType.Auto,)))
+
+def run(f, argnums):
+    def loss(*x):
+        voxels = f(*x)
+        return (voxels[0] ** 2).mean() + voxels[1].mean(), voxels
+    compiled = jax.jit(jax.grad(loss, argnums, has_aux=True)).lower(*inputs).compile()
+    return compiled(*inputs), sorted(collectives(compiled.as_text()))
+
+(gradient, voxels), _ = run(whole, (0, 1, 2))
+for f, argnums in ((sharded, (0, 1, 2)), (by_batch, (0, 1))):
+    found, traffic = run(f, argnums)
+    close = lambda a, b: np.testing.assert_allclose(a, b, rtol=1e-3, atol=1e-4)
+    jax.tree.map(close, found, (gradient[: len(argnums)], voxels))
+    print(found[1][0].addressable_shards[0].data.shape, traffic)
 """
-    assert (
-        run_python("-c", script, cwd=ROOT, JAX_NUM_CPU_DEVICES="4").strip() == "(2, 108, 7) False"
-    )
+    printed = run_python("-c", script, cwd=ROOT, JAX_NUM_CPU_DEVICES="4")
+    assert printed.splitlines() == ["(2, 108, 7) ['all-reduce']", "(1, 216, 7) []"]
 
 
 def test_skinning_by_one_rigid_motion_is_that_motion():
