@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TypeVar
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Bool
 
@@ -70,8 +69,8 @@ def _outward(frame: Frame, pose: Pose, like: Blobs) -> Blobs:
 
 def _surface(target: Mesh) -> Surface:
     if len(target.faces):
-        used, faces = np.unique(target.faces, return_inverse=True)
-        return make_shape(target.vertices[used], faces.reshape(-1, 3))[0].without_strays()
+        shown = target.without_loose_vertices()
+        return make_shape(shown.vertices, shown.faces)[0].without_strays()
     return make_scan(
         target.vertices, target.parts[0].attributes.get("NORMAL") if target.parts else None
     )
@@ -81,15 +80,21 @@ def _row(tree: T, index: int) -> T:
     return jax.tree.map(lambda rows: rows[index], tree)
 
 
-def _gaps(rig: Rig, poses: Iterable[Pose], surface: Surface, frame: Frame) -> np.ndarray:
-    """How far each pose leaves the rig from the surface, where 1 is what sampling alone leaves."""
+def _few(surface: Surface, frame: Frame) -> Cloud:
+    return _row(clouds_of(surface, frame, 1, _FEW, seed=1), 0)
+
+
+@functools.lru_cache(maxsize=8)
+def _floor(rig: Rig) -> float:
+    """The mismatch between two samplings of the rig itself."""
+    rest = _inward(rig, rig.rest)
+    return float(_mismatch(_skinned(rig, _FEW), rest, rest, _few(rig.surface[0], rig.frame)))
+
+
+def _gaps(rig: Rig, poses: Iterable[Pose], target: Cloud) -> np.ndarray:
+    """How far each pose leaves the rig from the target, where 1 is what sampling alone leaves."""
     source, rest = _skinned(rig, _FEW), _inward(rig, rig.rest)
-    own, target = (
-        _row(clouds_of(*place, 1, _FEW, seed=1), 0)
-        for place in ((rig.surface[0], rig.frame), (surface, frame))
-    )
-    gaps = np.array([_mismatch(source, rest, pose, target) for pose in poses])
-    return gaps / float(_mismatch(source, rest, rest, own))
+    return np.array([_mismatch(source, rest, pose, target) for pose in poses]) / _floor(rig)
 
 
 def _strain(rig: Rig, blobs: Blobs) -> float:
@@ -100,35 +105,37 @@ def _strain(rig: Rig, blobs: Blobs) -> float:
     return float(np.average(np.abs(np.log((after + tiny) / (before + tiny))), weights=before))
 
 
-def _encoded(rig: Rig, model: Model, surface: Surface, frame: Frame) -> tuple[Pose, Skinned]:
+def _encoded(
+    rig: Rig, model: Model, surface: Surface, frame: Frame, few: Cloud
+) -> tuple[Pose, Skinned]:
     """The encoder's pose, and points of the target with the blobs that it gives them to."""
     count, rest = model.config.encoder.points, rig.frame.inward(rig.rest.position)
     clouds = clouds_of(surface, frame, _SAMPLINGS, count)
     found = estimate(model, clouds)
-    if _gaps(rig, [found.mean()[0]], surface, frame)[0] > _CLOSE:
+    if _gaps(rig, [found.mean()[0]], few)[0] > _CLOSE:
         # The target may face another way, or have fallen over.
         first = jax.tree.map(lambda rows: rows[:1].repeat(len(_TURNS), axis=0), clouds)
         guesses = estimate(model, first, _TURNS).pose
-        best = _gaps(rig, (_row(guesses, i) for i in range(len(_TURNS))), surface, frame).argmin()
+        best = _gaps(rig, (_row(guesses, i) for i in range(len(_TURNS))), few).argmin()
         turn = righting(rest, np.asarray(guesses.position[best]))
         if not np.array_equal(turn, np.eye(3)):
             options = found, estimate(model, clouds, turn)
-            found = options[_gaps(rig, (one.mean()[0] for one in options), surface, frame).argmin()]
+            found = options[_gaps(rig, (one.mean()[0] for one in options), few).argmin()]
     every = np.linspace(0, _SAMPLINGS * count, _POINTS, endpoint=False).astype(int)
     target = Skinned(found.clouds, found.shares)
     spread = jax.tree.map(lambda x: x.swapaxes(0, 1).reshape(-1, x.shape[-1])[every], target)
     return found.mean()[0], spread
 
 
-def _rigid(rig: Rig, surface: Surface, frame: Frame) -> tuple[Pose, Skinned]:
+def _rigid(rig: Rig, surface: Surface, frame: Frame, few: Cloud) -> tuple[Pose, Skinned]:
     """With no encoder: the rest pose, turned to lie best on the target."""
     rest = _inward(rig, rig.rest)
     options = [Pose(rest.position @ t.T, t @ rest.rotation) for t in _TURNS.astype(np.float32)]
-    gaps = _gaps(rig, options, surface, frame)
+    gaps = _gaps(rig, options, few)
     # A symmetric body lies nearly as well backwards, so a turn must win clearly.
     best = gaps.argmin() if gaps.min() < 0.8 * gaps[0] else 0
-    unknown = jnp.zeros((_POINTS, len(rig.names)))
-    return options[best], Skinned(_row(clouds_of(surface, frame, 1, _POINTS), 0), unknown)
+    unknown = np.zeros((_POINTS, len(rig.names)), np.float32)
+    return options[best], Skinned(_row(clouds_of(surface, frame, 1, _POINTS), 0), unknown)  # type: ignore[arg-type]
 
 
 def pose_like(
@@ -152,14 +159,15 @@ def pose_like(
     if max(size, 1 / size) > (_SAME_CLOUD if isinstance(surface, Scan) else _SAME_MESH):
         notify(f"the target is {size:.3g} times the rig's size, and was scaled to match")
         frame = frame._replace(scale=frame.scale / size)
+    few = _few(surface, frame)
     if rig.model is None:
-        (pose, points), config = _rigid(rig, surface, frame), _UNLEARNED
+        (pose, points), config = _rigid(rig, surface, frame, few), _UNLEARNED
     else:
-        (pose, points), config = _encoded(rig, rig.model, surface, frame), FitConfig()
+        (pose, points), config = _encoded(rig, rig.model, surface, frame, few), FitConfig()
     if fit:
         pose = _fit(_skinned(rig, _POINTS), _inward(rig, rig.rest), pose, points, config)
     blobs = _outward(placed, pose, rig.rest)
-    if _gaps(rig, [pose], surface, frame)[0] > _FAR or _strain(rig, blobs) > _STRAINED:
+    if _gaps(rig, [pose], few)[0] > _FAR or _strain(rig, blobs) > _STRAINED:
         notify(
             "the rig doesn't lie well on the target, which should be the same individual, whole. "
             "To take another's pose, rig that one, save its pose as .json, and pass it with --from"

@@ -23,6 +23,10 @@ class Blobs(NamedTuple):
     opacity: Float[np.ndarray, " blobs"]
 
 
+def _firsts(welded: np.ndarray) -> np.ndarray:
+    return np.unique(welded, return_index=True)[1]
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Rig:
     """Each vertex of `mesh` follows the four blobs in `joints`, by its `weights`."""
@@ -56,7 +60,11 @@ class Rig:
     def surface(self) -> tuple[Shape, Int[np.ndarray, " welded"]]:
         """The welded surface without stray parts, and a mesh vertex for each of its own."""
         shape, welded = make_shape(self.mesh.vertices, self.mesh.faces)
-        return shape.without_strays(), np.unique(welded, return_index=True)[1]
+        return shape.without_strays(), _firsts(welded)
+
+    def keep_surface(self, shape: Shape, welded: Int[np.ndarray, " vertices"]) -> None:
+        """Spare `surface` its work, given the mesh's `make_shape` without its strays."""
+        vars(self)["surface"] = shape, _firsts(welded)
 
     def maps(self, blobs: Blobs) -> Float[np.ndarray, "vertices 3 4"]:
         """What each vertex's affine map adds to the identity, so that no edit adds exactly zero."""

@@ -114,7 +114,7 @@ def make_rig(
     joints, weights = bind(shape.moved(frame.inward(shape.vertices)), blobs, rigid_parts=rigid)
     position, rotation = frame.pose_outward(Pose(blobs.position, blobs.rotation))  # type: ignore[arg-type]
     rest = Blobs(position, rotation, blobs.scale / frame.scale, blobs.opacity)
-    return Rig(
+    rig = Rig(
         mesh,
         rest,
         joints[welded],
@@ -125,3 +125,5 @@ def make_rig(
         choice.score,
         obj,
     )
+    rig.keep_surface(shape, welded)
+    return rig

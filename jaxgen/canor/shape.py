@@ -35,7 +35,22 @@ def half_edges(faces: Faces) -> Int[np.ndarray, "3*faces 2"]:
     return np.stack([faces, np.roll(faces, -1, axis=1)], axis=-1).reshape(-1, 2)
 
 
+def _normals(vertices: Vertices, faces: Faces) -> Float[np.ndarray, "faces 3"]:
+    return face_normals(vertices.take(faces, axis=0))  # Several times as fast as indexing.
+
+
+def _corner_sums(vertices: Vertices, faces: Faces) -> Float[np.ndarray, "faces 3"]:
+    a, b, c = vertices.take(faces.T, axis=0)
+    return a + b + c
+
+
+def _parts(count: int, faces: Faces) -> Int[np.ndarray, " count"]:
+    """The connected part of each of `count` vertices. Two of a face's edges join all three."""
+    return components(count, np.vstack([faces[:, :2], faces[:, 1:]]))
+
+
 def _cells(points: np.ndarray, bits: int) -> np.ndarray:
+    points = np.asfortranarray(points)  # NumPy is slow along an axis of three.
     low = points.min(axis=0)
     return ((points - low) * ((2**bits - 1) / max((points - low).max(), 1e-300)) + 0.5).astype(int)
 
@@ -53,8 +68,8 @@ def along_curve(points: np.ndarray) -> np.ndarray:
 
 def _edge_pairs(faces: Faces) -> tuple[np.ndarray, np.ndarray]:
     """The half edges that meet exactly one other, as pairs, and those that meet none."""
-    edges = np.sort(half_edges(faces), axis=1)
-    names = edges[:, 0] * (faces.max() + 1) + edges[:, 1]
+    starts, ends = half_edges(faces).T
+    names = np.minimum(starts, ends) * (faces.max() + 1) + np.maximum(starts, ends)
     order = np.argsort(names)
     starts = np.flatnonzero(np.diff(names[order], prepend=-1))
     sizes = np.diff(starts, append=len(order))
@@ -63,7 +78,7 @@ def _edge_pairs(faces: Faces) -> tuple[np.ndarray, np.ndarray]:
 
 def _consistent(faces: Faces, pairs: np.ndarray) -> Faces:
     """Faces turned to agree with their neighbours; on each patch the majority stays."""
-    starts = half_edges(faces)[pairs, 0]
+    starts = faces.ravel()[pairs]
     clash, count = starts[:, 0] == starts[:, 1], len(faces)
     if not clash.any():
         return faces
@@ -82,9 +97,10 @@ def _single_sided(faces: Faces, parts: np.ndarray) -> Faces:
     Elsewhere, two opposite faces are where solids touch, or a fin, and rightly cancel.
     """
     low, middle, high = np.sort(faces, axis=1).T
-    _, first, places = np.unique((low * len(parts) + middle) * len(parts) + high, True, True)
-    if len(first) == len(faces):
+    names = (low * len(parts) + middle) * len(parts) + high
+    if np.diff(np.sort(names)).all():
         return faces
+    places = np.unique(names, return_inverse=True)[1]
     sides = (faces < np.roll(faces, -1, axis=1)).sum(axis=1) - 1
     rows = np.sort(np.unique(2 * places + sides, return_index=True)[1])
     both, owners = np.bincount(places[rows])[places[rows]] == 2, parts[faces[rows, 0]]
@@ -130,11 +146,11 @@ class Shape:
 
     @functools.cached_property
     def areas(self) -> Float[np.ndarray, " faces"]:
-        return np.linalg.norm(face_normals(self.vertices[self.faces]), axis=1) / 2
+        return np.linalg.norm(_normals(self.vertices, self.faces), axis=1) / 2
 
     @functools.cached_property
     def centroid(self) -> Float[np.ndarray, "3"]:
-        return np.average(self.vertices[self.faces].mean(axis=1), axis=0, weights=self.areas)
+        return self.areas @ _corner_sums(self.vertices, self.faces) / (3 * self.areas.sum())
 
     def spots(self, count: int, rng: np.random.Generator) -> Spots:
         """Evenly spread places."""
@@ -151,10 +167,10 @@ class Shape:
 
     def without_strays(self) -> "Shape":
         """Without the faces of parts that float apart from the bulkiest group of parts."""
-        parts = components(len(self.vertices), half_edges(self.faces))
-        used, firsts = np.unique(parts[self.faces[:, 0]], return_index=True)
-        if len(used) == 1:
+        parts = _parts(len(self.vertices), self.faces)
+        if not np.ptp(parts[self.faces[:, 0]]):
             return self
+        used, firsts = np.unique(parts[self.faces[:, 0]], return_index=True)
         spots = self.spots(_STRAY_SPOTS, np.random.default_rng(0))
         gap = _STRAY * self.areas.sum() ** 0.5
         points, owners = spots.of(self.vertices), parts[spots.corners[:, 0]]
@@ -192,6 +208,8 @@ class Shape:
 
 def _with_holes(vertices: Vertices, faces: Faces, lone: np.ndarray, parts: np.ndarray) -> Shape:
     """A hole counts as closed if its fan is much smaller than its part, unlike a sheet's rim."""
+    if not len(lone):
+        return Shape(vertices, faces, faces[:0, :2], lone)
     rims = half_edges(faces)[lone]
     _, holes = np.unique(components(len(vertices), rims)[rims[:, 0]], return_inverse=True)
     shape = Shape(vertices, faces, rims, holes)
@@ -204,9 +222,9 @@ def _with_holes(vertices: Vertices, faces: Faces, lone: np.ndarray, parts: np.nd
 def _inside_out(shape: Shape, parts: np.ndarray) -> Bool[np.ndarray, " parts"]:
     """Parts that enclose a negative volume. Sheets enclose none, and go with the whole."""
     vertices, faces = shape.closed()
-    corners, owners = vertices[faces] - vertices.mean(axis=0), parts[faces[:, 0]]
+    corners, owners = (vertices - vertices.mean(axis=0)).take(faces, axis=0), parts[faces[:, 0]]
     normals = face_normals(corners) / 2
-    flux = (corners[:, 0] * normals).sum(axis=1) / 3
+    flux = np.einsum("fi,fi->f", corners[:, 0], normals) / 3
     volume, area = (np.bincount(owners, x) for x in (flux, np.linalg.norm(normals, axis=1)))
     leak = np.linalg.norm([np.bincount(owners, axis) for axis in normals.T], axis=0)
     solid = (leak <= 1e-6 * area) & (np.abs(volume) > 1e-4 * area**1.5)
@@ -223,7 +241,7 @@ def make_shape(
     """
     require(bool(np.isfinite(vertices).all()), "the mesh has vertices that are NaN or infinite")
     # Unlike the bounding box, the area is not set by a speck that lies far away.
-    size = np.sqrt(np.linalg.norm(face_normals(vertices[faces]), axis=1).sum())
+    size = np.sqrt(np.linalg.norm(_normals(vertices, faces), axis=1).sum())
     require(size > 0, "none of the mesh's faces has any area")
     cells = np.round((vertices - vertices.min(axis=0)) / (_WELD * size)) % 2**21
     names = cells.astype(int) @ (2**42, 2**21, 1)
@@ -233,12 +251,13 @@ def make_shape(
     order = along_curve(vertices[first])
     vertices, welded = np.asarray(vertices, float)[first[order]], np.argsort(order)[welded]
     faces = welded[faces]
-    faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
-    require(bool(face_normals(vertices[faces]).any()), "none of the mesh's faces has any area")
+    a, b, c = faces.T
+    faces = faces.compress((a != b) & (b != c) & (c != a), axis=0)
+    require(bool(_normals(vertices, faces).any()), "none of the mesh's faces has any area")
 
-    parts = components(len(vertices), half_edges(faces))
+    parts = _parts(len(vertices), faces)
     faces = _single_sided(faces, parts)
-    faces = faces[along_curve(vertices[faces].sum(axis=1))]
+    faces = faces.take(along_curve(_corner_sums(vertices, faces)), axis=0)
     pairs, lone = _edge_pairs(faces)
     if (agreed := _consistent(faces, pairs)) is not faces:
         faces, lone = agreed, _edge_pairs(agreed)[1]

@@ -2,8 +2,11 @@
 
 import dataclasses
 from pathlib import Path
+from typing import Any
 
 import jax
+from flax.traverse_util import unflatten_dict
+from safetensors.numpy import load_file
 
 from jaxgen.canor.config import Config
 from jaxgen.canor.model import Model, Statistics, init_model
@@ -29,13 +32,24 @@ def locate_model(name: str | Path | None = None) -> Path:
     return model_folder.locate(path)
 
 
+def _shapes(config: Config, statistics: Statistics) -> Any:
+    """The parameters' shapes. Tracing is slow, so a shipped model of this size gives them."""
+    wanted = dataclasses.asdict(config)
+    for folder in (SHIPPED / name for name in NAMES):
+        known = model_folder.read_manifest(folder, "canor").config
+        alike = all(known[part] == wanted[part] for part in ("encoder", "decoder"))
+        if alike and len(statistics.anchors) == config.encoder.blobs:
+            return unflatten_dict(load_file(folder / model_folder.WEIGHTS), sep="/")
+    return jax.eval_shape(lambda: init_model(jax.random.key(0), config, statistics).params)
+
+
 def load_model(name: str | Path | None = None) -> Model:
     """Read `"quadruped"` (the default), `"fish"`, `"humanoid"`, a model folder or a workdir."""
     folder = locate_model(name)
     manifest = model_folder.read_manifest(folder, "canor")
     with naming(folder / model_folder.MANIFEST):
         config, statistics = parse(Config, manifest.config), parse(Statistics, manifest.statistics)
-        shapes = jax.eval_shape(lambda: init_model(jax.random.key(0), config, statistics).params)
+        shapes = _shapes(config, statistics)
     return Model(model_folder.read_weights(folder, shapes), config, statistics, manifest.step)
 
 

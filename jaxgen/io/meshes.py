@@ -1,6 +1,5 @@
 """Read a user's mesh, with its materials, into metres with z up."""
 
-import dataclasses
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -31,14 +30,6 @@ _FORMATS = {
 _MAX_COORDINATE = 1e30  # Beyond any unit's needs, and still finite when squared.
 
 
-def _without_loose_vertices(mesh: Mesh) -> Mesh:
-    """They would count towards the object's size, though nothing shows there."""
-    used = np.bincount(mesh.faces.ravel(), minlength=len(mesh.vertices)) > 0
-    place = np.cumsum(used) - 1
-    parts = [dataclasses.replace(part, sources=place[part.sources]) for part in mesh.parts]
-    return Mesh.of(mesh.vertices[used], parts)
-
-
 def read_geometry(
     path: str | Path, *, clouds: bool = False, notify: Callable[[str], None] = warnings.warn
 ) -> Mesh:
@@ -64,7 +55,7 @@ def read_geometry(
         cloud = clouds and len(mesh.faces) == 0 and len(mesh.vertices) > 0
         wanted = "a surface, or a cloud as PLY" if clouds else "a surface, not points or lines"
         require(cloud or len(mesh.faces) > 0, f"it holds no faces; export {wanted}")
-        shown = mesh.vertices if cloud else _without_loose_vertices(mesh).vertices
+        shown = mesh.vertices if cloud else mesh.vertices[mesh.used]
         broken = (~(np.abs(shown) < _MAX_COORDINATE)).any(axis=1).sum()
         require(not broken, f"{broken} of its vertices are NaN or infinite; repair or delete them")
         has_area = cloud or bool(face_normals(mesh.vertices[mesh.faces]).any())
@@ -88,7 +79,8 @@ def read_mesh(
     """
     path, scale = Path(path), metres_in("m" if units is None else units)
     require(up is None or up.lower() in ("y", "z"), f"the up axis is y or z, not {up!r}")
-    mesh = _without_loose_vertices(read_geometry(path, notify=notify))
+    # Loose vertices would count towards the object's size, though nothing shows there.
+    mesh = read_geometry(path, notify=notify).without_loose_vertices()
     usual_up = _FORMATS[path.suffix.lower()][1]
     return mesh.transformed(
         scale * (Z_UP_FROM_Y_UP if (up or usual_up).lower() == "y" else np.eye(3))

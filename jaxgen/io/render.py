@@ -16,7 +16,10 @@ _OUTLINE = 0.06  # Metres. A larger step in depth between two pixels is drawn as
 
 def face_normals(triangles: Triangles) -> Float[np.ndarray, "faces 3"]:
     """Each is as long as twice its triangle's area."""
-    return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    # By component, since NumPy is slow along an axis of three.
+    first, second, third = triangles.transpose(1, 2, 0)
+    (a, b, c), (x, y, z) = (np.subtract(corner, first, order="C") for corner in (second, third))
+    return np.stack([b * z - c * y, c * x - a * z, a * y - b * x]).T
 
 
 def vertex_normals(vertices: np.ndarray, faces: np.ndarray) -> Float[np.ndarray, "vertices 3"]:

@@ -1,11 +1,12 @@
 """A triangle mesh with its looks. Materials and vertex attributes are in glTF's terms."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 Z_UP_FROM_Y_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 
@@ -90,6 +91,19 @@ class Mesh:
         """Points without faces. `normals` count if there is one to each."""
         given = {"NORMAL": normals} if normals is not None and len(normals) == len(points) else {}
         return cls.of(points, [Part(np.arange(len(points)), np.zeros((0, 3), int), given)])
+
+    @functools.cached_property
+    def used(self) -> Bool[np.ndarray, " vertices"]:
+        """Whether any face has each vertex."""
+        return np.bincount(self.faces.ravel(), minlength=len(self.vertices)) > 0
+
+    def without_loose_vertices(self) -> "Mesh":
+        """With only the vertices that faces use, in their order."""
+        if self.used.all():
+            return self
+        place = np.cumsum(self.used) - 1
+        parts = [dataclasses.replace(part, sources=place[part.sources]) for part in self.parts]
+        return Mesh(self.vertices[self.used], place[self.faces], tuple(parts))
 
     def transformed(self, matrix: Float[np.ndarray, "3 3"]) -> "Mesh":
         """Turned and scaled, normals and all. `matrix` doesn't mirror."""

@@ -1,3 +1,5 @@
+import dataclasses
+
 import chex
 import jax
 import jax.numpy as jnp
@@ -7,7 +9,8 @@ import pytest
 from jaxgen import InputError, canor
 from jaxgen.canor.config import Config, LossConfig
 from jaxgen.canor.estimate import clouds_of
-from jaxgen.canor.model import Statistics
+from jaxgen.canor.model import Statistics, init_model
+from jaxgen.canor.store import NAMES, save_model
 from jaxgen.canor.task import make_task, near_share
 from jaxgen.io.configs import read_config
 from jaxgen.io.documents import parse
@@ -91,6 +94,21 @@ def test_occupancy_vmaps_over_poses_and_moves_with_a_blob(encoded):
     decode = jax.jit(jax.vmap(canor.decode, (None, None, None, 0, None)))
     solid = np.asarray(decode(quadruped(), source, cloud, poses, queries)) > 0
     assert solid[0].tolist() == [True, False, False] and solid[1, 1:].tolist() == [True, False]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_shipped_weights_have_the_shapes_of_their_config(name):
+    """`load_model` takes that on trust, and checks other models against them."""
+    model = canor.load_model(name)
+    new = jax.eval_shape(lambda: init_model(jax.random.key(0), model.config, model.statistics))
+    chex.assert_trees_all_equal_shapes(model.params, new.params)
+
+
+def test_weights_that_do_not_fit_a_shipped_config_are_refused(tmp_path):
+    params = quadruped().params | {"compass": {"score": {"bias": np.zeros(2)}}}
+    save_model(tmp_path, dataclasses.replace(quadruped(), params=params))
+    with pytest.raises(InputError, match="does not fit the config"):
+        canor.load_model(tmp_path)
 
 
 def test_an_unknown_model_names_the_shipped_ones():

@@ -1,5 +1,6 @@
 import contextlib
 
+import jax
 import numpy as np
 import pytest
 import trimesh
@@ -35,6 +36,16 @@ def test_the_result_lies_on_a_target_wherever_it_is(degrees):
     truth = turn.apply(dog(SITTING).vertices) + np.array([3, 1, -2])
     target = disguised(shape_of(Mesh.plain(truth, dog().faces)), np.random.default_rng(0))
     assert error(dog_rig().vertices(canor.pose_like(dog_rig(), target)), truth) < 0.015
+
+
+def test_a_new_mesh_and_target_trace_nothing(caplog):
+    canor.pose_like(dog_rig(), SITTING)
+    mesh, target = (disguised(shape_of(m), np.random.default_rng(0)) for m in (dog(), dog(SITTING)))
+    with jax.log_compiles():
+        canor.pose_like(canor.make_rig(mesh, quadruped()), target)
+        assert not caplog.records
+        jax.jit(lambda x: -x)(1.0)
+    assert caplog.records
 
 
 def test_a_mesh_is_like_itself():

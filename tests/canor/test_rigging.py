@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 import trimesh
@@ -34,6 +36,12 @@ def test_the_facing_is_found(degrees):
     turn = yaw(np.radians(degrees))
     rig = canor.make_rig(Mesh.plain(dog().vertices @ turn.T, dog().faces), quadruped())
     assert strays(rig, turn) < 0.015
+
+
+def test_a_new_rig_has_the_surface_that_a_read_one_welds():
+    kept, welded = dog_rig().surface, dataclasses.replace(dog_rig()).surface
+    np.testing.assert_equal((welded[0].faces, welded[1]), (kept[0].faces, kept[1]))
+    np.testing.assert_array_equal(welded[0].vertices, kept[0].vertices)
 
 
 def test_up_and_facing_can_be_given():
