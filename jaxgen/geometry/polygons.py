@@ -6,7 +6,8 @@ import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Bool, Float
 
 from jaxgen.geometry.boxes import Boxes
-from jaxgen.geometry.vectors import Vectors, cross, dot, left_of, length, unit
+from jaxgen.geometry.planar import Planar
+from jaxgen.geometry.vectors import Vectors, dot, left_of, length, unit
 
 FAR = 1e6
 """A distance that stands for "none", and keeps gradients finite where infinity would not."""
@@ -51,13 +52,18 @@ def offsets_to(edges: Segments, points: Vectors) -> Float[Array, "... edges 2"]:
     return along[..., None] * edges.tangent - offset
 
 
+def crosses(start: Planar, end: Planar, points: Planar) -> Bool[Array, "..."]:
+    """Whether the ray from a point toward +x crosses an edge."""
+    start_above, end_above = start.y > points.y, end.y > points.y
+    return (start_above != end_above) & (((end - start).cross(points - start) > 0) == end_above)
+
+
 def contains(edges: Segments, points: Vectors) -> Bool[Array, "..."]:
     """Whether points lie inside, by the even-odd rule, so holes work."""
-    points = points[..., None, :]
-    start_above, end_above = edges.start[:, 1] > points[..., 1], edges.end[:, 1] > points[..., 1]
-    on_left = cross(edges.end - edges.start, points - edges.start) > 0
-    crossings = edges.mask & (start_above != end_above) & (on_left == end_above)
-    return crossings.sum(-1) % 2 == 1
+    rays = Planar.of(points)[..., None]
+    return (edges.mask & crosses(Planar.of(edges.start), Planar.of(edges.end), rays)).sum(
+        -1
+    ) % 2 == 1
 
 
 def signed_distance(edges: Segments, points: Vectors) -> Float[Array, "..."]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
@@ -40,16 +41,20 @@ class Block(nn.Module):
         shift, scale, gate = modulation(condition).reshape(3, 2, width)
 
         inputs = _normalise(tokens) * (1 + scale[0]) + shift[0]
-        sources = jnp.concatenate([inputs, context])
-        query, key, value = (
-            nn.Dense(width, use_bias=False, name=name)(x).reshape(len(x), self.heads, -1)
-            for name, x in (("query", inputs), ("key", sources), ("value", sources))
-        )
+
+        def project(name: str, *parts: Array) -> Array:
+            # Part by part, so that the context's share can be hoisted out of a sampler's loop.
+            dense = nn.Dense(width, use_bias=False, name=name)
+            rows = jnp.concatenate([dense(part) for part in parts if len(part)])
+            return rows.reshape(len(rows), self.heads, -1)
+
+        query = project("query", inputs)
+        key, value = project("key", inputs, context), project("value", inputs, context)
         logits = jnp.einsum("ihd,jhd->ihj", query, key) * query.shape[-1] ** -0.5
         if pairs is not None:
             probe = nn.Dense(self.heads * pairs.shape[-1], name="pair_query")(inputs)
             probe = probe.reshape(count, self.heads, -1) * pairs.shape[-1] ** -0.5
-            logits += jnp.einsum("ihp,ijp->ihj", probe, pairs)
+            logits += probe @ pairs.swapaxes(1, 2)  # As an einsum it takes XLA 4 times as long.
         weights = nn.softmax(jnp.where(mask, logits, -1e9))
         gathered = jnp.einsum("ihj,jhd->ihd", weights, value).reshape(count, -1)
         if pairs is not None:
@@ -68,11 +73,15 @@ class Transformer(nn.Module):
     `mask` says which of the tokens and then the context may be attended to. `pairs`, if given,
     describes each token's relation to each of those: attention is steered by it and gathers it
     (Shaw et al. 2018).
+
+    A scan copies each layer's weights at every call, which on a CPU takes as long as a dozen
+    tokens' arithmetic. `unrolled` applies the same parameters with no scan, for `hoisted`.
     """
 
     layers: int
     heads: int
     expansion: int = 4
+    unrolled: bool = False
 
     @nn.compact
     def __call__(
@@ -83,6 +92,12 @@ class Transformer(nn.Module):
         mask: Bool[Array, " tokens+context"],
         pairs: Float[Array, "tokens tokens+context pair"] | None = None,
     ) -> Float[Array, "tokens width"]:
-        stack = stacked(Block, self.layers)
-        blocks = stack(self.heads, self.expansion, name="blocks")
-        return _normalise(blocks(tokens, condition, _normalise(context), mask, pairs)[0])
+        shared = condition, _normalise(context), mask, pairs
+        if not self.unrolled or self.is_initializing():
+            blocks = stacked(Block, self.layers)(self.heads, self.expansion, name="blocks")
+            return _normalise(blocks(tokens, *shared)[0])
+        block = jax.jit(Block(self.heads, self.expansion, parent=None).apply, inline=True)
+        leaves, structure = jax.tree.flatten(self.get_variable("params", "blocks"))
+        for layer in zip(*map(jnp.unstack, leaves), strict=True):
+            tokens = block({"params": jax.tree.unflatten(structure, layer)}, tokens, *shared)[0]
+        return _normalise(tokens)

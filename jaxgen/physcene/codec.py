@@ -41,6 +41,10 @@ class Codec:
     def shape(self) -> tuple[int, int]:
         return self.config.slots, self.geometry_width + self.classes
 
+    @property
+    def spec(self) -> jax.ShapeDtypeStruct:
+        return jax.ShapeDtypeStruct(self.shape, jnp.float32)
+
     def pack(self, rows: Rows) -> Float[Array, " numbers"]:
         """Flat, with the codes last, so that a seed gives the rest the same noise without them."""
         codes = slice(EXTENTS.stop, self.geometry_width)

@@ -6,8 +6,11 @@ from typing import Literal
 
 from jaxgen.diffusion import (
     Level,
+    Solver,
     Step,
     cosine_schedule,
+    ddim,
+    dpm_solver,
     geometric_steps,
     linear_schedule,
     uniform_steps,
@@ -43,7 +46,10 @@ class ModelConfig:
 
 @dataclasses.dataclass(frozen=True)
 class DiffusionConfig:
-    """The noise. "log" spacing trains on log-normal levels and samples in geometric steps."""
+    """The noise. "log" spacing trains on log-normal levels and samples in geometric steps.
+
+    The solver of `order` 1 is DDIM, which at `eta` 1 is DDPM; that of 2 is DPM-Solver++(2M).
+    """
 
     schedule: Literal["linear", "cosine"] = "cosine"
     predicts: Predicts = "v"
@@ -54,6 +60,7 @@ class DiffusionConfig:
     lowest_ratio: float = 0.02
     steps: int = 24
     eta: float = 1.0
+    order: Literal[1, 2] = 1
 
     def __post_init__(self) -> None:
         require_positive(self, "log_ratio_deviation", "highest_ratio", "lowest_ratio")
@@ -64,6 +71,9 @@ class DiffusionConfig:
 
     def levels(self) -> Level:
         return linear_schedule() if self.schedule == "linear" else cosine_schedule()
+
+    def solver(self) -> Solver:
+        return ddim(self.eta) if self.order == 1 else dpm_solver(self.eta)
 
     def sampling_steps(self, count: int | None = None) -> Step:
         count = self.steps if count is None else count

@@ -21,6 +21,7 @@ class Footprints:
         position, size, self.front = box_arrays(objects)
         self.centre, self.size = position[:, :2], size[:, :2]
         self.bottom, self.top = position[:, 2] - size[:, 2] / 2, position[:, 2] + size[:, 2] / 2
+        self._polygons: dict[tuple[float, float], np.ndarray] = {}
 
     def corners(self, *, shrink: float = 0.0, rear: float = 1.0) -> np.ndarray:
         """Corners (n, 4, 2) of the `rear` share of each footprint, moved in by `shrink`."""
@@ -31,7 +32,10 @@ class Footprints:
         return self.centre[:, None] + turned
 
     def polygons(self, *, shrink: float = 0.0, rear: float = 1.0) -> np.ndarray:
-        return np.asarray(shapely.polygons(self.corners(shrink=shrink, rear=rear)))
+        if (shrink, rear) not in self._polygons:
+            corners = self.corners(shrink=shrink, rear=rear)
+            self._polygons[shrink, rear] = np.asarray(shapely.polygons(corners))
+        return self._polygons[shrink, rear]
 
 
 def strip_corners(edges: np.ndarray, depth: float) -> np.ndarray:

@@ -2,10 +2,9 @@
 
 import collections
 import dataclasses
-import functools
 import hashlib
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -15,28 +14,27 @@ from jax.sharding import Mesh
 
 from jaxgen.diffusion.modes import Guidance, require_count, require_options
 from jaxgen.errors import require
-from jaxgen.parallel import batch_map, data_mesh
+from jaxgen.parallel import data_mesh
 from jaxgen.parallel.batch import threads_for
 from jaxgen.physcene.check import check_scene
 from jaxgen.physcene.control import Control, Counts, Wishes, known_counts
+from jaxgen.physcene.draws import Drawer, Request
 from jaxgen.physcene.floors import (
     SKETCH_SEGMENTS,
     Frame,
     capacity_for,
     floor_arrays,
     frame_of,
-    layout_arrays,
     scene_objects,
 )
 from jaxgen.physcene.footprints import door_clearance
 from jaxgen.physcene.furniture.library import BUILT_IN, Library
-from jaxgen.physcene.guidance import Energy, Known
+from jaxgen.physcene.guidance import Energy, Known, nothing_known
 from jaxgen.physcene.layout import Floor, Layout
 from jaxgen.physcene.model import Model
 from jaxgen.physcene.plan import Plan
 from jaxgen.physcene.retrieval import retriever_for, stock_of
 from jaxgen.physcene.review import Review, drop_offenders, refitted, review
-from jaxgen.physcene.sample import draw_layout
 from jaxgen.physcene.scene import (
     ROBOT_WIDTH,
     ROBOT_WIDTHS,
@@ -49,7 +47,6 @@ from jaxgen.physcene.seats import seated
 from jaxgen.physcene.small_objects import with_small_objects
 from jaxgen.physcene.store import load_model
 
-_CPU_CHUNK, _ACCELERATOR_CHUNK = 16, 256
 _BLOCK = 32  # Chunks that are finished together. It bounds memory, and changes no result.
 
 
@@ -88,29 +85,6 @@ def decode_layout(
     if pieces:
         scene = retriever_for(model.config).furnished(scene)
     return dataclasses.replace(scene, valid=check_scene(scene).valid)
-
-
-class _Request(NamedTuple):
-    """One draw. Its key is the seed folded with `path`: the plan, the sample and the draw."""
-
-    path: np.ndarray
-    floor: Floor
-    known: Known
-
-
-@functools.lru_cache(maxsize=16)
-def _sampler(
-    guidance: Guidance, steps: int, energy: Energy | None, mesh: Mesh, chunk: int
-) -> Callable[[Any, Any], Any]:
-    def draw(shared: tuple[Model, jax.Array, jax.Array], request: _Request) -> Any:
-        model, seed, strength = shared
-        key = functools.reduce(jax.random.fold_in, request.path, jax.random.key(seed))
-        return draw_layout(
-            key, model, request.floor, request.known,
-            guidance=guidance, steps=steps, energy=energy, strength=strength,
-        )  # fmt: skip
-
-    return batch_map(draw, mesh, chunk)
 
 
 class _Draft(NamedTuple):
@@ -197,8 +171,6 @@ class Furnisher:
         steps = model.config.diffusion.steps if steps is None else steps
         require_options(guidance, seed, steps)
         mesh = data_mesh() if mesh is None else mesh
-        if chunk is None:
-            chunk = _CPU_CHUNK if mesh.devices.flat[0].platform == "cpu" else _ACCELERATOR_CHUNK
         self.library, self._retriever = library, retriever_for(model.config, library)
         stock = stock_of(self._retriever, model.catalogue)
         model = dataclasses.replace(_for_robot(model, robot_width), stock=stock)
@@ -208,9 +180,8 @@ class Furnisher:
         capacity = capacity_for(plans)
         self._floors = [_floor(model, plan, room, capacity) for plan in plans]
         self._frames = [frame_of(plan) for plan in plans]
-        blank = layout_arrays([], Frame(), model.catalogue, model.config.model)
-        none, margins = blank.present, np.zeros((len(blank.present), 4), np.float32)
-        self._nothing_known = Known(blank, none, none, none, jax.device_get(margins))
+        self._nothing_known = nothing_known(model.config.model)
+        blank = self._nothing_known.layout
         self.empty_rooms = [
             dataclasses.replace(_scene(model, blank, plan, Frame(), room), robot_width=robot_width)
             for plan in plans
@@ -219,9 +190,11 @@ class Furnisher:
         options = ([design.name for design in library.own], library.only_own, not small_objects)
         asked = (*options, {plan: control.wishes for plan, control in self._controls.items()})
         self.options = hashlib.sha256(repr(asked).encode()).hexdigest()[:12] if any(asked) else ""
-        self._size, self._threads = chunk * mesh.size, threads_for(mesh)
-        shared = (model, np.uint32(seed), np.float32(strength))
-        self._run = functools.partial(_sampler(guidance, steps, energy, mesh, chunk), shared)
+        self._drawer = Drawer(
+            model, mesh, seed=seed, guidance=guidance, steps=steps, energy=energy,
+            strength=strength, chunk=chunk,
+        )  # fmt: skip
+        self._size, self._threads = self._drawer.size, threads_for(mesh)
 
     def _control(self, plan: int, wishes: Wishes) -> Control:
         catalogue, empty = self.model.catalogue, self.empty_rooms[plan]
@@ -268,8 +241,8 @@ class Furnisher:
         for job in jobs:
             job.rounds += 1
             path = np.array([self._labels[job.plan], job.index, job.rounds], np.uint32)
-            requests.append(_Request(path, self._floors[job.plan], job.known))
-        layouts, moved = self._run(jax.tree.map(lambda *leaves: np.array(leaves), *requests))
+            requests.append(Request(path, self._floors[job.plan], job.known))
+        layouts, moved = self._drawer(requests)
         for row, job in enumerate(jobs):
             layout = jax.tree.map(lambda leaf, row=row: leaf[row], layouts)
             finite = all(np.isfinite(field).all() for field in layout.boxes)

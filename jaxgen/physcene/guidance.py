@@ -1,7 +1,7 @@
 """PhyScene's energies and pushes as guides for the core's sampler."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -17,7 +17,10 @@ from jaxgen.diffusion import (
     keep_known,
     mean_shift_weight,
 )
+from jaxgen.geometry import Boxes
+from jaxgen.nn.hoisting import hoisted
 from jaxgen.physcene.codec import EXTENTS, POSITION, Rows
+from jaxgen.physcene.config import ModelConfig
 from jaxgen.physcene.energies import paper_energy
 from jaxgen.physcene.layout import Floor, Layout
 from jaxgen.physcene.model import Model
@@ -41,6 +44,17 @@ class Known(NamedTuple):
     boxes: Bool[Array, " slots"]
     pinned: Bool[Array, " slots"]
     margins: Float[Array, "slots 4"]
+
+
+def nothing_known(config: ModelConfig) -> Known:
+    """As NumPy arrays."""
+
+    def zeros(*shape: int, dtype: type = np.float32) -> Any:
+        return np.zeros((config.slots, *shape), dtype)
+
+    none, boxes = zeros(dtype=bool), Boxes(zeros(3), zeros(3), zeros(2))
+    layout = Layout(boxes, zeros(dtype=np.int32), zeros(config.code_width), none)
+    return Known(layout, none, none, none, zeros(4))
 
 
 def decode_known(
@@ -79,12 +93,19 @@ def push_guide(model: Model, floor: Floor, known: Known | None = None) -> Guide:
     """Push each estimate's boxes apart once the noise is low. It needs no backward pass."""
     codec, config = model.codec, model.config.full_guidance
 
-    def push(clean: Rows, step: Step) -> Rows:
+    def push(clean: Rows) -> Rows:
         layout, needs = decode_known(model, clean, floor, known)
         shift = nudge(layout, floor, model.catalogue, config, needs).boxes.xy - layout.boxes.xy
         return clean.at[:, POSITION].add(layout.present[:, None] * shift / codec.metres(floor))
 
-    return during(edit_guide(push), lambda step: step.now.ratio < config.push_below_ratio)
+    pushed = hoisted(push, codec.spec)
+
+    def edit(clean: Rows, step: Step) -> Rows:
+        # `during` would compile the network twice, once in each branch.
+        low = step.now.ratio < config.push_below_ratio
+        return jax.lax.cond(low, pushed, lambda rows: rows, clean)
+
+    return edit_guide(edit)
 
 
 def user_guide(model: Model, floor: Floor, energy: Energy, strength: ArrayLike) -> Guide:

@@ -53,6 +53,12 @@ class Layout(NamedTuple):
         height = self.boxes.position[:, 2]
         return (height > OVERHEAD) & (height - self.boxes.size[:, 2] / 2 > OVERHEAD / 3)
 
+    def posed(self, where: Bool[Array, " slots"], xy: Array, front: Array) -> "Layout":
+        """With the boxes of some slots at new places and headings."""
+        boxes, where = self.boxes, where[:, None]
+        moved = boxes.moved(jnp.where(where, xy - boxes.xy, 0))
+        return self._replace(boxes=moved._replace(front=jnp.where(where, front, boxes.front)))
+
 
 def without_plan(floor: Floor, drop: Bool[Array, ""], half_size: float) -> Floor:
     """If `drop`, keep only the room's type, and give it the typical `half_size`."""

@@ -10,6 +10,8 @@ from jaxtyping import PRNGKeyArray
 
 from jaxgen.diffusion import Denoiser, Level
 from jaxgen.geometry import Segments
+from jaxgen.nn.hoisting import hoisted
+from jaxgen.nn.tracing import without_random_kernels
 from jaxgen.physcene.catalogue import Catalogue
 from jaxgen.physcene.codec import Codec
 from jaxgen.physcene.config import Config
@@ -35,14 +37,21 @@ class Model:
     def network(self) -> Network:
         return Network(self.codec, self.config.diffusion.predicts)
 
-    def denoiser(self, floor: Floor) -> Denoiser:
-        """The unguided denoiser for one floor."""
+    def denoiser(self, floor: Floor, *, looped: bool = False) -> Denoiser:
+        """The unguided denoiser for one floor.
 
-        def denoise(key: PRNGKeyArray, noisy: jax.Array, step: Any) -> jax.Array:
-            estimate: Any = self.network.apply({"params": self.params}, noisy, step.now, floor)
-            return estimate.clean
+        One to be `looped` encodes the floor and unstacks the layers now, and not at every call.
+        """
+        network = self.network.clone(unrolled=looped)
 
-        return denoise
+        def estimate(noisy: jax.Array, level: Level) -> jax.Array:
+            with without_random_kernels():
+                result: Any = network.apply({"params": self.params}, noisy, level, floor)
+            return result.clean
+
+        number: Any = jax.ShapeDtypeStruct((), np.float32)
+        run = hoisted(estimate, self.codec.spec, Level(number, number)) if looped else estimate
+        return lambda key, noisy, step: run(noisy, step.now)
 
 
 def floor_spec(segments: int) -> Floor:

@@ -10,15 +10,14 @@ from typing import NamedTuple
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jaxtyping import Array, Float
 
 from jaxgen.diffusion.denoiser import Predicts, to_clean
 from jaxgen.diffusion.schedules import Level
-from jaxgen.geometry import Boxes, Segments
-from jaxgen.geometry.boxes import half_extent
+from jaxgen.geometry import Boxes
+from jaxgen.geometry.planar import Planar, Rectangles
 from jaxgen.geometry.vectors import dot
-from jaxgen.nn.embeddings import LevelEmbedding, Mlp
+from jaxgen.nn.embeddings import LeadingDense, LevelEmbedding, Mlp
 from jaxgen.nn.transformer import Transformer
 from jaxgen.physcene.codec import EXTENTS, FRONT, POSITION, Codec, Rows
 from jaxgen.physcene.layout import DOOR_CLEARANCE, Floor
@@ -35,31 +34,37 @@ class Estimate(NamedTuple):
     logits: Float[Array, "slots classes"]
 
 
+def sketched_walls(floor: Floor) -> Rectangles:
+    """The segments that the network sees, as flat rectangles that face the room."""
+    return floor.sketch.extruded(0.0, 0.0).footprints
+
+
 def spots_at_walls(
-    boxes: Boxes, walls: Segments, gap: float, slide: Array | float = 0.0
-) -> Float[Array, "slots walls 2"]:
-    """The nearest centre that puts each box's back `gap` from each wall, between its ends."""
-    play = jnp.maximum((walls.length - boxes.size[:, 1:2]) / 2 - gap, 0)
-    along = jnp.clip(dot(boxes.xy[:, None] - walls.middle, walls.tangent) + slide, -play, play)
-    inward = boxes.size[:, :1] / 2 + gap
-    return walls.middle + along[..., None] * walls.tangent + inward[..., None] * walls.normal
+    boxes: Rectangles, walls: Rectangles, gap: float, slide: Array | float = 0.0
+) -> Planar:
+    """The nearest centre that puts a box's back `gap` from a wall, between its ends.
+
+    A positive `slide` goes the way that the wall runs, which is to the right of its front.
+    """
+    play = jnp.maximum(walls.half.y - boxes.half.y - gap, 0)
+    aside = jnp.clip(walls.front.cross(boxes.centre - walls.centre) - slide, -play, play)
+    return walls.centre + walls.front.left * aside + walls.front * (boxes.half.x + gap)
 
 
 def ways_past_doors(
-    boxes: Boxes, spots: Float[Array, "slots walls 2"], floor: Floor
+    half: Planar, spots: Planar, floor: Floor
 ) -> tuple[Float[Array, "slots walls"], Float[Array, "slots walls"]]:
     """The slide along each wall that takes a box out of the doors' zones, and how far that would
     carry it past the wall's end. Both are in metres, and zero for a spot that is clear."""
-    walls, zones = floor.sketched_walls, floor.doors.extruded(DOOR_CLEARANCE, 0.0)
-    zones = zones.take(np.s_[:, None, None])
-    offset, half = spots - zones.xy, boxes.size[:, None] / 2
-    along = dot(offset, walls.tangent)
-    reach = half[..., 1] + half_extent(zones, walls.tangent)
-    level = jnp.abs(dot(offset, walls.normal)) < half[..., 0] + half_extent(zones, walls.normal)
+    walls = sketched_walls(floor)
+    zones = floor.doors.extruded(DOOR_CLEARANCE, 0.0).footprints[:, None, None]
+    offset = spots - zones.centre
+    along, reach = offset.cross(walls.front), half.y + zones.reach(walls.front.left)
+    level = jnp.abs(offset.dot(walls.front)) < half.x + zones.reach(walls.front)
     inside = floor.doors.mask[:, None, None] & level & (jnp.abs(along) < reach)
     forward = jnp.where(inside, reach - along, 0).max(axis=0)
     backward = jnp.where(inside, reach + along, 0).max(axis=0)
-    place, play = dot(spots - walls.middle, walls.tangent), walls.length / 2 - half[..., 1]
+    place, play = (spots - walls.centre).cross(walls.front), walls.half.y - half.y
     past_end = jnp.clip(place + forward - play, 0, forward)
     past_start = jnp.clip(backward - place - play, 0, backward)
     onward = forward + _PAST_END * past_end < backward + _PAST_END * past_start
@@ -76,38 +81,37 @@ class WallHead(nn.Module):
         self, tokens: Array, pairs: Array, free: Boxes, noisy: Rows, level: Level, floor: Floor
     ) -> tuple[Float[Array, "slots 1"], Float[Array, "slots 4"]]:
         """The weight of standing free, and the weighted sum of the poses at the walls."""
-        walls, metres = floor.sketched_walls, self.codec.metres(floor)
+        boxes, walls = free.footprints[:, None], sketched_walls(floor)
         gap, hidden = self.codec.catalogue.wall_gap, 2 * self.codec.config.pair_width
-        spots = spots_at_walls(free, walls, gap)
+        units = Planar.of(1 / self.codec.metres(floor))
+        spots = spots_at_walls(boxes, walls, gap)
         # How badly each spot explains x_t: Gaussian when near, and heavy-tailed when far.
         variance = level.sigma**2 + 1e-3
-        miss = noisy[:, None, POSITION] - level.alpha * spots / metres
-        turn = noisy[:, None, FRONT] - level.alpha * walls.normal
-        misfits = [4 * jnp.log1p(dot(error, error) / variance / 8) for error in (miss, turn)]
-        shift = spots - free.xy[:, None]
-        aside, stuck = jax.lax.stop_gradient(ways_past_doors(free, spots, floor))
+        miss = Planar.of(noisy[:, None, POSITION]) - spots.scaled(units) * level.alpha
+        turn = Planar.of(noisy[:, None, FRONT]) - walls.front * level.alpha
+        misfits = [4 * jnp.log1p(error.dot(error) / variance / 8) for error in (miss, turn)]
+        shift = walls.front.local(spots - boxes.centre)
+        aside, stuck = ways_past_doors(*jax.lax.stop_gradient((boxes.half, spots, floor)))
         clues = [
             *(misfit / 4 for misfit in misfits),
-            squash(jnp.abs(dot(shift, walls.tangent)), 0.3),
-            squash(dot(shift, walls.normal), 0.3),
-            squash(walls.length - free.size[:, 1:2], 0.5),
+            squash(jnp.abs(shift.y), 0.3),
+            squash(shift.x, 0.3),
+            squash(2 * (walls.half.y - boxes.half.y), 0.5),
             squash(jnp.abs(aside), 0.3),
             squash(stuck, 0.1),
         ]
-        features = jnp.concatenate([pairs, jnp.stack(clues, axis=-1)], axis=-1)
-        mixed = (
-            nn.Dense(hidden, name="pair")(features) + nn.Dense(hidden, name="slot")(tokens)[:, None]
-        )
-        scores = nn.Dense(3, kernel_init=nn.initializers.zeros, name="score")(nn.silu(mixed))
+        mixed = LeadingDense(hidden, name="pair")(jnp.concatenate([pairs, jnp.stack(clues)]))
+        mixed += nn.Dense(hidden, name="slot")(tokens).T[..., None]
+        scores = LeadingDense(3, kernel_init=nn.initializers.zeros, name="score")(nn.silu(mixed))
         free_logit = nn.Dense(1, kernel_init=nn.initializers.zeros, name="free")(tokens) - 3
-        logits = 3 * scores[..., 0] - sum(misfits) - 4 * squash(stuck, 0.1)
-        logits = jnp.where(walls.mask, logits, -1e9)
+        logits = 3 * scores[0] - sum(misfits) - 4 * clues[-1]
+        logits = jnp.where(floor.sketched_walls.mask, logits, -1e9)
         weights = nn.softmax(jnp.hstack([free_logit, logits]))
 
-        slide = level.sigma * scores[..., 1] + nn.sigmoid(scores[..., 2] + 2) * aside
-        spots = spots_at_walls(free, walls, gap, slide=slide)
-        options = jnp.concatenate(jnp.broadcast_arrays(spots / metres, walls.normal), axis=-1)
-        return weights[:, :1], (weights[:, 1:, None] * options).sum(axis=1)
+        slide = level.sigma * scores[1] + nn.sigmoid(scores[2] + 2) * aside
+        spots = spots_at_walls(boxes, walls, gap, slide).scaled(units)
+        options = spots.x, spots.y, walls.front.x, walls.front.y
+        return weights[:, :1], jnp.column_stack([(weights[:, 1:] * o).sum(axis=1) for o in options])
 
 
 class CodeHead(nn.Module):
@@ -139,6 +143,7 @@ class Network(nn.Module):
 
     codec: Codec
     predicts: Predicts
+    unrolled: bool = False
 
     @nn.compact
     def __call__(self, noisy: Rows, level: Level, floor: Floor) -> Estimate:
@@ -151,16 +156,19 @@ class Network(nn.Module):
         guess = codec.boxes(level.alpha * noisy, nn.softmax(evidence[:, :-1]), floor)
 
         condition = self._condition(level, floor)
-        pairs = nn.Dense(2 * config.pair_width, name="pair_in")(relations(guess, floor))
-        pairs += nn.Dense(2 * config.pair_width, name="pair_condition")(condition)
-        pairs = nn.Dense(config.pair_width, name="pair_out")(nn.silu(pairs))
+        pairs = LeadingDense(2 * config.pair_width, name="pair_in")(relations(guess, floor))
+        pairs += nn.Dense(2 * config.pair_width, name="pair_condition")(condition)[:, None, None]
+        pairs = LeadingDense(config.pair_width, name="pair_out")(nn.silu(pairs))
 
         slots = jnp.hstack([noisy[:, :split], 3 * nn.softmax(evidence), guess.size, guess.xy / 3])
         tokens = nn.Dense(config.width, name="slot_in")(slots)
         tokens += self.param("slot_order", nn.initializers.normal(0.5), tokens.shape) + condition
         mask = jnp.concatenate([jnp.ones(config.slots, bool), floor.sketch.mask])
-        transformer = Transformer(config.layers, config.heads, config.expansion, name="transformer")
-        tokens = transformer(tokens, condition, self._context(floor), mask, pairs)
+        size = config.layers, config.heads, config.expansion
+        transformer = Transformer(*size, self.unrolled, name="transformer")
+        tokens = transformer(
+            tokens, condition, self._context(floor), mask, pairs.transpose(1, 2, 0)
+        )
         output = nn.Dense(noisy.shape[1], kernel_init=nn.initializers.zeros, name="out")(tokens)
 
         clean = to_clean(output, noisy, level, predicts=self.predicts)
@@ -170,7 +178,7 @@ class Network(nn.Module):
         logits = 2 * output[:, split:] + evidence
         free = codec.boxes(clean, jax.lax.stop_gradient(nn.softmax(logits[:, :-1])), floor)
         head = WallHead(codec, name="walls")
-        freedom, at_walls = head(tokens, pairs[:, config.slots :], free, noisy, level, floor)
+        freedom, at_walls = head(tokens, pairs[..., config.slots :], free, noisy, level, floor)
         pose = freedom * clean[:, : FRONT.stop] + at_walls
         geometry = jnp.hstack([pose, clean[:, FRONT.stop : split]])
         chances = nn.softmax(logits)

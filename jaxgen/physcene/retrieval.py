@@ -15,7 +15,8 @@ from jaxgen.physcene.furniture.library import BUILT_IN, Library
 from jaxgen.physcene.furniture.piece import Design, vector
 from jaxgen.physcene.plan import Plan
 from jaxgen.physcene.scene import Scene, SceneObject
-from jaxgen.physcene.shapes.store import design_code, load_shapes
+from jaxgen.physcene.shapes.codes import design_code
+from jaxgen.physcene.shapes.store import shapes_config
 from jaxgen.physcene.stock import CELLS, Stock, Styles
 
 
@@ -63,7 +64,7 @@ def built_as(item: SceneObject, design: Design, plan: Plan | None) -> SceneObjec
 def retriever_for(config: Config, library: Library = BUILT_IN) -> Retriever:
     """For the codes of a layout model with this config."""
     if name := config.data.shape_model:
-        width = load_shapes(name).config.model.code_width
+        width = shapes_config(name).model.code_width
         require(config.model.code_width == width, f"model.code_width must be {width}, as in {name}")
     return Retriever(library, name)
 

@@ -35,7 +35,7 @@ def draw_layout(
 ) -> tuple[Layout, Float[Array, " slots"]]:
     """`sample_layout`, keeping what is `known`, and how far the projection moved each slot."""
     require_guidance(guidance)
-    denoiser = model.denoiser(floor)
+    denoiser = model.denoiser(floor, looped=True)
     if energy is not None:
         denoiser = user_guide(model, floor, energy, strength)(denoiser)
     if guidance == "paper":
@@ -46,7 +46,7 @@ def draw_layout(
         denoiser = push_guide(model, floor, known)(denoiser)
 
     noise = model.config.diffusion
-    solver, levels = diffusion.ddim(noise.eta), noise.sampling_steps(steps)
+    solver, levels = noise.solver(), noise.sampling_steps(steps)
     codec = model.codec
 
     def packed(key: PRNGKeyArray, noisy: Array, step: diffusion.Step) -> Array:

@@ -1,7 +1,9 @@
 """Put small things on furniture, as many and of such kinds as ProcTHOR's houses have."""
 
+import bisect
 import dataclasses
 import functools
+import itertools
 import math
 from collections.abc import Container
 from pathlib import Path
@@ -48,8 +50,8 @@ def read_tabletops(path: Path = SHIPPED) -> Tabletops:
 
 
 def _choose(rng: np.random.Generator, weights: list[float] | tuple[int, ...]) -> int:
-    totals = np.cumsum(weights)
-    return int(np.searchsorted(totals, rng.random() * totals[-1], side="right"))
+    totals = list(itertools.accumulate(weights))
+    return bisect.bisect_right(totals, rng.random() * totals[-1])
 
 
 def _obstacles(scene: Scene) -> tuple[np.ndarray, np.ndarray]:

@@ -7,6 +7,7 @@ import jax
 
 from jaxgen.io import model_folder
 from jaxgen.io.documents import naming, parse
+from jaxgen.nn.tracing import without_random_kernels
 from jaxgen.physcene.catalogue import Catalogue
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.model import Model, init_model
@@ -22,7 +23,8 @@ def load_model(path: str | Path | None = None) -> Model:
     manifest = model_folder.read_manifest(folder, METHOD)
     with naming(folder / model_folder.MANIFEST):
         config, catalogue = parse(Config, manifest.config), parse(Catalogue, manifest.statistics)
-    shapes = jax.eval_shape(lambda: init_model(jax.random.key(0), config, catalogue).params)
+    with without_random_kernels():
+        shapes = jax.eval_shape(lambda: init_model(jax.random.key(0), config, catalogue).params)
     params = model_folder.read_weights(folder, shapes)
     with naming(folder / model_folder.MANIFEST):
         stock = stock_of(retriever_for(config), catalogue)

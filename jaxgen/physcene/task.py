@@ -8,7 +8,7 @@ import numpy as np
 import optax
 from jaxtyping import Array, Bool, PRNGKeyArray
 
-from jaxgen.diffusion import Step, add_noise, draw_step, squared_error
+from jaxgen.diffusion import Step, draw_step, squared_error
 from jaxgen.diffusion.schedules import posterior
 from jaxgen.geometry import Boxes, Segments
 from jaxgen.physcene.catalogue import Catalogue
@@ -72,20 +72,38 @@ def _intrusion(model: Model, geometry: Array, truth: Layout, floor: Floor) -> Ar
     return intrusions(layout, floor, model.catalogue).mean()
 
 
+class Chances(NamedTuple):
+    """All that is random in one example's loss."""
+
+    flips: Bool[Array, " 3"]
+    drops_plan: Bool[Array, ""]
+    step: Step
+    noise: Rows
+
+
+def draw_chances(key: PRNGKeyArray, model: Model) -> Chances:
+    config, noise = model.config, model.config.diffusion
+    flip_key, drop_key, step_key, noise_key = jax.random.split(key, 4)
+    log_ratio = (noise.log_ratio_mean, noise.log_ratio_deviation)
+    return Chances(
+        jax.random.bernoulli(flip_key, shape=(3,)),
+        jax.random.bernoulli(drop_key, config.loss.plan_dropout),
+        draw_step(
+            step_key, noise.levels(), log_ratio=log_ratio if noise.spacing == "log" else None
+        ),
+        jax.random.normal(noise_key, model.codec.shape),
+    )
+
+
 def example_loss(model: Model, key: PRNGKeyArray, example: Example) -> Metrics:
     """The denoising loss of one room, and its parts."""
     config, codec, noise = model.config, model.codec, model.config.diffusion
-    flip_key, drop_key, step_key, noise_key = jax.random.split(key, 4)
-    floor, layout = reflected(example, jax.random.bernoulli(flip_key, shape=(3,)))
-    drop = jax.random.bernoulli(drop_key, config.loss.plan_dropout)
-    floor = without_plan(floor, drop, model.catalogue.half_size)
+    flips, drops_plan, step, added = draw_chances(key, model)
+    floor, layout = reflected(example, flips)
+    floor = without_plan(floor, drops_plan, model.catalogue.half_size)
 
-    log_ratio = (
-        (noise.log_ratio_mean, noise.log_ratio_deviation) if noise.spacing == "log" else None
-    )
-    step = draw_step(step_key, noise.levels(), log_ratio=log_ratio)
     target = clean = codec.encode(layout, floor)
-    noisy = add_noise(noise_key, clean, step.now)
+    noisy = step.now.alpha * clean + step.now.sigma * added
     if config.loss.guided:
         target = guided_target(jax.lax.stop_gradient(model), clean, noisy, step, floor)
     estimate: Any = model.network.apply({"params": model.params}, noisy, step.now, floor)

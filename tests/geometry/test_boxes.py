@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from jaxgen.geometry import Boxes, iou, separation
+from jaxgen.geometry.overlap import plain_shared_area, shared_area
 from tests.support import rectangle
 
 
@@ -39,14 +40,40 @@ def test_iou_agrees_with_shapely(seed, aligned):
     np.testing.assert_allclose(jax.jit(iou)(boxes(a), boxes(b)), expected, atol=2e-5)
 
 
-def test_iou_gradient_agrees_with_differences_of_shapely():
-    a, b = random_pairs(3)[:, :60]
-    gradient = jax.jit(jax.grad(lambda rows: iou(boxes(rows), boxes(b)).sum()))(a)
+@pytest.mark.parametrize("away", [0, 1000])
+def test_iou_gradient_agrees_with_differences_of_shapely(away):
+    rows = random_pairs(3)[:, :60] + np.array([away, -away, 0, 0, 0, 0, 0])
+    a, b = rows = rows.astype(np.float32).astype(float)
+    values, pull = jax.vjp(jax.jit(lambda rows: iou(boxes(rows[0]), boxes(rows[1]))), rows)
+    steps = 1e-5 * np.eye(14).reshape(14, 2, 7)
     expected = [
-        [(exact_iou(p + h, q) - exact_iou(p - h, q)) / 2e-5 for h in 1e-5 * np.eye(7)]
-        for p, q in zip(a, b, strict=True)
+        [(exact_iou(*pair + h) - exact_iou(*pair - h)) / 2e-5 for h in steps]
+        for pair in rows.swapaxes(0, 1)
     ]
-    np.testing.assert_allclose(gradient, expected, atol=2e-3)
+    np.testing.assert_allclose(values, list(map(exact_iou, a, b)), atol=2e-5)
+    np.testing.assert_allclose(np.hstack(pull(jnp.ones(60))[0]), expected, atol=2e-3)
+
+
+def test_the_closed_form_derivative_is_the_plain_one_for_every_pair_forward_and_back():
+    rows = jnp.float32(random_pairs(6)[:, :12])
+
+    def derivatives(area):
+        def of(rows):
+            return area(boxes(rows[0]).footprints[:, None], boxes(rows[1]).footprints)
+
+        slopes = jax.grad(lambda rows: (of(rows) ** 2).sum())(rows)
+        return slopes, jax.jvp(of, (rows,), (jnp.cos(7 * rows),))[1]
+
+    fast, plain = jax.jit(lambda: (derivatives(shared_area), derivatives(plain_shared_area)))()
+    for ours, theirs in zip(fast, plain, strict=True):
+        assert np.abs(theirs).max() > 1
+        np.testing.assert_allclose(ours, theirs, atol=1e-3)
+
+
+def test_boxes_side_by_side_along_a_wall_are_pushed_along_it():
+    fixed = boxes([0, 0, 0, 1, 2, 1, 0])
+    slope = jax.grad(lambda row: iou(fixed, boxes(row)))(jnp.array([0, 1.5, 0, 1, 2, 1, 0]))
+    np.testing.assert_allclose(slope[:2], [0, -4 / 3.5**2], atol=1e-5)
 
 
 def test_gradients_are_finite_for_identical_touching_and_empty_boxes():

@@ -46,3 +46,12 @@ def test_regions_agree_with_scipy(seed):
     ours, (theirs, count) = np.array(jax.jit(label_regions)(free)), ndimage.label(free)
     assert len(set(zip(ours[free], theirs[free], strict=True))) == len(set(ours[free])) == count
     assert (ours[~free] == free.size).all()
+
+
+def test_a_winding_region_is_one_and_a_long_path_is_cut():
+    free = np.ones((21, 20), bool)
+    free[1::4, 1:] = free[3::4, :-1] = False
+    assert (np.array(label_regions(free))[free] == 0).all()
+    ends = jnp.array([0, 19]), jnp.array([20, 0])
+    cells, count = cheapest_path(jnp.where(free, 1.0, 1e4), *ends, limit=50)
+    assert count == 50 and tuple(cells[0]) == (20, 0) and free[tuple(np.array(cells).T)].all()

@@ -5,8 +5,9 @@ import shapely
 
 from jaxgen.physcene import check_scene, decode_layout
 from jaxgen.physcene.config import PaperGuidanceConfig
-from jaxgen.physcene.energies import agent_path, collision_energy, paper_energy, wall_energy
-from tests.support import U_SHAPE, arrays_of, scene_of, thing
+from jaxgen.physcene.energies import collision_energy, paper_energy, reach_energy, wall_energy
+from jaxgen.physcene.paths import agent_path
+from tests.support import ROOM, U_SHAPE, arrays_of, rectangle, scene_of, thing
 
 CONFIG = PaperGuidanceConfig()
 SLANTED = {"outline": [[0, 0], [7, 0], [3, 4], [0, 4]], "windows": []}
@@ -38,6 +39,34 @@ def test_the_agent_goes_through_the_gap_between_two_obstacles(model):
     assert needed and x.min() < 1.5 and x.max() > 3.5
     assert y[np.abs(x - 2.5).argmin()] == pytest.approx(2.8, abs=0.25)
     assert not agent_path(*arrays_of(scene_of(wall[0]), model), CONFIG)[1]
+
+
+@pytest.mark.parametrize("away", [0, 431_000])
+def test_the_reach_gradient_is_that_of_the_overlaps_with_the_path_held_still(model, away):
+    wall = [("dresser_0", 2.4, 1.3, 0.5, 2.8, 0.05), ("desk_0", 2.5, 3.4, 0.5, 1.1, -0.1)]
+    objects = [thing(name, x + away, y, *size, yaw=yaw) for name, x, y, *size, yaw in wall]
+    outline = [[x + away, y] for x, y in ROOM["outline"]]
+    layout, floor = arrays_of(scene_of(*objects, outline=outline, doors=[], windows=[]), model)
+
+    @jax.jit
+    def measure(shift):
+        def energy(shift):
+            return reach_energy(layout._replace(boxes=layout.boxes.moved(shift)), floor, CONFIG)
+
+        return *jax.value_and_grad(energy)(shift), agent_path(layout, floor, CONFIG)[0].xy
+
+    value, slopes, path = jax.device_get(measure(0 * layout.boxes.xy))
+    agents = [rectangle(centre, (0.3, 0.3), 0) for centre in path.astype(float)]
+
+    def exact(slot, shift):
+        position, size, front = (np.array(field[slot], float) for field in layout.boxes)
+        shape = rectangle(position[:2] + shift, size, np.arctan2(front[1], front[0]))
+        shared = shapely.area(shapely.intersection(shape, agents)) * min(size[2], 1.5)
+        return (shared / (size.prod() + 0.3 * 0.3 * 1.5 - shared)).sum()
+
+    expected = [[(exact(i, h) - exact(i, -h)) / 2e-6 for h in 1e-6 * np.eye(2)] for i in range(2)]
+    assert value > 0.01 and value == pytest.approx(exact(0, 0) + exact(1, 0), abs=1e-5)
+    np.testing.assert_allclose(slopes[:2], expected, atol=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from jaxgen.physcene.projection import project
 from jaxgen.physcene.retrieval import Retriever, margins_of
 from jaxgen.physcene.review import refitted
 from jaxgen.physcene.seats import seated
-from jaxgen.physcene.shapes.store import design_code
+from jaxgen.physcene.shapes.codes import design_code
 from jaxgen.physcene.stock import needs_of
 from tests.physcene.support import built, need_mujoco
 from tests.support import arrays_of, rectangle, scene_of

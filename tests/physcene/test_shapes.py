@@ -12,10 +12,12 @@ from jaxgen.io.documents import parse
 from jaxgen.physcene import Model, furnish, parse_plan
 from jaxgen.physcene.config import Config as LayoutConfig
 from jaxgen.physcene.config import DataConfig
+from jaxgen.physcene.furniture.built_in import furniture_designs
 from jaxgen.physcene.retrieval import Retriever
+from jaxgen.physcene.shapes.codes import design_code, encoded, shipped_codes
 from jaxgen.physcene.shapes.config import Config
 from jaxgen.physcene.shapes.model import chamfer
-from jaxgen.physcene.shapes.store import design_code, load_shapes
+from jaxgen.physcene.shapes.store import load_shapes
 from jaxgen.physcene.shapes.train import train
 from jaxgen.physcene.warm_start import warm_started
 from jaxgen.training import Task
@@ -90,3 +92,9 @@ def test_a_warm_start_copies_what_fits_and_may_freeze_it():
 def test_without_a_shape_model_pieces_are_retrieved_by_size():
     bed = thing("double_bed_0", 2, 2, 2.2, 1.8, height=2.2)
     assert Retriever().ranked(bed)[0].name == "bed/four_poster"
+
+
+def test_the_shipped_codes_are_those_that_the_shipped_model_gives():
+    assert set(furniture_designs()) <= set(shipped_codes())
+    for design, code in shipped_codes().items():
+        np.testing.assert_allclose(code, encoded("shipped", design), atol=2e-2, err_msg=design.name)

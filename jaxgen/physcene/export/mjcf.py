@@ -5,7 +5,6 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from jaxgen.io.surfaces import Mesh
 from jaxgen.physcene.export.markup import JOINT_DAMPING, JOINT_FRICTION, add, mesh_file, write_xml
@@ -31,6 +30,8 @@ _Assets = dict[tuple[Mesh, Vector], str]
 @functools.lru_cache(maxsize=1024)
 def _quaternion(turn: Vector) -> np.ndarray | None:
     """As wxyz, which is MuJoCo's order."""
+    from scipy.spatial.transform import Rotation  # Slow to import, and most runs write no MJCF.
+
     return None if turn == UNTURNED else np.roll(Rotation.from_euler("xyz", turn).as_quat(), 1)
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import shapely
 from PIL import Image
-from scipy import ndimage
 
 from jaxgen.io import atomic
 from jaxgen.io.render import Camera, Triangles, face_normals, rasterise
@@ -106,6 +105,8 @@ def render(scene: Scene | HouseScene, size: tuple[int, int]) -> Image.Image:
     lit[y, x] = _sunlit(sun, triangles[np.repeat(casts, counts)], points + 0.015 * normals[face])
     direct = 0.33 * np.maximum(normals @ sun.axes[2], 0)
     ambient = 0.68 - 0.04 * normals[:, 2] + 0.14 * normals @ camera.axes[2]
+    from scipy import ndimage  # Slow to import, and most runs draw no preview.
+
     light = ambient[face] + direct[face] * ndimage.uniform_filter(lit, 4)[y, x]
     # Creases and outlines are where the depth bends, and one over it is linear on any flat face.
     bend = np.abs(ndimage.laplace(nearness))[y, x] * depth**2 * camera.scale

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
-from scipy.spatial import ConvexHull
 
 from jaxgen.io.render import Triangles, face_normals
 from jaxgen.physcene.furniture.piece import Link, Piece, Shape, rotation
@@ -21,6 +20,8 @@ _SPREADS = {"box": (12, 12, 12), "cylinder": (16, 16, 12), "sphere": (20, 20, 20
 
 def _outward(points: np.ndarray) -> np.ndarray:
     """The faces of the hull of points round the origin, wound anticlockwise from outside."""
+    from scipy.spatial import ConvexHull  # Slow to import, and JSON needs no triangles.
+
     faces = ConvexHull(points).simplices
     inward = (face_normals(points[faces]) * points[faces[:, 0]]).sum(axis=1) < 0
     return np.where(inward[:, None], faces[:, ::-1], faces)

@@ -116,8 +116,11 @@ class Link:
     def sweep(self) -> Bounds:
         """The box that holds it at every value of its joint."""
         assert self.joint is not None
-        points = self.joint.moved(corners_of(self.bounds).reshape(-1, 3), self.joint.travel())
-        return np.stack([points.min(axis=(0, 1)), points.max(axis=(0, 1))])
+        if self.joint.kind == "slide":  # Its ends suffice, and so do two corners of each shape.
+            points = self.joint.moved(self.bounds.reshape(-1, 3), np.array(self.joint.limits))
+        else:
+            points = self.joint.moved(corners_of(self.bounds).reshape(-1, 3), self.joint.travel())
+        return np.array([points.min(axis=(0, 1)), points.max(axis=(0, 1))])
 
 
 class Surface(NamedTuple):
@@ -226,6 +229,9 @@ class Design:
     free: bool = dataclasses.field(default=False, repr=False)
     handed: bool = dataclasses.field(default=False, repr=False)
     knee_room: bool = dataclasses.field(default=False, repr=False)
+
+    def __hash__(self) -> int:
+        return hash(self.name)  # Every use of a built piece looks it up.
 
     def suits(self, size: Vector) -> bool:
         return all(

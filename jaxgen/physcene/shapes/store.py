@@ -11,7 +11,7 @@ from jaxtyping import Float
 from jaxgen.io import model_folder
 from jaxgen.io.documents import naming, parse
 from jaxgen.physcene.furniture.meshing import point_cloud
-from jaxgen.physcene.furniture.piece import Design, Piece
+from jaxgen.physcene.furniture.piece import Piece
 from jaxgen.physcene.shapes.config import Config
 from jaxgen.physcene.shapes.model import ShapeModel, make_task
 
@@ -21,15 +21,24 @@ SHIPPED = Path(__file__).parent.parent / "weights" / "shapes"
 _SAMPLINGS = 4
 
 
+def _folder(name: str) -> Path:
+    return model_folder.locate(SHIPPED if name == "shipped" else Path(name))
+
+
+@functools.lru_cache(maxsize=4)
+def shapes_config(name: str = "shipped") -> Config:
+    """The config of a model folder or a training workdir, or of the model that ships."""
+    manifest = model_folder.read_manifest(_folder(name), METHOD)
+    with naming(_folder(name) / model_folder.MANIFEST):
+        return parse(Config, manifest.config)
+
+
 @functools.lru_cache(maxsize=4)
 def load_shapes(name: str = "shipped") -> ShapeModel:
     """Read a model folder or a training workdir, or the model that ships."""
-    folder = model_folder.locate(SHIPPED if name == "shipped" else Path(name))
-    manifest = model_folder.read_manifest(folder, METHOD)
-    with naming(folder / model_folder.MANIFEST):
-        config = parse(Config, manifest.config)
+    config = shapes_config(name)
     shapes = jax.eval_shape(lambda: make_task(config).init(jax.random.key(0)))
-    return ShapeModel(model_folder.read_weights(folder, shapes), config)
+    return ShapeModel(model_folder.read_weights(_folder(name), shapes), config)
 
 
 def save_shapes(folder: Path, model: ShapeModel, *, step: int, source: str) -> None:
@@ -55,9 +64,3 @@ def piece_code(model: ShapeModel, piece: Piece) -> Float[np.ndarray, " code"]:
     """The mean code of a few clouds of a piece. It says nothing of its size."""
     points = point_cloud(piece, _SAMPLINGS * model.config.model.points, np.random.default_rng(0))
     return np.asarray(_mean_code(model, points.reshape(_SAMPLINGS, -1, 3)))
-
-
-@functools.lru_cache(maxsize=8192)
-def design_code(model: str, design: Design) -> Float[np.ndarray, " code"]:
-    """The code of a design at its usual size, under the shape model of that name."""
-    return piece_code(load_shapes(model), design.build(design.size))
