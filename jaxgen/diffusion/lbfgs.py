@@ -35,7 +35,7 @@ class Curvature(NamedTuple):
 
     def remember(self, turn: Int[Array, ""], step: Array, change: Array) -> "Curvature":
         """Replace the oldest pair. `turn` counts the calls, and should not be batched."""
-        slot, product = turn % len(self.steps), _dot(step, change)
+        slot, (product, square) = turn % len(self.steps), _dot(jnp.stack([step, change]), change)
         chosen = jnp.arange(len(self.steps)) == slot
         kept = jnp.where(chosen | chosen[:, None], 0, self.inverse)
         column = (chosen - _dot(kept, _dot(self.steps, change))) / jnp.maximum(product, _FLAT)
@@ -47,7 +47,7 @@ class Curvature(NamedTuple):
         )
         inverse = jnp.where(chosen & curved, column[:, None], kept)
         products = jnp.where(chosen & curved, product, self.products)
-        scale = jnp.where(curved, product / (_dot(change, change) + 1e-30), self.scale)
+        scale = jnp.where(curved, product / (square + 1e-30), self.scale)
         return Curvature(steps, changes, inverse, products, scale)
 
     def downhill(self, gradient: Float[Array, " size"]) -> Float[Array, " size"]:
@@ -66,10 +66,12 @@ def descend(cost: Callable[[Array], Array], start: Array, iterations: int, memor
     """
     evaluate = jax.value_and_grad(lambda point: cost(point.reshape(start.shape)))
 
+    def probe(_: Curvature, gradient: Array) -> Array:
+        return -gradient / jnp.maximum(jnp.abs(gradient).sum(), 1)
+
     def iterate(turn: Array, carry: Any) -> Any:
         point, earlier, curvature, best = carry  # The first turn has no gradient, and stays put.
-        probe = 1 / jnp.maximum(_dot(earlier, jnp.sign(earlier)), 1)
-        step = jnp.where(turn == 1, probe, 1) * curvature.downhill(earlier)
+        step = jax.lax.cond(turn <= 1, probe, Curvature.downhill, curvature, earlier)
         value, gradient = evaluate(point := point + step)
         best = optax.tree.where(value < best[0], (value, point), best)
         return point, gradient, curvature.remember(turn, step, gradient - earlier), best

@@ -25,15 +25,17 @@ def body_at(poses: Poses, times: np.ndarray, anatomy: Anatomy) -> tuple[np.ndarr
         CubicSpline(np.arange(len(keys)), keys)(times)
         for keys in (root, _without_flips(heading), bends)
     )
-    local = [Rotation.from_quat(heading)]
-    local += [Rotation.from_mrp(bends[:, joint] / 4) for joint in range(TURNING - 1)]
-    local += [Rotation.identity(len(root))] * (JOINTS - TURNING)
-    offsets, world, joints = anatomy.rest.T.astype(float), local[:1], [root]
+    local = np.tile([0.0, 0, 0, 1], (len(root), JOINTS, 1))
+    local[:, 0] = Rotation.from_quat(heading).as_quat()
+    local[:, 1:TURNING] = (
+        Rotation.from_mrp(bends.reshape(-1, 3) / 4).as_quat().reshape(len(root), -1, 4)
+    )
+    world = Rotation.from_quat(local.reshape(-1, 4)).as_matrix().reshape(-1, JOINTS, 3, 3)
+    offsets, joints = anatomy.rest.T.astype(float), [root]
     for joint, parent in list(enumerate(PARENTS))[1:]:
-        world.append(world[parent] * local[joint])
-        joints.append(joints[parent] + world[parent].apply(offsets[joint]))
-    rotations = np.stack([part.as_quat() for part in local], axis=1)
-    return np.stack(joints, axis=1), _without_flips(rotations)
+        world[:, joint] = world[:, parent] @ world[:, joint]
+        joints.append(joints[parent] + world[:, parent] @ offsets[joint])
+    return np.stack(joints, axis=1), _without_flips(local)
 
 
 def assemble(

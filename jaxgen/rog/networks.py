@@ -92,6 +92,7 @@ class Generator(nn.Module):
     """MDM's transformer encoder, predicting x0. The condition enters by adaptive layer norm."""
 
     config: Config
+    unrolled: bool = False
 
     @nn.compact
     def __call__(self, noisy: Float[Array, "channels time"], level: Level, prompt: Prompt) -> Array:
@@ -102,7 +103,8 @@ class Generator(nn.Module):
         tokens = nn.Dense(size.width, name="in")(patches) + nn.Dense(size.width, name="clock")(
             clock
         )
-        transformer = Transformer(size.layers, size.heads, size.expansion, name="transformer")
+        sizes = size.layers, size.heads, size.expansion
+        transformer = Transformer(*sizes, unrolled=self.unrolled, name="transformer")
         tokens = transformer(tokens + condition, condition, jnp.zeros((0, size.width)), used)
         output = nn.Dense(patches.shape[-1], kernel_init=nn.initializers.zeros, name="out")(tokens)
         estimate = _unpatched(output, size.patch, length) / self.config.diffusion.noise

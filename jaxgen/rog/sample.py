@@ -12,13 +12,14 @@ from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
 from jaxgen import diffusion
 from jaxgen.diffusion.modes import Guidance, require_guidance
+from jaxgen.nn.hoisting import hoisted
 from jaxgen.parallel import batch_map
 from jaxgen.rog import channels
 from jaxgen.rog.body import Poses
 from jaxgen.rog.cleanup import clean_up
 from jaxgen.rog.guidance import relation_guide
 from jaxgen.rog.model import Model, Network
-from jaxgen.rog.networks import Prompt
+from jaxgen.rog.networks import Generator, Prompt
 from jaxgen.rog.shape import Shape
 
 
@@ -31,18 +32,25 @@ class Request(NamedTuple):
     keyframes: Int[Array, ""]
 
 
-def _text_guided(generator: Network, prompt: Prompt) -> diffusion.Denoiser:
-    """Classifier-free guidance, with both estimates in one batch."""
+def _denoiser(generator: Network, prompt: Prompt) -> diffusion.Denoiser:
+    """The generator under classifier-free guidance, with the prompt encoded ahead of the loop."""
     scale = generator.config.diffusion.text_scale
-    if scale == 1:
-        return generator.denoiser(prompt)
-    texts = jnp.stack([jnp.zeros_like(prompt.text), prompt.text])
+    network = functools.partial(
+        Generator(generator.config, unrolled=True).apply, {"params": generator.params}
+    )
 
-    def denoiser(*inputs: Any) -> Array:
-        both = jax.vmap(lambda text: generator.denoiser(prompt._replace(text=text))(*inputs))(texts)
+    def estimate(noisy: Array, level: diffusion.Level) -> Any:
+        if scale == 1:
+            return network(noisy, level, prompt)
+        texts = jnp.stack([jnp.zeros_like(prompt.text), prompt.text])
+        both: Any = jax.vmap(lambda text: network(noisy, level, prompt._replace(text=text)))(texts)
         return both[0] + scale * (both[1] - both[0])
 
-    return denoiser
+    number: Any = jax.ShapeDtypeStruct((), np.float32)
+    noisy = jax.ShapeDtypeStruct((channels.CHANNELS, generator.length), np.float32)
+    return diffusion.as_denoiser(
+        hoisted(estimate, noisy, diffusion.Level(number, number)), predicts="x0"
+    )
 
 
 def draw_frames(
@@ -51,7 +59,7 @@ def draw_frames(
     """The generator's sample, under the paper's guidance if `guided`."""
     generator, noise = model.generator, model.generator.config.diffusion
     prompt = Prompt(request.text, request.shape.keypoints, request.keyframes)
-    denoiser, levels = _text_guided(generator, prompt), noise.sampling_steps(steps)
+    denoiser, levels = _denoiser(generator, prompt), noise.sampling_steps(steps)
     if guided:
         guide = relation_guide(
             model, prompt._replace(text=request.relation_text), len(levels.remaining)

@@ -50,10 +50,8 @@ def moments(motion: Motion, count: int) -> np.ndarray:
 
 def _hidden(points: np.ndarray, by: np.ndarray, radius: float) -> float:
     """The share of `points` behind a ball round one of `by`; both are (right, up, near)."""
-    gaps = by[:, None] - points[:, :, None]
-    return float(
-        ((np.hypot(gaps[..., 0], gaps[..., 1]) < radius) & (gaps[..., 2] > 0)).any(-1).mean()
-    )
+    right, up, near = (by[:, None, :, axis] - points[:, :, None, axis] for axis in range(3))
+    return float(((right**2 + up**2 < radius**2) & (near > 0)).any(-1).mean())
 
 
 def _azimuth(motion: Motion, frames: np.ndarray, objects: np.ndarray) -> float:
@@ -101,10 +99,10 @@ def _floor(camera: render.Camera, trail: np.ndarray, triangles: np.ndarray) -> I
     image = Image.new("RGB", camera.size, _FLOOR)
     draw, pen = ImageDraw.Draw(image), max(camera.size[1] // 320, 1)
     centre = np.round(camera.target[:2] / _TILE) * _TILE
-    for step in np.arange(-6, 7) * _TILE:
-        line = np.array([(step, -6 * _TILE), (step, 6 * _TILE)])
-        draw.line(pixels(centre + line), _GRID, pen)
-        draw.line(pixels(centre + line[:, ::-1]), _GRID, pen)
+    lines = np.array([[(step, -6), (step, 6)] for step in range(-6, 7)]) * _TILE
+    ends = pixels(centre + np.r_[lines, lines[..., ::-1]].reshape(-1, 2))
+    for start in range(0, len(ends), 4):
+        draw.line(ends[start : start + 4], _GRID, pen)
     angle = np.linspace(0, 2 * np.pi, 32)
     circle = np.stack([np.cos(angle), np.sin(angle)], axis=1)
     draw.line(pixels(np.r_[trail[:1], trail]), _TRAIL, 2 * pen, joint="curve")
