@@ -26,7 +26,8 @@ REFERENCE = (1, 1000)
 SOLVERS = {1: "DDPM", 2: "DPM-Solver++(2M)"}
 MEASURES = {
     "follows": "follows the sentence",
-    **{name: LABELS[name] for name in ("spread", "contact", "collision", "slip", "skate")},
+    "contact": "Contact%",
+    **{name: LABELS[name] for name in ("spread", "collision", "slip", "skate")},
 }
 
 Results = dict[str, Scores]

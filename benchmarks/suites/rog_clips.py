@@ -3,12 +3,13 @@
 import statistics
 import timeit
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from benchmarks.race import Figure
-from benchmarks.rog_inputs import configured
+from benchmarks.rog_inputs import configured, orders
 from jaxgen import rog
+from jaxgen.parallel import data_mesh
 from jaxgen.rog.datasets.objects import table
+from jaxgen.rog.sample import batch_drawer, usual_chunk
 
 TEXT = "Pick up the table and carry it over."
 
@@ -18,17 +19,25 @@ def _seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return statistics.median(timeit.repeat(work, number=1, repeat=repeats))
 
 
+def _sampler_seconds(model: rog.Model, steps: int, repeats: int) -> float:
+    """For 8 clips under the paper's guidance, with no clean-up."""
+    mesh, each = data_mesh(), orders(model, 8)
+    draw = batch_drawer(True, steps, mesh, usual_chunk(mesh))
+    return _seconds(lambda: draw(model, each), repeats)
+
+
 def measure() -> Iterator[Figure]:
     model, prop = rog.load_model(), rog.Prop(*table(0.5, 0.8, 0.6))
 
-    def seconds(n: int, model: rog.Model = model, repeats: int = 3, **options: Any) -> float:
-        return _seconds(lambda: rog.animate(TEXT, prop, n, model=model, **options), repeats)
+    def seconds(n: int, model: rog.Model = model) -> float:
+        return _seconds(lambda: rog.animate(TEXT, prop, n, model=model))
 
     yield Figure("ROG clip with its clean-up, batch 1", seconds(1), "s")
     yield Figure("ROG clip with its clean-up, batch 16", seconds(16) / 16, "s", at_most=0.4)
 
+    steps = model.generator.config.diffusion.steps
     ddpm = model._replace(generator=configured(model.generator, diffusion={"order": 1}))
-    ratio = seconds(8, ddpm, 1, guidance="paper", steps=1000) / seconds(8, guidance="paper")
+    ratio = _sampler_seconds(ddpm, 1000, 1) / _sampler_seconds(model, steps, 9)
     yield Figure("ROG default sampling against 1000 steps", ratio, "times as fast", at_least=20)
 
     # A clip is padded to the model's longest, so only another model has more frames to compute.
