@@ -7,6 +7,8 @@ import argparse
 import json
 import multiprocessing
 import pkgutil
+import sys
+import traceback
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,8 @@ def plot(report: dict[str, Any], path: Path) -> None:
     from matplotlib.figure import Figure
 
     races = [row for suite in report.values() for row in suite["results"] if "seconds" in row]
+    if not races:
+        return
     figure = Figure(figsize=(9, 1.4 + 0.42 * len(races)), layout="constrained")
     axes = figure.subplots()
     for shift, mode, label in ((-0.2, "eager", "eager"), (0.2, "compiled", "torch.compile")):
@@ -48,12 +52,20 @@ def main() -> None:
     options.out.mkdir(parents=True, exist_ok=True)
     path = options.out / "bench.json"
     report = json.loads(path.read_text()) if options.suites and path.exists() else {}
+    failed = []
     for name in options.suites or names:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            report[name] = pool.submit(suites.run, name).result()
+            try:
+                report[name] = pool.submit(suites.run, name).result()
+            except Exception:  # The other suites are still worth their time.
+                traceback.print_exc()
+                report.pop(name, None)
+                failed.append(name)
         path.write_text(json.dumps(report, indent=1))
     plot(report, path.with_suffix(".png"))
     print(f"wrote {path} and its plot; a ! marks a missed aim")
+    if failed:
+        sys.exit(f"these suites failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

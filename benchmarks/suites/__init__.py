@@ -4,8 +4,12 @@ import dataclasses
 import importlib
 from typing import Any
 
+from jaxgen.cli.runtime import keep_freed_memory
+
 
 def run(name: str) -> dict[str, Any]:
+    if name.endswith("_training"):  # As `jaxgen train` does. PyTorch shares the gain.
+        keep_freed_memory()
     from benchmarks.machine import describe_machine
 
     results = []

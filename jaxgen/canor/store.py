@@ -13,6 +13,7 @@ from jaxgen.canor.model import Model, Statistics, init_model
 from jaxgen.errors import require
 from jaxgen.io import model_folder
 from jaxgen.io.documents import naming, parse, suggestion
+from jaxgen.io.storage import path_of
 
 SHIPPED = Path(__file__).parent / "weights"
 NAMES = ("quadruped", "fish", "humanoid")
@@ -21,9 +22,9 @@ NAMES = ("quadruped", "fish", "humanoid")
 def locate_model(name: str | Path | None = None) -> Path:
     """The folder of a shipped model's name, a model folder or a workdir. A path wins a tie."""
     name = NAMES[0] if name is None else name
-    path = Path(name)
+    path = path_of(name)
     trained = any(
-        (path / inner / model_folder.MANIFEST).is_file() for inner in ("", model_folder.IN_WORKDIR)
+        (path / inner / model_folder.MANIFEST).exists() for inner in ("", model_folder.IN_WORKDIR)
     )
     if isinstance(name, str) and name.lower() in NAMES and not trained:
         return SHIPPED / name.lower()

@@ -10,6 +10,7 @@ import typer
 from jaxgen.cli import options
 from jaxgen.cli.runtime import comma_list, progress_bar, use_compilation_cache, warn
 from jaxgen.errors import require
+from jaxgen.io.copies import on_disk
 
 if TYPE_CHECKING:
     from jaxgen.canor.rig import Blobs, Rig
@@ -247,7 +248,7 @@ def evaluate(
     from jaxgen.cli.tables import print_table
 
     use_compilation_cache()
-    individuals, loaded = open_shapes(data).individuals(split), load_model(model)
+    individuals, loaded = open_shapes(on_disk(data)).individuals(split), load_model(model)
     with progress_bar() as bar:
         row = bar.add_task("", total=None)
         results = run(

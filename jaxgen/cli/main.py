@@ -1,6 +1,5 @@
 """The entry point."""
 
-import importlib.metadata
 import sys
 from typing import Annotated
 
@@ -8,6 +7,7 @@ import typer
 
 from jaxgen.cli import canor, physcene, rog, train
 from jaxgen.cli.compile import compile_ahead
+from jaxgen.cli.runtime import collect_less
 from jaxgen.errors import InputError
 
 app = typer.Typer(
@@ -26,6 +26,8 @@ app.command("compile")(compile_ahead)
 
 def _print_version(asked: bool) -> None:
     if asked:
+        import importlib.metadata
+
         print(f"jaxgen {importlib.metadata.version('jaxgen')}")
         raise typer.Exit
 
@@ -41,6 +43,7 @@ def root(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends it with one message and exit code 2."""
+    collect_less()
     try:
         app(arguments, prog_name="jaxgen")
     except (InputError, OSError) as error:

@@ -1,6 +1,10 @@
 """Process-wide settings, which only the command line may change, and its progress bar."""
 
+import atexit
+import ctypes
+import gc
 import os
+import platform
 import sys
 from typing import TYPE_CHECKING
 
@@ -19,6 +23,20 @@ def use_compilation_cache() -> None:
     if jax.config.values["jax_compilation_cache_dir"] is None:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder()))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
+def collect_less() -> None:
+    """Imports and tracing make many lasting objects, which the collector would keep searching."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # Spares the last search, as the process ends.
+
+
+def keep_freed_memory() -> None:
+    """Or glibc returns a train step's scratch memory, and each step faults it in again."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max, arena_max = -1, -4, -8  # From malloc.h.
+        for option, value in ((trim_threshold, 2**31 - 1), (mmap_max, 0), (arena_max, 1)):
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def join_hosts(*, lockstep: bool) -> "Share":

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from jaxgen.cli import options, tasks
-from jaxgen.cli.runtime import join_hosts, use_compilation_cache
+from jaxgen.cli.runtime import join_hosts, keep_freed_memory, use_compilation_cache
 from jaxgen.io.storage import path_of
 
 
@@ -17,6 +17,7 @@ def train(
     settings: tasks.Settings = None,
 ) -> None:
     """Train a model, or resume its training. DATA and WORKDIR may be gs:// URLs."""
+    keep_freed_memory()
     method, parsed = tasks.open_config(config, settings)
     join_hosts(lockstep=True)
     use_compilation_cache()

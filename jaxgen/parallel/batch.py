@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh
 
@@ -31,8 +32,15 @@ def threads_for(mesh: Mesh) -> int:
 def chunk_program(f: Callable[[Any, Any], Any], mesh: Mesh) -> Any:
     """What `batch_map` runs on each chunk."""
     whole, split = replicated(mesh).spec, by_batch(mesh).spec
+
+    def each(shared: Any, chunk: Any) -> Any:
+        if len(jax.tree.leaves(chunk)[0]) > 1:
+            return jax.vmap(f, in_axes=(None, 0))(shared, chunk)
+        # Batching nested loops takes as long as tracing them, at every start.
+        result = f(shared, jax.tree.map(lambda leaf: leaf[0], chunk))
+        return jax.tree.map(lambda leaf: jnp.asarray(leaf)[None], result)
+
     # No sample talks to another, and check_vma would refuse loops whose length varies by shard.
-    each = jax.vmap(f, in_axes=(None, 0))
     return jax.jit(
         jax.shard_map(each, mesh=mesh, in_specs=(whole, split), out_specs=split, check_vma=False)
     )

@@ -44,7 +44,7 @@ def make_job(config: Config, data: Path) -> Job:
     settings = dataclasses.asdict(config)
     del settings["full_guidance"]  # Only sampling reads that, and these.
     for name in ("steps", "eta", "order"):
-        settings["diffusion"].pop(name, None)
+        del settings["diffusion"][name]
     if not config.loss.guided:
         del settings["paper_guidance"]
     settings["data"]["fingerprint"] = hashlib.sha256(repr(catalogue).encode()).hexdigest()[:12]

@@ -86,6 +86,13 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path):
         fit(TASK, batch_at, CONFIG, tmp_path)
 
 
+def test_a_batch_in_parts_may_hold_an_empty_array():
+    task = TASK._replace(loss=lambda p, key, batch, step: loss(p, key, batch[0], step))
+    optimizer = optax.sgd(0.1)
+    step = make_step(task, optimizer, accumulate=2)
+    assert step(init_state(task, optimizer, 0), (batch_at(0), np.zeros((8, 0))))[0].step == 1
+
+
 def test_a_batch_in_parts_gives_the_same_step():
     task = TASK._replace(
         loss=lambda p, key, batch, step: loss(p, jax.random.key(0), batch * 100, step)
