@@ -21,13 +21,13 @@ def sample(
     Array([2., 2.], dtype=float32)
     """
     start_key, loop_key = jax.random.split(key)
+    keys = jax.vmap(lambda n: jax.random.split(jax.random.fold_in(loop_key, n)))(steps.remaining)
 
-    def advance(carry: tuple[Any, Array], step: Step) -> tuple[tuple[Any, Array], None]:
-        state, noisy = carry
-        denoiser_key, solver_key = jax.random.split(jax.random.fold_in(loop_key, step.remaining))
+    def advance(carry: tuple[Any, Array], each: tuple[Step, Array]) -> tuple[Any, None]:
+        (state, noisy), (step, (denoiser_key, solver_key)) = carry, each
         clean = denoiser(denoiser_key, noisy, step)
         return solver.step(solver_key, state, noisy, clean, step), None
 
     noise = jax.random.normal(start_key, shape)
-    (_, result), _ = jax.lax.scan(advance, (solver.init(noise), noise), steps)
+    (_, result), _ = jax.lax.scan(advance, (solver.init(noise), noise), (steps, keys))
     return result

@@ -62,8 +62,12 @@ def batch_map(f: Callable[[Any, Any], Any], mesh: Mesh, chunk: int) -> Callable[
     run, size = chunk_program(f, mesh), chunk * mesh.size
     threads = threads_for(mesh)
 
+    def place(leaf: Any) -> Any:
+        # Even where it moves nothing, device_put is slow on hundreds of parameters.
+        return leaf if getattr(leaf, "sharding", None) == whole else jax.device_put(leaf, whole)
+
     def mapped(shared: Any, each: Any) -> Any:
-        shared, each = jax.device_put(shared, whole), jax.tree.map(np.asarray, each)
+        shared, each = jax.tree.map(place, shared), jax.tree.map(np.asarray, each)
         counts = {len(leaf) for leaf in jax.tree.leaves(each)}
         if len(counts) != 1 or 0 in counts:
             raise ValueError(f"`each` needs one non-empty leading axis, but has {sorted(counts)}")

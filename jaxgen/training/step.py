@@ -48,7 +48,8 @@ def _gradient(
     if parts == 1:
         return gradient(params, key, batch, step)
     # A part takes every `parts`-th example, so it is spread over the devices as the batch is.
-    split = jax.tree.map(lambda x: x.reshape(-1, parts, *x.shape[1:]).swapaxes(0, 1), batch)
+    size = len(jax.tree.leaves(batch)[0]) // parts  # An empty array could not infer it.
+    split = jax.tree.map(lambda x: x.reshape(size, parts, *x.shape[1:]).swapaxes(0, 1), batch)
 
     def add(total: Any, part: tuple[PRNGKeyArray, Any]) -> tuple[Any, Any]:
         scores, grads = gradient(params, *part, step)
