@@ -6,12 +6,14 @@ import sys
 import timeit
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from jaxgen.parallel.batch import usable_cores
+from jaxgen.parallel.mesh import compiler_options, data_mesh
 
 
 def describe_machine() -> str:
@@ -48,3 +50,8 @@ def limits() -> tuple[float, float]:
     flops = 2 * size**3 / _best_seconds(lambda: product(square).block_until_ready())
     passing = _best_seconds(lambda: long.append(negate(long.pop()).block_until_ready()))
     return flops, 2 * long[0].nbytes / passing
+
+
+def jit_step(step: Callable[..., Any]) -> Any:
+    """A train step, compiled for one device as `jaxgen train` compiles it."""
+    return jax.jit(step, donate_argnums=0, compiler_options=compiler_options(data_mesh()))

@@ -9,7 +9,9 @@ import numpy as np
 from jaxgen import physcene
 from jaxgen.geometry import Boxes
 from jaxgen.physcene.catalogue import Catalogue
+from jaxgen.physcene.draws import Request
 from jaxgen.physcene.floors import floor_arrays
+from jaxgen.physcene.guidance import nothing_known
 from jaxgen.physcene.layout import Floor, Layout
 from jaxgen.physcene.task import Example
 
@@ -43,3 +45,8 @@ def scattered(catalogue: Catalogue, count: int, slots: int, present: tuple[int, 
     used = np.arange(slots) < rng.integers(*present, size=(count, 1), endpoint=True)
     codes = np.zeros((count, slots, 0), np.float32)
     return Example(floor, Layout(Boxes(*map(np.float32, fields)), category, codes, used))
+
+
+def requests_for(model: physcene.Model, count: int) -> list[Request]:
+    each, known = enumerate(floors(model.catalogue, count)), nothing_known(model.config.model)
+    return [Request(np.array([0, index, 1], np.uint32), floor, known) for index, floor in each]

@@ -10,6 +10,7 @@ import optax
 from benchmarks.baselines.canor import Step, make_loss
 from benchmarks.baselines.optimizer import Trainer
 from benchmarks.baselines.transformer import tensors
+from benchmarks.machine import jit_step
 from benchmarks.race import Race, Side, race, relative_difference
 from jaxgen.canor.blobs import Cloud
 from jaxgen.canor.config import Config
@@ -78,7 +79,7 @@ class Contest:
         step = make_step(
             self._task, optimizer, ema_decay=train.ema_decay, accumulate=train.accumulate
         )
-        step = jax.jit(step, donate_argnums=0)
+        step = jit_step(step)
         moments = jax.jit(optimizer.init)(self._params)
         state = jax.device_put(
             TrainState(np.int32(1), np.uint32(0), self._params, self._params, moments)

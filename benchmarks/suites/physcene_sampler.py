@@ -15,19 +15,13 @@ import torch
 
 from benchmarks.baselines.physcene_sampler import Sampler
 from benchmarks.baselines.transformer import tensors
-from benchmarks.physcene_rooms import floors, stack
+from benchmarks.physcene_rooms import requests_for, stack
 from benchmarks.race import Figure, Race, race
 from jaxgen import physcene
 from jaxgen.parallel import data_mesh
 from jaxgen.physcene.draws import Drawer, Request, key_of
-from jaxgen.physcene.guidance import nothing_known
 
 AIMS = {1: 3.0, 256: 1.5}
-
-
-def requests_for(model: physcene.Model, count: int) -> list[Request]:
-    each, known = enumerate(floors(model.catalogue, count)), nothing_known(model.config.model)
-    return [Request(np.array([0, index, 1], np.uint32), floor, known) for index, floor in each]
 
 
 def noise_of(model: physcene.Model, requests: list[Request], steps: int) -> np.ndarray:

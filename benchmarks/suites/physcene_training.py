@@ -12,6 +12,7 @@ import torch
 from benchmarks.baselines.optimizer import Trainer
 from benchmarks.baselines.physcene_loss import Loss
 from benchmarks.baselines.transformer import tensors
+from benchmarks.machine import jit_step
 from benchmarks.physcene_rooms import scattered
 from benchmarks.race import Race, Side, race
 from jaxgen import physcene
@@ -30,7 +31,7 @@ def sides(model: physcene.Model) -> tuple[Side, Callable[[Callable[[Any], Any]],
     batch = scattered(model.catalogue, train.batch_size, config.model.slots, (3, 9))
     task = make_task(config, model.catalogue)._replace(init=lambda key: model.params)
     optimizer = make_optimizer(train)
-    step = jax.jit(make_step(task, optimizer, ema_decay=train.ema_decay), donate_argnums=0)
+    step = jit_step(make_step(task, optimizer, ema_decay=train.ema_decay))
     states = [jax.jit(lambda: init_state(task, optimizer, train.seed))()]
     placed = jax.device_put(batch)
 

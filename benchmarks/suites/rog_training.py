@@ -14,6 +14,7 @@ import torch
 from benchmarks.baselines.optimizer import Trainer
 from benchmarks.baselines.rog import Loss
 from benchmarks.baselines.transformer import tensors
+from benchmarks.machine import jit_step
 from benchmarks.race import Race, Side, race, relative_difference
 from benchmarks.rog_inputs import orders
 from jaxgen.parallel import data_mesh
@@ -53,7 +54,7 @@ def gradient_difference(network: Network, batch: Example) -> float:
 def _ours(network: Network, batch: Example) -> Side:
     config, optimizer = network.config.train, make_optimizer(network.config.train)
     task = make_task(network.config, network.statistics)._replace(init=lambda key: network.params)
-    step = jax.jit(make_step(task, optimizer, ema_decay=config.ema_decay), donate_argnums=0)
+    step = jit_step(make_step(task, optimizer, ema_decay=config.ema_decay))
     state, batch = (
         jax.jit(lambda: init_state(task, optimizer, config.seed))(),
         jax.device_put(batch),

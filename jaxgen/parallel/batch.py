@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh
 
-from jaxgen.parallel.mesh import by_batch, replicated
+from jaxgen.parallel.mesh import by_batch, compiler_options, replicated
 
 _MOST_THREADS = 8
 
@@ -31,7 +31,7 @@ def threads_for(mesh: Mesh) -> int:
 
 def chunk_program(f: Callable[[Any, Any], Any], mesh: Mesh) -> Any:
     """What `batch_map` runs on each chunk."""
-    whole, split = replicated(mesh).spec, by_batch(mesh).spec
+    whole, split = replicated(mesh), by_batch(mesh)
 
     def each(shared: Any, chunk: Any) -> Any:
         if len(jax.tree.leaves(chunk)[0]) > 1:
@@ -41,9 +41,10 @@ def chunk_program(f: Callable[[Any, Any], Any], mesh: Mesh) -> Any:
         return jax.tree.map(lambda leaf: jnp.asarray(leaf)[None], result)
 
     # No sample talks to another, and check_vma would refuse loops whose length varies by shard.
-    return jax.jit(
-        jax.shard_map(each, mesh=mesh, in_specs=(whole, split), out_specs=split, check_vma=False)
+    sharded = jax.shard_map(
+        each, mesh=mesh, in_specs=(whole.spec, split.spec), out_specs=split.spec, check_vma=False
     )
+    return jax.jit(sharded, in_shardings=(whole, split), compiler_options=compiler_options(mesh))
 
 
 def batch_map(f: Callable[[Any, Any], Any], mesh: Mesh, chunk: int) -> Callable[[Any, Any], Any]:
@@ -58,9 +59,8 @@ def batch_map(f: Callable[[Any, Any], Any], mesh: Mesh, chunk: int) -> Callable[
     >>> batch_map(lambda scale, x: scale * x, data_mesh(), chunk=2)(10, np.arange(5))
     array([ 0, 10, 20, 30, 40], dtype=int32)
     """
-    whole, split = replicated(mesh), by_batch(mesh)
     run, size = chunk_program(f, mesh), chunk * mesh.size
-    threads = threads_for(mesh)
+    whole, threads = replicated(mesh), threads_for(mesh)
 
     def place(leaf: Any) -> Any:
         # Even where it moves nothing, device_put is slow on hundreds of parameters.
@@ -75,8 +75,7 @@ def batch_map(f: Callable[[Any, Any], Any], mesh: Mesh, chunk: int) -> Callable[
 
         def run_from(start: int) -> Any:
             rows = np.minimum(np.arange(start, start + size), count - 1)
-            part = jax.tree.map(lambda leaf: leaf[rows], each)
-            return jax.device_get(run(shared, jax.device_put(part, split)))
+            return jax.device_get(run(shared, jax.tree.map(lambda leaf: leaf[rows], each)))
 
         with ThreadPoolExecutor(threads) as pool:
             # A lone chunk stays in this thread, where Ctrl-C can stop its compilation.

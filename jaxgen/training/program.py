@@ -8,7 +8,7 @@ from jax.sharding import Mesh
 from jaxtyping import Array, PRNGKeyArray
 
 from jaxgen.errors import require
-from jaxgen.parallel.mesh import by_batch, by_size, replicated
+from jaxgen.parallel.mesh import by_batch, by_size, compiler_options, replicated
 from jaxgen.parallel.remat import rematerialising
 from jaxgen.training.config import TrainConfig
 from jaxgen.training.optimizer import make_optimizer
@@ -70,6 +70,7 @@ class Program:
             in_shardings=(layout, by_batch(mesh)),
             out_shardings=(layout, whole),
             donate_argnums=0,
+            compiler_options=compiler_options(mesh),
         )
         self.score = jax.jit(
             score, in_shardings=(layout, by_batch(mesh), None), out_shardings=whole
