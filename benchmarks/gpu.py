@@ -68,21 +68,12 @@ def train(entry: str, options: argparse.Namespace) -> int:
 
     name, _, data = entry.partition("=")
     steps = read_config(name)["train"]["steps"] * options.longer
-    # Parts only make a CPU quicker.
-    settings = [f"train.steps={steps}", "train.accumulate=1", *options.set]
+    settings = [f"train.steps={steps}", *options.set]
     workdir = _pack_file(options.out, name).with_suffix("")
     if not options.packed:
         overrides = (f"--set={setting}" for setting in settings)
-        return _python(
-            "jaxgen",
-            "train",
-            name,
-            "--data",
-            Path(data).resolve(),
-            "--workdir",
-            workdir,
-            *overrides,
-        )
+        folders = f"--data={Path(data).resolve()}", f"--workdir={workdir}"
+        return _python("jaxgen", "train", name, *folders, *overrides)
     arguments = (name, settings, _pack_file(options.packed, name), workdir)
     process = multiprocessing.get_context("spawn").Process(target=_train_on_pack, args=arguments)
     process.start()
