@@ -27,8 +27,23 @@ os.environ.setdefault("HF_HOME", str(_CACHE / "huggingface"))
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """Commands share one compilation cache, which is not the user's."""
-    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    """Tests, commands and xdist's workers share a compilation cache that is not the user's."""
+    from jaxgen.cli.runtime import use_compilation_cache
+
+    own = tmp_path_factory.getbasetemp()
+    root = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    os.environ["XDG_CACHE_HOME"] = str(root / "cache")
+    use_compilation_cache()
+
+
+@pytest.fixture
+def quick_compiles():
+    """For tests that compile large programs, and run each on little."""
+    import jax
+
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,5 @@
 """CANOR's PyTorch baselines give our numbers."""
 
-import importlib.util
-
 import jax
 import numpy as np
 import pytest
@@ -9,13 +7,6 @@ import pytest
 from jaxgen.canor.config import Config
 from jaxgen.io.configs import read_config
 from jaxgen.io.documents import parse
-from tests.support import missing
-
-
-@pytest.fixture(autouse=True)
-def need_torch():
-    if importlib.util.find_spec("torch") is None:
-        missing("needs torch")
 
 
 def test_voxels_and_their_gradient():

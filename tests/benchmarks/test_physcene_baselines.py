@@ -1,21 +1,12 @@
 """PhyScene's PyTorch baselines give our numbers."""
 
 import dataclasses
-import importlib.util
 
 import jax
 import numpy as np
-import pytest
 
 from benchmarks.physcene_rooms import scattered
 from jaxgen.physcene.task import draw_chances, make_task
-from tests.support import missing
-
-
-@pytest.fixture(autouse=True)
-def need_torch():
-    if importlib.util.find_spec("diffusers") is None:
-        missing("needs PyTorch and diffusers: run `make oracles`")
 
 
 def assert_agree(ours, theirs):

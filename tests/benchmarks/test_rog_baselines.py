@@ -1,7 +1,5 @@
 """ROG's PyTorch baselines give jaxgen's numbers."""
 
-import importlib.util
-
 import jax
 import numpy as np
 import pytest
@@ -12,13 +10,6 @@ from jaxgen import rog
 from jaxgen.diffusion.lbfgs import descend
 from jaxgen.rog.networks import Prompt
 from jaxgen.rog.task import Example
-from tests.support import missing
-
-
-@pytest.fixture(autouse=True)
-def torch_is_there():
-    if importlib.util.find_spec("diffusers") is None:
-        missing("needs PyTorch and diffusers: run `make oracles`")
 
 
 def difference(ours, theirs):

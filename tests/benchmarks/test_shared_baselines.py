@@ -1,7 +1,5 @@
 """The PyTorch transformer and optimiser, which every method's baseline uses, agree with ours."""
 
-import importlib.util
-
 import jax
 import numpy as np
 import pytest
@@ -10,13 +8,6 @@ from jaxgen.nn.transformer import Transformer
 from jaxgen.training.config import TrainConfig
 from jaxgen.training.optimizer import make_optimizer
 from jaxgen.training.step import Task, init_state, make_step
-from tests.support import missing
-
-
-@pytest.fixture(autouse=True)
-def need_torch():
-    if importlib.util.find_spec("torch") is None:
-        missing("needs torch")
 
 
 @pytest.mark.parametrize("paired", [False, True])

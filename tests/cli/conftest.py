@@ -1,18 +1,9 @@
 import json
 
-import jax
 import pytest
 
 from jaxgen.cli.main import main
 from tests.support import ROOM
-
-
-@pytest.fixture
-def quick_compiles():
-    """For tests that compile many programs, and run each on a tiny network."""
-    jax.config.update("jax_disable_most_optimizations", True)
-    yield
-    jax.config.update("jax_disable_most_optimizations", False)
 
 
 @pytest.fixture

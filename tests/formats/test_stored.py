@@ -85,7 +85,7 @@ def test_layout_model():
     assert digest(estimate.clean) == pytest.approx(-15.6243, abs=1e-3)
 
 
-def test_a_run_resumes(tmp_path, capsys):
+def test_a_run_resumes(tmp_path, capsys, quick_compiles):
     shutil.copytree(HERE / "run-1", tmp_path / "run")
     document = read_config("physcene/smoke")
     document["model"]["width"] = 8

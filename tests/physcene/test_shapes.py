@@ -30,7 +30,7 @@ def test_chamfer_agrees_with_a_kd_tree():
     assert chamfer(*jax.device_put((a, b[:30]))) == pytest.approx(expected, rel=1e-5)
 
 
-def test_the_smoke_config_trains_a_model_that_loads(tiny_data, tmp_path):
+def test_the_smoke_config_trains_a_model_that_loads(tiny_data, tmp_path, quick_compiles):
     trained = train(
         parse(Config, read_config("physcene/shapes-smoke", ["train.steps=3"])),
         tiny_data,
