@@ -1,6 +1,7 @@
 """What the launchers share. They need only Python's standard library."""
 
 import argparse
+import itertools
 import shlex
 import subprocess
 import sys
@@ -11,6 +12,12 @@ FINAL = (0, 2)
 """Exit codes that a restart would only repeat: success, and a mistake in the command."""
 
 
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be 1 or more")
+    return int(text)
+
+
 def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:
     """Add the common options. `command` is what follows `--`, made safe to repeat."""
     parser.add_argument("--restarts", type=int, default=20, help="the most restarts (default 20)")
@@ -18,9 +25,11 @@ def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:
     parser.usage = "%(prog)s [options] -- JAXGEN ARGUMENTS"
     given = sys.argv[1:]
     split = given.index("--") if "--" in given else len(given)
-    options, command = parser.parse_args(given[:split]), given[split + 1 :]
+    (options, unknown), command = parser.parse_known_args(given[:split]), given[split + 1 :]
+    if unknown:
+        parser.error(f"unknown option {unknown[0]}; jaxgen's own arguments go after --")
     command = command[1:] if command[:1] == ["jaxgen"] else command
-    samples = command[1:2] == ["sample"]
+    samples = command[:2] in (["physcene", "sample"], ["rog", "sample"])
     if command[:1] != ["train"] and not samples:
         parser.error("after --, give `train ...`, `physcene sample ...` or `rog sample ...`")
     if "--force" in command:
@@ -31,6 +40,15 @@ def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:
         parser.error("--restarts must be 0 or more")
     options.command = command + ["--resume"] * (samples and "--resume" not in command)
     return options
+
+
+def warn_of_local_output(command: Sequence[str]) -> None:
+    """For workers that share no disk, and lose their own when they are preempted."""
+    words = [part for word in command for part in word.split("=", 1)]
+    flag = "--workdir" if command[0] == "train" else "--out"
+    if not any(a == flag and b.startswith("gs://") for a, b in itertools.pairwise(words)):
+        advice = "unless it is a mount that every worker shares, it is lost with the pod"
+        print(f"warning: {flag} is no gs:// URL; {advice}", file=sys.stderr)
 
 
 def run(command: Sequence[str], *, dry: bool) -> int:
@@ -45,10 +63,10 @@ def run(command: Sequence[str], *, dry: bool) -> int:
 def keep_trying(attempt: Callable[[], int], restarts: int, *, pause: float) -> int:
     """Run `attempt` until its exit code is final."""
     code = attempt()
-    for count in range(1, restarts + 1):
+    for number in range(1, restarts + 1):
         if code in FINAL:
             break
-        print(f"exit code {code}: restart {count} of {restarts}", file=sys.stderr, flush=True)
+        print(f"exit code {code}: restart {number} of {restarts}", file=sys.stderr, flush=True)
         time.sleep(pause)
         code = attempt()
     return code

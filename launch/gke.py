@@ -4,7 +4,7 @@ import argparse
 import shlex
 import sys
 
-from common import parse, run
+from common import count, parse, run, warn_of_local_output
 
 _GRACE_SECONDS = 120  # From SIGTERM to SIGKILL, in which to save.
 
@@ -15,10 +15,11 @@ def main() -> int:
     parser.add_argument("--workload", required=True, help="a name for the job")
     parser.add_argument("--image", required=True)
     parser.add_argument("--tpu", required=True, help="such as v5e-256")
-    parser.add_argument("--slices", type=int, default=1)
+    parser.add_argument("--slices", type=count, default=1, help="(default 1)")
     parser.add_argument("--zone")
     parser.add_argument("--project")
     options = parse(parser)
+    warn_of_local_output(options.command)
     chosen = {"zone": options.zone, "project": options.project}
     command = [
         *("xpk", "workload", "create"),

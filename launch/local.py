@@ -9,23 +9,23 @@ import subprocess
 import sys
 import time
 
-from common import FINAL, keep_trying, parse
+from common import FINAL, count, keep_trying, parse
 
 _GRACE_SECONDS = 5  # For the others to end by themselves once one has. Then they are stuck.
 
 
-def settings(count: int) -> list[dict[str, str]]:
+def settings(size: int) -> list[dict[str, str]]:
     """Each process's environment. The coordinator listens on a free port of the loopback."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     return [
-        {"JAXGEN_HOSTS": f"{index}/{count}@127.0.0.1:{port}", "JAX_LOCAL_DEVICE_IDS": str(index)}
-        for index in range(count)
+        {"JAXGEN_HOSTS": f"{index}/{size}@127.0.0.1:{port}", "JAX_LOCAL_DEVICE_IDS": str(index)}
+        for index in range(size)
     ]
 
 
-def attempt(command: list[str], count: int) -> int:
-    processes = [subprocess.Popen(command, env=os.environ | own) for own in settings(count)]
+def attempt(command: list[str], size: int) -> int:
+    processes = [subprocess.Popen(command, env=os.environ | own) for own in settings(size)]
     told: list[int] = []
 
     def pass_on(number: int, frame: object) -> None:
@@ -54,10 +54,8 @@ def attempt(command: list[str], count: int) -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--processes", type=int, default=2)
+    parser.add_argument("--processes", type=count, default=2, help="(default 2)")
     options = parse(parser)
-    if options.processes < 1:
-        parser.error("--processes must be 1 or more")
     command = [sys.executable, "-m", "jaxgen", *options.command]
     if options.dry_run:
         for own in settings(options.processes):

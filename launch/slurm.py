@@ -4,17 +4,19 @@ import argparse
 import shlex
 import sys
 
-from common import FINAL, parse, run
+from common import FINAL, count, parse, run
 
 _NOTICE_SECONDS = 120  # Before the time limit, in which to save.
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--nodes", type=int, default=1)
-    parser.add_argument("--gpus", type=int, required=True, help="GPUs a node")
-    parser.add_argument("--cpus", type=int, default=8, help="cores a GPU (default 8)")
-    parser.add_argument("--time", default="24:00:00", help="the limit of each try")
+    parser.add_argument("--nodes", type=count, default=1, help="(default 1)")
+    parser.add_argument("--gpus", type=count, required=True, help="GPUs a node")
+    parser.add_argument("--cpus", type=count, default=8, help="cores a GPU (default 8)")
+    parser.add_argument(
+        "--time", default="24:00:00", help="the limit of each try (default 24:00:00)"
+    )
     parser.add_argument("--partition")
     parser.add_argument("--account")
     options = parse(parser)

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from common import keep_trying, parse, run
+from common import keep_trying, parse, run, warn_of_local_output
 
 _UV = "python3 -m uv"  # The images' own Python may be too old for jaxgen.
 
@@ -66,6 +66,7 @@ def main() -> int:
     )  # fmt: skip
     parser.add_argument("--pause", type=float, default=60, help="seconds before a restart")
     options = parse(parser)
+    warn_of_local_output(options.command)
     for path in () if options.dry_run else (options.wheel, *options.copy):
         if not path.is_file():
             parser.error(f"{path}: no such file")

@@ -101,6 +101,11 @@ def fit(
         if (state := checkpoints.restore(program.state)) is None:
             state = program.init()
         else:
+            require(
+                int(state.step) <= config.steps,
+                f"{workdir}: the run is at step {int(state.step)}, past train.steps "
+                f"({config.steps}); raise that to go on, or choose another --workdir",
+            )
             say(f"resuming from step {int(state.step)}")
             export(state)  # It may have died before its export.
         if mesh.size > 1 or size != config.batch_size:

@@ -136,6 +136,26 @@ def test_a_command_that_cannot_be_repeated_is_refused(launch, command, words):
     assert words in launch("gke", command, "--dry-run", code=2)
 
 
+@pytest.mark.parametrize(
+    ("name", "more", "words"),
+    [
+        ("gke", "--slices 0", "1 or more"),
+        ("slurm", "--nodes 0", "1 or more"),
+        ("local", "--processes -1", "1 or more"),
+        ("local", "train rog/paper", "go after --"),
+    ],
+)
+def test_a_mistaken_option_is_named(launch, name, more, words):
+    assert words in launch(name, TRAIN, "--dry-run", *more.split(), code=2)
+
+
+@pytest.mark.parametrize("name", ["tpu_vm", "gke"])
+def test_output_on_a_pods_own_disk_gets_a_warning(launch, name):
+    assert "--workdir is no gs://" in launch(name, [*TRAIN[:-1], "run"], "--dry-run")
+    assert "--out is no gs://" in launch(name, ["physcene", "sample"], "--dry-run")
+    assert "warning" not in launch(name, [*TRAIN[:-2], "--workdir=gs://b/run"], "--dry-run")
+
+
 def test_the_image_copies_only_what_exists():
     lines = (ROOT / "launch" / "Dockerfile").read_text().splitlines()
     copied = {name for line in lines if line.startswith("COPY") for name in line.split()[1:-1]}

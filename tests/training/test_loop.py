@@ -72,6 +72,8 @@ def test_a_run_can_be_lengthened_but_not_otherwise_changed(tmp_path):
     with pytest.raises(InputError, match="width was 3, is 4"):
         fit(TASK, batch_at, CONFIG, tmp_path, settings={"width": 4})
     assert fit(TASK, batch_at, CONFIG, tmp_path, settings={"width": 3}).step == 120
+    with pytest.raises(InputError, match=r"at step 120, past train.steps \(5\)"):
+        fit(TASK, batch_at, dataclasses.replace(CONFIG, steps=5), tmp_path, settings={"width": 3})
 
 
 def test_a_nan_loss_stops_the_run_and_spares_its_checkpoints(tmp_path):

@@ -94,7 +94,8 @@ def _require_same_run(path: Path, homes: Homes, plan: int) -> None:
         and (old.sampling.guidance, old.sampling.steps) == (furnisher.guidance, furnisher.steps)
         and (old.seed, old.sampling.options, before) == (furnisher.seed, furnisher.options, now)
     )
-    require(same, f"{path}: another plan, seed or set of options made it; use --force")
+    advice = "choose another --out, or replace it with --force"
+    require(same, f"{path}: another plan, seed or set of options made it; {advice}")
 
 
 def write_batch(
