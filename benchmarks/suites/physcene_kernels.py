@@ -74,8 +74,10 @@ def _compiled(stage: Any) -> Any:
     return torch.compile(stage, dynamic=False, fullgraph=True)
 
 
-def _bytes(*trees: Any) -> int:
-    return sum(leaf.nbytes for leaf in jax.tree.leaves(trees))
+def _bytes(read: Any, rooms: Example) -> int:
+    """Of what a kernel reads, and of its float32 results: a value, and four slopes a box."""
+    count, slots = rooms.layout.present.shape
+    return sum(leaf.nbytes for leaf in jax.tree.leaves(read)) + 4 * count * (1 + 4 * slots)
 
 
 def _iou_race(rooms: Example) -> Race:
@@ -88,7 +90,7 @@ def _iou_race(rooms: Example) -> Race:
         eager=with_autograd(lambda layout, floor: theirs.collision_energy(layout), rooms),
         compiled=with_autograd(lambda layout, floor: compiled(layout), rooms),
         aims=AIMS,
-        work={"flops": _IOU_FLOPS * count * slots**2, "bytes": _bytes(rooms.layout, run(placed))},
+        work={"flops": _IOU_FLOPS * count * slots**2, "bytes": _bytes(rooms.layout, rooms)},
     )
 
 
@@ -103,7 +105,7 @@ def _reach_race(rooms: Example) -> Race:
         eager=with_autograd(theirs.Reach(CONFIG, lambda stage: stage), rooms),
         compiled=with_autograd(theirs.Reach(CONFIG, _compiled), rooms),
         aims=AIMS,
-        work={"flops": float(flops), "bytes": _bytes(rooms, run((), rooms))},
+        work={"flops": float(flops), "bytes": _bytes(rooms, rooms)},
     )
 
 
