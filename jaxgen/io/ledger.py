@@ -12,6 +12,7 @@ from jaxgen.io.documents import naming
 from jaxgen.io.storage import names_in, path_of
 
 EXISTS = "exists; pass --force to replace it, or --resume to finish an interrupted batch"
+START_OVER = "choose another --out, or replace it with --force"
 
 Pair = tuple[int, int]
 

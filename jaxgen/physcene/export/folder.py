@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jaxgen.errors import require
 from jaxgen.io.documents import naming
-from jaxgen.io.ledger import EXISTS, Ledger
+from jaxgen.io.ledger import EXISTS, START_OVER, Ledger
 from jaxgen.parallel.hosts import ALL, Share
 from jaxgen.physcene.export.glb import write_glb
 from jaxgen.physcene.export.mjcf import write_mjcf
@@ -94,8 +94,7 @@ def _require_same_run(path: Path, homes: Homes, plan: int) -> None:
         and (old.sampling.guidance, old.sampling.steps) == (furnisher.guidance, furnisher.steps)
         and (old.seed, old.sampling.options, before) == (furnisher.seed, furnisher.options, now)
     )
-    advice = "choose another --out, or replace it with --force"
-    require(same, f"{path}: another plan, seed or set of options made it; {advice}")
+    require(same, f"{path}: another plan, seed or set of options made it; {START_OVER}")
 
 
 def write_batch(

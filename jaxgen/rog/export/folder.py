@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from jaxgen.errors import require
-from jaxgen.io.ledger import Ledger
+from jaxgen.io.ledger import START_OVER, Ledger
 from jaxgen.parallel.hosts import ALL, Share
 from jaxgen.rog.animation import Animator, Order
 from jaxgen.rog.export.bvh import write_bvh
@@ -36,7 +36,7 @@ def _require_same_order(path: Path, order: Order) -> None:
     same &= order.seconds is None or len(old.joints) == round(order.seconds * old.fps)
     require(
         same and np.allclose(old.object_vertices, vertices, atol=1e-4),
-        f"{path}: another sentence, object or length made this; use --force",
+        f"{path}: another sentence, object or length made this; {START_OVER}",
     )
 
 
