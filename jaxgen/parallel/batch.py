@@ -13,6 +13,9 @@ from jax.sharding import Mesh
 from jaxgen.parallel.mesh import by_batch, compiler_options, replicated
 
 _MOST_THREADS = 8
+# XLA's CPU passes that would round a sample differently from mesh to mesh. One splits loops by the
+# count of threads. The other runs only on several devices, and changes which operations are fused.
+_MESH_DEPENDENT_PASSES = "cpu-parallel-task-assigner,spmd-cleanup"
 
 
 def usable_cores() -> int:
@@ -44,7 +47,10 @@ def chunk_program(f: Callable[[Any, Any], Any], mesh: Mesh) -> Any:
     sharded = jax.shard_map(
         each, mesh=mesh, in_specs=(whole.spec, split.spec), out_specs=split.spec, check_vma=False
     )
-    return jax.jit(sharded, in_shardings=(whole, split), compiler_options=compiler_options(mesh))
+    options = compiler_options(mesh)
+    if mesh.devices.flat[0].platform == "cpu":
+        options["xla_disable_hlo_passes"] = _MESH_DEPENDENT_PASSES
+    return jax.jit(sharded, in_shardings=(whole, split), compiler_options=options)
 
 
 def batch_map(f: Callable[[Any, Any], Any], mesh: Mesh, chunk: int) -> Callable[[Any, Any], Any]:

@@ -213,7 +213,7 @@ def animate(
     """Make `n` clips of a person doing `text` to `prop`, with the shipped model by default.
 
     Each device of `mesh` draws `chunk` clips at a time. Clip i depends on `seed` and i, not on `n`
-    or the number of devices. It warns of a sentence that the model is unlikely to follow.
+    nor, but for rounding, on the devices. It warns of a sentence that the model may not follow.
     """
     require_count(n)
     model = load_model() if model is None else model
