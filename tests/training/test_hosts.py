@@ -41,6 +41,15 @@ def test_a_notice_to_one_host_stops_both_and_the_run_goes_on_with_one(tmp_path, 
     np.testing.assert_allclose(toy.weights(resumed), toy.weights(alone), atol=2e-4)
 
 
+def test_cpu_hosts_all_compile_since_a_cached_step_would_hang(tmp_path, monkeypatch):
+    monkeypatch.setenv("JAX_COMPILATION_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    two_hosts(tmp_path / "two", steps=1)
+    assert not list(tmp_path.glob("cache/*"))
+    toy.finish(toy.start(tmp_path / "one", steps=1))
+    assert list(tmp_path.glob("cache/*"))
+
+
 def test_every_host_hears_of_a_refusal(tmp_path):
     toy.train(tmp_path, steps=1)
     for output in two_hosts(tmp_path, code=2, seed=5):
