@@ -6,8 +6,10 @@ Run it on an idle machine: `make bench`.
 import argparse
 import json
 import multiprocessing
+import os
 import pkgutil
 import sys
+import tempfile
 import traceback
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -54,7 +56,11 @@ def main() -> None:
     report = json.loads(path.read_text()) if options.suites and path.exists() else {}
     failed = []
     for name in options.suites or names:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        with (
+            tempfile.TemporaryDirectory() as cache,
+            ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+        ):
+            os.environ["TORCHINDUCTOR_CACHE_DIR"] = cache  # So that first calls really compile.
             try:
                 report[name] = pool.submit(suites.run, name).result()
             except Exception:  # The other suites are still worth their time.
