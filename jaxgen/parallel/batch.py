@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh
 
-from jaxgen.parallel.mesh import by_batch, compiler_options, replicated
+from jaxgen.parallel.mesh import by_batch, compiler_options, on_cpu, replicated
 
 _MOST_THREADS = 8
 # XLA's CPU passes that would round a sample differently from mesh to mesh. One splits loops by the
@@ -28,7 +28,7 @@ def threads_for(mesh: Mesh) -> int:
 
     A small program keeps one CPU core busy. On an accelerator, two threads hide the transfers.
     """
-    cores = usable_cores() if mesh.devices.flat[0].platform == "cpu" else 1
+    cores = usable_cores() if on_cpu(mesh) else 1
     return max(min(cores, _MOST_THREADS) // mesh.size, 2)
 
 
@@ -48,7 +48,7 @@ def chunk_program(f: Callable[[Any, Any], Any], mesh: Mesh) -> Any:
         each, mesh=mesh, in_specs=(whole.spec, split.spec), out_specs=split.spec, check_vma=False
     )
     options = compiler_options(mesh)
-    if mesh.devices.flat[0].platform == "cpu":
+    if on_cpu(mesh):
         options["xla_disable_hlo_passes"] = _MESH_DEPENDENT_PASSES
     return jax.jit(sharded, in_shardings=(whole, split), compiler_options=options)
 

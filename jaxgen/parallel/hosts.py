@@ -68,7 +68,7 @@ def join(hosts: str, *, lockstep: bool) -> None:
         raise InputError(f"{VARIABLE}={hosts} found no cluster ({error}); {advice}") from None
     if lockstep:
         if jax.default_backend() == "cpu":
-            # Only the first host would find its programs there, and on JAX 0.12 the collectives
+            # Only the first host would find its programs cached, and on JAX 0.12 the collectives
             # of a loaded program and of a newly compiled one wait for each other forever.
             jax.config.update("jax_enable_compilation_cache", False)
         meet()  # Now, while they are in step: a first collective waits only briefly for a host.

@@ -22,9 +22,13 @@ def data_mesh(devices: Sequence[Any] | None = None) -> Mesh:
     return jax.make_mesh((len(devices),), (DATA,), (AxisType.Auto,), devices=devices)
 
 
+def on_cpu(mesh: Mesh) -> bool:
+    return bool(mesh.devices.flat[0].platform == "cpu")
+
+
 def compiler_options(mesh: Mesh) -> dict[str, Any]:
     """For a `jit` on these devices. XLA would use only half of a CPU's 512-bit vectors."""
-    return {"xla_cpu_prefer_vector_width": 512} if mesh.devices.flat[0].platform == "cpu" else {}
+    return {"xla_cpu_prefer_vector_width": 512} if on_cpu(mesh) else {}
 
 
 def training_mesh(fsdp: int = 1, devices: Sequence[Any] | None = None, *, slices: int = 1) -> Mesh:

@@ -10,6 +10,7 @@ from jax.custom_batching import sequential_vmap
 from jax.sharding import Mesh
 
 from jaxgen.parallel import batch_map
+from jaxgen.parallel.mesh import on_cpu
 
 _CPU_CHUNK, _ACCELERATOR_CHUNK = 16, 256
 
@@ -22,9 +23,9 @@ class RoomMap:
     """
 
     def __init__(self, f: Callable[[Any, Any], Any], mesh: Mesh, chunk: int | None = None) -> None:
-        on_cpu = mesh.devices.flat[0].platform == "cpu"
+        in_turn = on_cpu(mesh)
         if chunk is None:
-            chunk = _CPU_CHUNK if on_cpu else _ACCELERATOR_CHUNK
+            chunk = _CPU_CHUNK if in_turn else _ACCELERATOR_CHUNK
         self.size, once = chunk * mesh.size, jax.jit(f)  # So that it is traced once.
 
         def unless_padding(shared: Any, row: tuple[Any, Any]) -> Any:
@@ -33,7 +34,7 @@ class RoomMap:
             blank = jax.tree.map(lambda spec: jnp.zeros(spec.shape, spec.dtype), shapes)
             return jax.lax.cond(wanted, once, lambda shared, room: blank, shared, room)
 
-        each = sequential_vmap(jax.jit(unless_padding)) if on_cpu else lambda s, row: f(s, row[1])
+        each = sequential_vmap(jax.jit(unless_padding)) if in_turn else lambda s, row: f(s, row[1])
         self._run = batch_map(each, mesh, chunk)
 
     def __call__(self, shared: Any, rooms: Any) -> Any:

@@ -14,6 +14,7 @@ from jaxgen import diffusion
 from jaxgen.diffusion.modes import Guidance, require_guidance
 from jaxgen.nn.hoisting import hoisted
 from jaxgen.parallel import batch_map
+from jaxgen.parallel.mesh import on_cpu
 from jaxgen.rog import channels
 from jaxgen.rog.body import Poses
 from jaxgen.rog.cleanup import clean_up
@@ -78,7 +79,7 @@ def clip_key(seed: ArrayLike, number: ArrayLike) -> PRNGKeyArray:
 
 def usual_chunk(mesh: Mesh) -> int:
     """The clips that a device draws at a time. One clip's arrays fit in a CPU core's cache."""
-    return 1 if mesh.devices.flat[0].platform == "cpu" else 64
+    return 1 if on_cpu(mesh) else 64
 
 
 @functools.lru_cache(maxsize=8)
