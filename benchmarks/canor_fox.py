@@ -19,10 +19,10 @@ from jaxgen.canor.datasets.individual import Individual, animated
 from jaxgen.canor.evaluate import METHODS, evaluate
 from jaxgen.canor.metrics import LABELS
 from jaxgen.cli.tables import print_table
-from jaxgen.io.mesh_formats.files import Files
-from jaxgen.io.mesh_formats.gltf_animation import STILL, Animated, animated_scene
-from jaxgen.io.mesh_formats.gltf_document import Document
-from jaxgen.io.surfaces import Mesh
+from jaxgen.mesh.formats.files import Files
+from jaxgen.mesh.formats.gltf_animation import STILL, Animated, animated_scene
+from jaxgen.mesh.formats.gltf_document import Document
+from jaxgen.mesh.parts import Mesh
 
 # Degrees about x, y and z at each joint whose name holds the key. About x lowers the nose, and
 # swings a leg back.

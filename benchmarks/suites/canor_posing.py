@@ -12,7 +12,7 @@ from benchmarks.race import Figure
 from jaxgen import canor
 from jaxgen.canor.datasets import creatures, postures, sculpt
 from jaxgen.canor.export.plain import ply
-from jaxgen.io.surfaces import Mesh
+from jaxgen.mesh.parts import Mesh
 
 _TRIANGLES = 20_000
 

@@ -18,7 +18,7 @@ from jaxgen.canor.model import Statistics
 from jaxgen.canor.task import Example, draw_turns, make_task
 from jaxgen.io.configs import read_config
 from jaxgen.io.documents import parse
-from jaxgen.io.surfaces import unit
+from jaxgen.mesh.parts import unit
 from jaxgen.training.optimizer import make_optimizer
 from jaxgen.training.step import TrainState, make_step
 

@@ -12,9 +12,9 @@ import trimesh
 
 from jaxgen.canor.datasets.coats import coated
 from jaxgen.canor.datasets.sculpt import chain, pair, sculpt
-from jaxgen.io.gltf import Builder
-from jaxgen.io.render import vertex_normals
-from jaxgen.io.surfaces import Part, plain_material
+from jaxgen.mesh.builder import Builder
+from jaxgen.mesh.parts import Part, plain_material
+from jaxgen.mesh.render import vertex_normals
 
 METRES = 0.42  # In one unit of the plan below.
 CELL = 0.033

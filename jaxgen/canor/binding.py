@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from scipy.special import softmax
 
 from jaxgen.canor.rig import Blobs
-from jaxgen.canor.shape import Shape, Spots, components, half_edges
+from jaxgen.mesh.surface import Shape, Spots, components, half_edges
 
 INFLUENCES = 4
 """Blobs to a vertex. More are not portable."""

@@ -13,10 +13,10 @@ from jaxgen.canor.model import Model
 from jaxgen.canor.occupancy import SurfaceDecoder
 from jaxgen.canor.posing import pose_like
 from jaxgen.canor.rigging import ALONE, make_rig
-from jaxgen.canor.shape import Shape, make_shape
 from jaxgen.errors import require
 from jaxgen.io.documents import suggestion
-from jaxgen.io.surfaces import Mesh
+from jaxgen.mesh.parts import Mesh
+from jaxgen.mesh.surface import Shape, make_shape
 
 Scores = dict[str, float | None]
 

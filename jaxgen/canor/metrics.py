@@ -4,7 +4,7 @@ import igl
 import numpy as np
 from scipy.spatial import KDTree
 
-from jaxgen.canor.shape import Shape
+from jaxgen.mesh.surface import Shape
 
 _CHAMFER_POINTS = 2000
 

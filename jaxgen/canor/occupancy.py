@@ -17,10 +17,10 @@ from jaxgen.canor.estimate import clouds_of
 from jaxgen.canor.frame import Frame, righting
 from jaxgen.canor.model import Model, encode
 from jaxgen.canor.rig import Blobs, Rig
-from jaxgen.canor.shape import Shape
 from jaxgen.errors import InputError, require
 from jaxgen.geometry import fields
-from jaxgen.io.surfaces import Mesh, Part, plain_material
+from jaxgen.mesh.parts import Mesh, Part, plain_material
+from jaxgen.mesh.surface import Shape
 
 CELLS = range(16, 385)
 _CHUNK = 8192

@@ -18,12 +18,12 @@ from jaxgen.canor.fit import FitConfig, Skinned
 from jaxgen.canor.frame import Frame, righting
 from jaxgen.canor.model import Model
 from jaxgen.canor.rig import Blobs, Rig
-from jaxgen.canor.scans import Scan, make_scan
-from jaxgen.canor.shape import make_shape
 from jaxgen.errors import InputError, Notify, require
 from jaxgen.io.documents import naming
-from jaxgen.io.meshes import read_geometry
-from jaxgen.io.surfaces import Mesh
+from jaxgen.mesh.parts import Mesh
+from jaxgen.mesh.read import read_geometry
+from jaxgen.mesh.scans import Scan, make_scan
+from jaxgen.mesh.surface import make_shape
 
 T = TypeVar("T")
 

@@ -10,8 +10,8 @@ from scipy import sparse
 
 from jaxgen.canor.frame import Frame
 from jaxgen.canor.model import Model
-from jaxgen.canor.shape import Shape, make_shape
-from jaxgen.io.surfaces import Mesh, carried
+from jaxgen.mesh.parts import Mesh, carried
+from jaxgen.mesh.surface import Shape, make_shape
 
 
 class Blobs(NamedTuple):

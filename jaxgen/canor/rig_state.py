@@ -11,7 +11,7 @@ from jaxgen.canor.frame import Frame
 from jaxgen.canor.rig import Blobs, Rig
 from jaxgen.errors import InputError, require
 from jaxgen.io.documents import require_format
-from jaxgen.io.surfaces import Mesh, Part, Texture
+from jaxgen.mesh.parts import Mesh, Part, Texture
 
 FORMAT = "jaxgen.rig-state/1"
 

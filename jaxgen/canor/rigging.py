@@ -16,12 +16,12 @@ from jaxgen.canor.frame import Frame
 from jaxgen.canor.mixture import fit_mixture
 from jaxgen.canor.model import Model
 from jaxgen.canor.rig import Blobs, Rig
-from jaxgen.canor.shape import Shape, make_shape
 from jaxgen.canor.store import load_model
 from jaxgen.errors import Notify, require
 from jaxgen.io.documents import naming
-from jaxgen.io.meshes import read_geometry
-from jaxgen.io.surfaces import Mesh
+from jaxgen.mesh.parts import Mesh
+from jaxgen.mesh.read import read_geometry
+from jaxgen.mesh.surface import Shape, make_shape
 
 ALONE = "none"
 """The name, in place of a model's, of blobs that are fitted to the mesh alone."""

@@ -9,8 +9,8 @@ import numpy as np
 import shapely
 from scipy.optimize import linprog
 
-from jaxgen.io.render import Triangles, face_normals
-from jaxgen.io.surfaces import unit
+from jaxgen.mesh.parts import unit
+from jaxgen.mesh.render import Triangles, face_normals
 from jaxgen.physcene.check import check_scene
 from jaxgen.physcene.envelopes import box_in_plan
 from jaxgen.physcene.furniture.meshing import triangles_of

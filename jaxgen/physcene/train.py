@@ -15,8 +15,8 @@ from jaxgen.physcene.model import Model
 from jaxgen.physcene.retrieval import retriever_for, with_codes
 from jaxgen.physcene.store import load_model, save_model
 from jaxgen.physcene.task import make_task
-from jaxgen.physcene.warm_start import warm_started
 from jaxgen.training.job import Job
+from jaxgen.training.warm_start import warm_started
 
 
 def make_job(config: Config, data: Path) -> Job:

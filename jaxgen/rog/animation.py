@@ -14,7 +14,7 @@ from jax.sharding import Mesh as DeviceMesh
 from jaxgen.diffusion.modes import Guidance, require_count, require_options
 from jaxgen.errors import require
 from jaxgen.io.documents import naming
-from jaxgen.io.meshes import read_mesh
+from jaxgen.mesh.read import read_mesh
 from jaxgen.parallel import batch_map, data_mesh
 from jaxgen.rog.assemble import assemble
 from jaxgen.rog.body import Poses

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from jaxgen.errors import require
-from jaxgen.io.meshes import Mesh
+from jaxgen.mesh.read import Mesh
 from jaxgen.rog.shape import Shape
 from jaxgen.rog.surface import Surface, shape_of, surface_of
 

@@ -5,8 +5,8 @@ import functools
 import numpy as np
 
 from jaxgen import canor
-from jaxgen.io.meshes import read_geometry
-from jaxgen.io.surfaces import Mesh
+from jaxgen.mesh.parts import Mesh
+from jaxgen.mesh.read import read_geometry
 from tests.support import ROOT
 
 DOG, SITTING = (ROOT / "examples" / "shapes" / name for name in ("dog.glb", "dog_sitting.glb"))

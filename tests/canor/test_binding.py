@@ -5,7 +5,7 @@ import trimesh
 from jaxgen.canor import Blobs
 from jaxgen.canor.binding import bind
 from jaxgen.canor.datasets.sculpt import chain, surface
-from jaxgen.canor.shape import make_shape
+from jaxgen.mesh.surface import make_shape
 
 
 def round_blobs(centres, sizes):

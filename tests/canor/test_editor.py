@@ -17,7 +17,7 @@ from jaxgen.canor.editor.session import MAX_FACES
 from jaxgen.canor.pose_file import read_pose, write_pose
 from jaxgen.canor.rig_file import write_rig
 from jaxgen.errors import InputError
-from jaxgen.io.meshes import read_geometry
+from jaxgen.mesh.read import read_geometry
 from tests.canor.export.rigs import bent, moved_rig, rig_of, same, tube
 from tests.support import missing
 

@@ -3,7 +3,7 @@ import pytest
 import trimesh
 
 from jaxgen.canor.metrics import Judge
-from jaxgen.canor.shape import make_shape
+from jaxgen.mesh.surface import make_shape
 
 
 def shape_of(mesh):

@@ -11,9 +11,9 @@ from jaxgen.canor.datasets import creatures, sculpt
 from jaxgen.canor.evaluate import disguised
 from jaxgen.canor.metrics import Judge
 from jaxgen.canor.occupancy import SurfaceDecoder
-from jaxgen.canor.scans import make_scan
-from jaxgen.canor.shape import make_shape
-from jaxgen.io.surfaces import Mesh
+from jaxgen.mesh.parts import Mesh
+from jaxgen.mesh.scans import make_scan
+from jaxgen.mesh.surface import make_shape
 from tests.canor.shipped import SITTING, diagonal, dog, dog_rig, error, paws, quadruped
 
 

@@ -7,7 +7,7 @@ import trimesh
 from jaxgen import InputError, canor
 from jaxgen.canor.compass import yaw
 from jaxgen.canor.datasets import creatures, sculpt
-from jaxgen.io.surfaces import Z_UP_FROM_Y_UP, Mesh
+from jaxgen.mesh.parts import Z_UP_FROM_Y_UP, Mesh
 from tests.canor.shipped import diagonal, dog, dog_rig, paws, quadruped
 
 

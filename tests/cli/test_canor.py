@@ -7,7 +7,7 @@ import pytest
 import trimesh
 
 from jaxgen import canor
-from jaxgen.io.meshes import read_geometry
+from jaxgen.mesh.read import read_geometry
 from tests.canor.shipped import DOG, SITTING, dog, dog_rig, error, paws
 
 

@@ -19,8 +19,8 @@ from jaxgen.physcene.shapes.config import Config
 from jaxgen.physcene.shapes.model import chamfer
 from jaxgen.physcene.shapes.store import load_shapes
 from jaxgen.physcene.shapes.train import train
-from jaxgen.physcene.warm_start import warm_started
 from jaxgen.training import Task
+from jaxgen.training.warm_start import warm_started
 from tests.support import ROOM, thing
 
 

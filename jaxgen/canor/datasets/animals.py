@@ -11,8 +11,8 @@ from jaxgen.canor.datasets.coats import coated
 from jaxgen.canor.datasets.postures import Anatomy, draw_posture, find_anatomy
 from jaxgen.canor.datasets.sculpt import sculpt
 from jaxgen.canor.datasets.skeleton import Skeleton
-from jaxgen.canor.shape import Vertices
-from jaxgen.io.gltf import Builder, skin_attributes
+from jaxgen.mesh.builder import Builder, skin_attributes
+from jaxgen.mesh.surface import Vertices
 
 Angles = Float[np.ndarray, "keys bones 3"]
 

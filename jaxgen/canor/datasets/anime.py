@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from jaxgen.canor.datasets.individual import Individual, from_meshes, require_size, shared_out
-from jaxgen.canor.shape import Faces, Vertices
 from jaxgen.errors import require
 from jaxgen.io.documents import naming
-from jaxgen.io.mesh_formats.polygons import DAMAGED, require_indices
+from jaxgen.mesh.formats.polygons import DAMAGED, require_indices
+from jaxgen.mesh.surface import Faces, Vertices
 
 
 def identities(paths: Iterable[Path]) -> dict[Path, list[Path]]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from jaxgen.canor.datasets.sculpt import Limb, chain, pair, surface
-from jaxgen.canor.shape import Shape
+from jaxgen.mesh.surface import Shape
 
 _CELL = 0.04
 _WOBBLE = 6  # Degrees, by which a figure strays from a pose at each joint.

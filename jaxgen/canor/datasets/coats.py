@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image
 
 from jaxgen.canor.datasets.sculpt import Limb
-from jaxgen.canor.shape import Shape
-from jaxgen.io.render import vertex_normals
-from jaxgen.io.surfaces import Part, Texture, plain_material
+from jaxgen.mesh.parts import Part, Texture, plain_material
+from jaxgen.mesh.render import vertex_normals
+from jaxgen.mesh.surface import Shape
 
 _EDGE = 0.012  # The width over which a marking fades into the fur.
 

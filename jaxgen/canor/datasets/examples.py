@@ -12,10 +12,10 @@ from jaxgen.canor.datasets.individual import Individual
 from jaxgen.canor.datasets.sculpt import sculpt
 from jaxgen.canor.datasets.variation import Varier
 from jaxgen.canor.frame import righting
-from jaxgen.canor.shape import Shape
 from jaxgen.canor.task import Example
 from jaxgen.data.batches import stack
-from jaxgen.io.surfaces import unit
+from jaxgen.mesh.parts import unit
+from jaxgen.mesh.surface import Shape
 from jaxgen.parallel import Stream
 
 _REST_SHARE = 0.7  # Of sources. Users mostly rig a mesh that stands at rest.

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from jaxgen.canor.datasets.individual import Individual, from_meshes, require_size, shared_out
-from jaxgen.canor.shape import Faces, Vertices
 from jaxgen.io.documents import naming
-from jaxgen.io.meshes import Mesh, read_mesh
+from jaxgen.mesh.read import Mesh, read_mesh
+from jaxgen.mesh.surface import Faces, Vertices
 
 SUFFIXES = (".obj", ".ply", ".stl", ".glb", ".gltf")
 """A frame that is saved in several formats is read in the first of these."""

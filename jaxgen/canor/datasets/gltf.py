@@ -9,10 +9,10 @@ import numpy as np
 from jaxgen.canor.datasets.individual import Individual, animated, require_size, spread
 from jaxgen.canor.datasets.skeleton import make_skeleton
 from jaxgen.errors import require
-from jaxgen.io.mesh_formats.files import Files
-from jaxgen.io.mesh_formats.gltf_animation import STILL, Animated, animated_scene
-from jaxgen.io.mesh_formats.gltf_document import Document
-from jaxgen.io.mesh_formats.gltf_scene import refusing_damage
+from jaxgen.mesh.formats.files import Files
+from jaxgen.mesh.formats.gltf_animation import STILL, Animated, animated_scene
+from jaxgen.mesh.formats.gltf_document import Document
+from jaxgen.mesh.formats.gltf_scene import refusing_damage
 
 _RATE = 12  # Frames a second between keys that are further apart.
 _MOST_BONES = 256

@@ -7,8 +7,8 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxgen.canor.datasets.skeleton import Skeleton
-from jaxgen.canor.shape import Faces, Shape, Vertices, make_shape
 from jaxgen.errors import require
+from jaxgen.mesh.surface import Faces, Shape, Vertices, make_shape
 
 MAX_VERTICES = 50_000_000
 """Of one individual, over all of its frames. It is one record, and a record holds 2 GB at most."""

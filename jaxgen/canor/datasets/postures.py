@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxgen.canor.datasets.skeleton import Skeleton
-from jaxgen.canor.shape import Vertices
+from jaxgen.mesh.surface import Vertices
 
 _LEGS = {
     "straight": (0, 0, 0, 80),

@@ -8,7 +8,7 @@ from skimage.measure import marching_cubes
 
 from jaxgen.canor.datasets.individual import Individual
 from jaxgen.canor.datasets.skeleton import Skeleton
-from jaxgen.canor.shape import Shape, make_shape
+from jaxgen.mesh.surface import Shape, make_shape
 
 
 class Limb(NamedTuple):

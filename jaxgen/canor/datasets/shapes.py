@@ -10,8 +10,8 @@ import tensorflow_datasets as tfds
 
 from jaxgen.canor.datasets.individual import Individual
 from jaxgen.canor.datasets.skeleton import Skeleton
-from jaxgen.canor.shape import Shape
 from jaxgen.data import folders
+from jaxgen.mesh.surface import Shape
 
 FORMAT = "jaxgen.shapes/1"
 

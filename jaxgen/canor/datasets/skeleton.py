@@ -8,8 +8,8 @@ from jaxtyping import Float, Int
 from scipy import sparse
 from scipy.spatial.transform import Rotation
 
-from jaxgen.canor.shape import Shape, Vertices, half_edges
-from jaxgen.io.surfaces import unit
+from jaxgen.mesh.parts import unit
+from jaxgen.mesh.surface import Shape, Vertices, half_edges
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

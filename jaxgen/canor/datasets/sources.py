@@ -10,7 +10,7 @@ from jaxgen.canor.datasets.individual import Individual
 from jaxgen.errors import Notify, require
 from jaxgen.io.documents import naming
 from jaxgen.io.listing import files_under
-from jaxgen.io.surfaces import Z_UP_FROM_Y_UP
+from jaxgen.mesh.parts import Z_UP_FROM_Y_UP
 
 SUFFIXES = {
     "gltf": (".glb", ".gltf"),

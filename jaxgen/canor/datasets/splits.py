@@ -9,10 +9,10 @@ import numpy as np
 from jaxgen.canor.compass import yaw
 from jaxgen.canor.config import SIZE
 from jaxgen.canor.datasets.individual import Individual
-from jaxgen.canor.shape import Shape, components
 from jaxgen.canor.voxels import grid_points
 from jaxgen.errors import Notify, require
 from jaxgen.io.documents import suggestion
+from jaxgen.mesh.surface import Shape, components
 
 _CELLS, _REACH = 64, 1.1
 _CLEARLY_BETTER = 1.4  # Times the overlap with the others, for a turn to be made.

@@ -10,7 +10,7 @@ import numpy as np
 from jaxgen.canor.datasets.individual import Individual, animated, require_size
 from jaxgen.errors import require
 from jaxgen.io.documents import naming
-from jaxgen.io.urdf import read_urdf
+from jaxgen.mesh.urdf import read_urdf
 
 
 def identity(path: Path) -> Path:

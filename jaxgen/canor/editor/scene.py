@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from jaxgen.canor.editor.session import Session
 from jaxgen.canor.export.preview import blob_colours
-from jaxgen.io.surfaces import Z_UP_FROM_Y_UP, unit
+from jaxgen.mesh.parts import Z_UP_FROM_Y_UP, unit
 
 _COLOURS = 12  # A mesh that viser can reshape has one colour, so there is a mesh for each.
 _SEE_THROUGH, _BLOB_SIZE, _GIZMO = 0.55, 0.7, 0.22

@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Float
 from PIL import Image
 
-from jaxgen.io.surfaces import Material, Mesh, Part, linear_from_srgb
+from jaxgen.mesh.parts import Material, Mesh, Part, linear_from_srgb
 
 GREY = (0.55, 0.52, 0.48)
 """The linear colour of a mesh that has none."""

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxgen.canor.export.looks import GREY, surface_of, transform_of
-from jaxgen.io.surfaces import Material, plain_material
+from jaxgen.mesh.parts import Material, plain_material
 
 PLAIN = plain_material("plain", GREY)
 

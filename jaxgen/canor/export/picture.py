@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw, ImageFont
 from jaxgen.canor.export.preview import blob_colours, mesh_preview, rig_preview
 from jaxgen.canor.frame import Frame
 from jaxgen.canor.rig import Blobs, Rig
-from jaxgen.io import render
-from jaxgen.io.surfaces import Z_UP_FROM_Y_UP, Mesh
+from jaxgen.mesh import render
+from jaxgen.mesh.parts import Z_UP_FROM_Y_UP, Mesh
 
 MAX_POSES = 16
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from jaxgen.canor.export.looks import vertex_colours
-from jaxgen.io.render import face_normals
-from jaxgen.io.surfaces import Mesh, unit
+from jaxgen.mesh.parts import Mesh, unit
+from jaxgen.mesh.render import face_normals
 
 
 def ply(mesh: Mesh) -> bytes:

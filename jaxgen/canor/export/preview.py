@@ -10,8 +10,8 @@ from scipy.spatial import KDTree
 
 from jaxgen.canor.export.looks import face_colours
 from jaxgen.canor.rig import Rig
-from jaxgen.io import render
-from jaxgen.io.surfaces import Mesh
+from jaxgen.mesh import render
+from jaxgen.mesh.parts import Mesh
 
 _FAR = 3  # In radii of the blobs. A stray part out there would leave the body a speck in the view.
 

@@ -10,7 +10,7 @@ from jaxgen.canor.rig import Blobs, Rig
 from jaxgen.errors import Notify, require
 from jaxgen.io import atomic
 from jaxgen.io.documents import naming
-from jaxgen.io.surfaces import Mesh
+from jaxgen.mesh.parts import Mesh
 
 SUFFIXES = (".glb", ".obj", ".ply", ".stl", ".png")
 

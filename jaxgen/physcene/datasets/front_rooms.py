@@ -14,7 +14,7 @@ import numpy as np
 import shapely
 
 from jaxgen.errors import InputError, Notify, require
-from jaxgen.io.surfaces import Z_UP_FROM_Y_UP
+from jaxgen.mesh.parts import Z_UP_FROM_Y_UP
 from jaxgen.physcene.plan_file import MAX_SPAN
 from jaxgen.physcene.plan_formats.openings import Mark, openings_in
 from jaxgen.physcene.plan_formats.rooms import plan_of

@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxgen.errors import InputError
 from jaxgen.io.documents import naming, read_json
-from jaxgen.io.mesh_formats.files import Files
+from jaxgen.mesh.formats.files import Files
 from jaxgen.physcene.names import snake_case
 
 MESH = "raw_model.obj"

@@ -10,9 +10,8 @@ import numpy as np
 import shapely
 
 from jaxgen.io import atomic
-from jaxgen.io.gltf import Builder
-from jaxgen.io.render import Triangles, face_normals
-from jaxgen.io.surfaces import (
+from jaxgen.mesh.builder import Builder
+from jaxgen.mesh.parts import (
     Z_UP_FROM_Y_UP,
     Material,
     Part,
@@ -20,6 +19,7 @@ from jaxgen.io.surfaces import (
     linear_from_srgb,
     plain_material,
 )
+from jaxgen.mesh.render import Triangles, face_normals
 from jaxgen.physcene.export.stage import (
     FLOOR,
     START,

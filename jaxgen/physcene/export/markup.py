@@ -12,8 +12,8 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from jaxgen.io import atomic
-from jaxgen.io.render import face_normals, simplified
-from jaxgen.io.surfaces import Mesh, unit
+from jaxgen.mesh.parts import Mesh, unit
+from jaxgen.mesh.render import face_normals, simplified
 
 MESHES = "meshes"
 JOINT_DAMPING, JOINT_FRICTION = 2.0, 0.5

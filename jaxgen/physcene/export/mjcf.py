@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from jaxgen.io.surfaces import Mesh
+from jaxgen.mesh.parts import Mesh
 from jaxgen.physcene.export.markup import JOINT_DAMPING, JOINT_FRICTION, add, mesh_file, write_xml
 from jaxgen.physcene.export.stage import (
     FLOOR,

@@ -10,8 +10,8 @@ import shapely
 from PIL import Image
 
 from jaxgen.io import atomic
-from jaxgen.io.render import Camera, Triangles, face_normals, rasterise
-from jaxgen.io.surfaces import unit
+from jaxgen.mesh.parts import unit
+from jaxgen.mesh.render import Camera, Triangles, face_normals, rasterise
 from jaxgen.physcene.export.glb import floor_triangles
 from jaxgen.physcene.export.stage import FLOOR, Stage, channels, stage_of, wall_shape
 from jaxgen.physcene.floors import frame_of

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jaxgen.io.render import Triangles, face_normals
+from jaxgen.mesh.render import Triangles, face_normals
 from jaxgen.physcene.furniture.piece import Bounds
 
 _CELLS, _POINTS, _MOST_BOXES = 14, 30_000, 48

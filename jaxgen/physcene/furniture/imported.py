@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxgen.errors import Notify, require
-from jaxgen.io import urdf
 from jaxgen.io.documents import naming
-from jaxgen.io.meshes import read_mesh
-from jaxgen.io.render import Triangles, face_normals
-from jaxgen.io.surfaces import Z_UP_FROM_Y_UP, Mesh
+from jaxgen.mesh import urdf
+from jaxgen.mesh.parts import Z_UP_FROM_Y_UP, Mesh
+from jaxgen.mesh.read import read_mesh
+from jaxgen.mesh.render import Triangles, face_normals
 from jaxgen.physcene.furniture.colliders import THINNEST, boxes_round, carved
 from jaxgen.physcene.furniture.meshing import triangles_of
 from jaxgen.physcene.furniture.piece import (

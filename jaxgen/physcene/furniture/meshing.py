@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from jaxgen.io.render import Triangles, face_normals
+from jaxgen.mesh.render import Triangles, face_normals
 from jaxgen.physcene.furniture.piece import Link, Piece, Shape, rotation
 
 _SIDES, _ROUNDING = 20, 0.035

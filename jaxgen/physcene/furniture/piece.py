@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from jaxgen.io.surfaces import Mesh
+from jaxgen.mesh.parts import Mesh
 
 Vector = tuple[float, float, float]
 Span = tuple[float, float]

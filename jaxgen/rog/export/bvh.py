@@ -13,7 +13,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from jaxgen.io import atomic
-from jaxgen.io.surfaces import unit
+from jaxgen.mesh.parts import unit
 from jaxgen.rog.export.y_up import y_up
 from jaxgen.rog.motion import Motion
 from jaxgen.rog.skeleton import HEAD, JOINTS, NAMES, PARENTS, SKULL_CENTRE, SKULL_RADIUS

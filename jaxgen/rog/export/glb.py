@@ -7,8 +7,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from jaxgen.errors import require
-from jaxgen.io import atomic, gltf
-from jaxgen.io.surfaces import Z_UP_FROM_Y_UP, Mesh, Part, linear_from_srgb, plain_material
+from jaxgen.io import atomic
+from jaxgen.mesh import builder as gltf
+from jaxgen.mesh.parts import Z_UP_FROM_Y_UP, Mesh, Part, linear_from_srgb, plain_material
 from jaxgen.rog.export.mannequin import COLOURS, OBJECT_COLOUR, build_mannequin
 from jaxgen.rog.export.y_up import y_up
 from jaxgen.rog.motion import Motion

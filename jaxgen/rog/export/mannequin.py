@@ -12,8 +12,8 @@ from jaxtyping import Float, Int
 from scipy.interpolate import PchipInterpolator
 from scipy.spatial.transform import Rotation
 
-from jaxgen.io.render import vertex_normals
-from jaxgen.io.surfaces import unit
+from jaxgen.mesh.parts import unit
+from jaxgen.mesh.render import vertex_normals
 from jaxgen.rog.motion import Motion
 from jaxgen.rog.skeleton import HEAD, JOINTS, NAMES, PARENTS, RADII, SKULL_CENTRE, SKULL_RADIUS
 

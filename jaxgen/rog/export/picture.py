@@ -12,7 +12,8 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from scipy.spatial.transform import Rotation
 
 from jaxgen.errors import require
-from jaxgen.io import atomic, render
+from jaxgen.io import atomic
+from jaxgen.mesh import render
 from jaxgen.rog.export.mannequin import COLOURS, OBJECT_COLOUR, build_mannequin
 from jaxgen.rog.motion import Motion
 from jaxgen.rog.skeleton import PARENTS

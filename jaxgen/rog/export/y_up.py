@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from jaxgen.errors import require
-from jaxgen.io.surfaces import Z_UP_FROM_Y_UP
+from jaxgen.mesh.parts import Z_UP_FROM_Y_UP
 from jaxgen.rog.motion import Motion
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import trimesh
 
 from jaxgen.canor.datasets.sources import find
-from jaxgen.io.gltf import Builder
-from jaxgen.io.surfaces import Part
+from jaxgen.mesh.builder import Builder
+from jaxgen.mesh.parts import Part
 
 BOX = trimesh.creation.box((1, 2, 3))
 

@@ -5,7 +5,7 @@ import pytest
 
 from jaxgen.canor.datasets.generate import KINDS, generate
 from jaxgen.errors import InputError
-from jaxgen.io.meshes import read_mesh
+from jaxgen.mesh.read import read_mesh
 from tests.canor.datasets.sources import read
 from tests.support import ROOT
 

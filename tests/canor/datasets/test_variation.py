@@ -17,7 +17,7 @@ from jaxgen.canor.datasets.postures import draw_posture, find_anatomy
 from jaxgen.canor.datasets.sculpt import sculpt
 from jaxgen.canor.datasets.skeleton import make_skeleton
 from jaxgen.canor.datasets.variation import Varier
-from jaxgen.canor.shape import half_edges
+from jaxgen.mesh.surface import half_edges
 from tests.canor.datasets.sources import read
 
 VARIED = DataConfig(reshape=0.2, bend=(0.3, 0.2, 0.1), postures=0.5)

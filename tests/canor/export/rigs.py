@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from jaxgen.canor.frame import Frame
 from jaxgen.canor.rig import Blobs, Rig
-from jaxgen.io.surfaces import Mesh, Part, Texture, plain_material
+from jaxgen.mesh.parts import Mesh, Part, Texture, plain_material
 
 RED, BLUE = (220, 30, 30), (30, 30, 220)
 

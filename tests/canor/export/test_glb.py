@@ -5,11 +5,11 @@ from scipy.spatial.transform import Rotation
 
 from jaxgen.canor.export import write_posed
 from jaxgen.canor.export.glb import skinned_glb
-from jaxgen.io.mesh_formats.files import Files
-from jaxgen.io.mesh_formats.gltf_animation import animated_scene
-from jaxgen.io.mesh_formats.gltf_document import Document
+from jaxgen.mesh.formats.files import Files
+from jaxgen.mesh.formats.gltf_animation import animated_scene
+from jaxgen.mesh.formats.gltf_document import Document
 from tests.canor.export.rigs import TEXTURE, bent, moved_rig, rig_of
-from tests.io.gltf_reader import Glb
+from tests.mesh.gltf_reader import Glb
 
 RIG = rig_of()
 

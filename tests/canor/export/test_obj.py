@@ -6,7 +6,7 @@ import trimesh
 
 from jaxgen.canor.export import write_posed
 from jaxgen.canor.export.looks import face_colours
-from jaxgen.io.meshes import read_geometry
+from jaxgen.mesh.read import read_geometry
 from tests.canor.export.rigs import TEXTURE, bent, rig_of
 from tests.support import contents
 

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from jaxgen.canor.export import picture
 from jaxgen.canor.export.looks import face_colours
-from jaxgen.io.surfaces import Mesh, Part
+from jaxgen.mesh.parts import Mesh, Part
 from tests.canor.export.rigs import BLUE, RED, bent, moved_rig, rig_of
 
 RIG = rig_of()

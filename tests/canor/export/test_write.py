@@ -6,7 +6,7 @@ from PIL import Image
 from jaxgen.canor.export import check_output, write_mesh, write_posed
 from jaxgen.errors import InputError
 from jaxgen.io import atomic
-from jaxgen.io.surfaces import Mesh, Part
+from jaxgen.mesh.parts import Mesh, Part
 from tests.canor.export.rigs import bent, rig_of
 from tests.support import contents
 

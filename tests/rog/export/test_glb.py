@@ -6,11 +6,11 @@ import trimesh
 from PIL import Image
 
 from jaxgen.errors import InputError
-from jaxgen.io.meshes import read_mesh
+from jaxgen.mesh.read import read_mesh
 from jaxgen.rog.export.glb import write_glb
 from jaxgen.rog.export.mannequin import build_mannequin
 from jaxgen.rog.skeleton import NAMES
-from tests.io.gltf_reader import Glb
+from tests.mesh.gltf_reader import Glb
 from tests.rog.export.motions import motion_of, object_triangles, to_z_up
 
 

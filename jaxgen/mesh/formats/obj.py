@@ -10,11 +10,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from jaxgen.errors import InputError, require
-from jaxgen.io.mesh_formats import polygons
-from jaxgen.io.mesh_formats.files import Files
-from jaxgen.io.mesh_formats.mtl import Library
-from jaxgen.io.mesh_formats.polygons import DAMAGED
-from jaxgen.io.surfaces import Mesh, linear_from_srgb
+from jaxgen.mesh.formats import polygons
+from jaxgen.mesh.formats.files import Files
+from jaxgen.mesh.formats.mtl import Library
+from jaxgen.mesh.formats.polygons import DAMAGED
+from jaxgen.mesh.parts import Mesh, linear_from_srgb
 
 _KEYWORDS = {"v", "vt", "vn", "f", "usemtl", "mtllib"}
 _TABLES = {"v": "vertex", "vt": "texture coordinate", "vn": "normal"}

@@ -6,9 +6,9 @@ import re
 import numpy as np
 
 from jaxgen.errors import InputError, require
-from jaxgen.io.mesh_formats.files import Files
-from jaxgen.io.mesh_formats.polygons import DAMAGED, require_triangles
-from jaxgen.io.surfaces import Mesh, Part
+from jaxgen.mesh.formats.files import Files
+from jaxgen.mesh.formats.polygons import DAMAGED, require_triangles
+from jaxgen.mesh.parts import Mesh, Part
 
 _HEADER = 84
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])

@@ -12,8 +12,8 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from jaxgen.errors import InputError
-from jaxgen.io.mesh_formats import files, polygons
-from jaxgen.io.meshes import read_mesh
+from jaxgen.mesh.formats import files, polygons
+from jaxgen.mesh.read import read_mesh
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -4,7 +4,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from jaxgen.errors import require
-from jaxgen.io.surfaces import Material, Part
+from jaxgen.mesh.parts import Material, Part
 
 MAX_TRIANGLES = 2_000_000
 MAX_CONCAVE_CORNERS = 4096

@@ -14,9 +14,9 @@ from scipy.spatial.transform import Rotation
 
 from jaxgen.errors import InputError, require
 from jaxgen.io.documents import naming, read_bytes, suggestion
-from jaxgen.io.mesh_formats.files import Files
-from jaxgen.io.mesh_formats.polygons import require_triangles
-from jaxgen.io.meshes import read_mesh
+from jaxgen.mesh.formats.files import Files
+from jaxgen.mesh.formats.polygons import require_triangles
+from jaxgen.mesh.read import read_mesh
 
 Matrix = Float[np.ndarray, "4 4"]
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from jaxgen.errors import InputError, require
 from jaxgen.io.documents import naming
-from jaxgen.io.surfaces import Texture
+from jaxgen.mesh.parts import Texture
 
 T = TypeVar("T")
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from jaxgen.io import render
+from jaxgen.mesh import render
 
 CAMERA = render.Camera(np.array([0.1, 0.0, 0.2]), 0.7, 0.3, 5.0, 20.0, (48, 40))
 

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from jaxgen.errors import InputError
-from jaxgen.io.mesh_formats.files import Files, text_of
-from jaxgen.io.surfaces import Mesh
+from jaxgen.mesh.formats.files import Files, text_of
+from jaxgen.mesh.parts import Mesh
 
 
 def read_xyz(content: bytes, files: Files) -> Mesh:

@@ -7,11 +7,11 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from jaxgen.errors import InputError
-from jaxgen.io.gltf import Builder
-from jaxgen.io.mesh_formats.files import Files
-from jaxgen.io.mesh_formats.gltf_animation import STILL, animated_scene
-from jaxgen.io.mesh_formats.gltf_document import Document
-from jaxgen.io.surfaces import Part
+from jaxgen.mesh.builder import Builder
+from jaxgen.mesh.formats.files import Files
+from jaxgen.mesh.formats.gltf_animation import STILL, animated_scene
+from jaxgen.mesh.formats.gltf_document import Document
+from jaxgen.mesh.parts import Part
 
 TRIANGLE = np.eye(3)
 KEYS = np.array([1.0, 2.0, 4.0])

@@ -3,7 +3,7 @@ import pytest
 import trimesh
 
 from jaxgen.errors import InputError
-from jaxgen.io.urdf import MAX_ELEMENTS, read_urdf
+from jaxgen.mesh.urdf import MAX_ELEMENTS, read_urdf
 from tests.support import missing
 
 BOX = '<box size="1 2 3"/>'

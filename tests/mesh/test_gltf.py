@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import trimesh
 
-from jaxgen.io import gltf
-from jaxgen.io.surfaces import Part, Texture, plain_material
-from tests.io.gltf_reader import Glb
+from jaxgen.mesh import builder as gltf
+from jaxgen.mesh.parts import Part, Texture, plain_material
+from tests.mesh.gltf_reader import Glb
 
 TRIANGLE = np.arange(3), np.array([[0, 1, 2]])
 

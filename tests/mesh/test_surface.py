@@ -3,8 +3,8 @@ import pytest
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from jaxgen.canor.shape import make_shape
 from jaxgen.errors import InputError
+from jaxgen.mesh.surface import make_shape
 
 BALL = trimesh.creation.icosphere(3)
 POINTS = np.random.default_rng(0).uniform(-2, 2, (4000, 3))

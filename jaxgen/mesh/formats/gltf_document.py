@@ -11,10 +11,10 @@ import numpy as np
 
 from jaxgen.errors import InputError, require
 from jaxgen.io.documents import naming
-from jaxgen.io.gltf import COMPONENTS, WIDTHS
-from jaxgen.io.mesh_formats.files import MAX_BYTES, Files, texture_of
-from jaxgen.io.mesh_formats.polygons import DAMAGED
-from jaxgen.io.surfaces import Material, Texture
+from jaxgen.mesh.builder import COMPONENTS, WIDTHS
+from jaxgen.mesh.formats.files import MAX_BYTES, Files, texture_of
+from jaxgen.mesh.formats.polygons import DAMAGED
+from jaxgen.mesh.parts import Material, Texture
 
 _COMPRESSIONS = {
     "KHR_draco_mesh_compression": "Draco",

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from jaxgen.io.mesh_formats.files import Files, text_of
-from jaxgen.io.surfaces import Material, plain_material
+from jaxgen.mesh.formats.files import Files, text_of
+from jaxgen.mesh.parts import Material, plain_material
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?(?!\S)"
 _OPTION = re.compile(rf"-(?:([ost]|mm)((?:\s+{_NUMBER}){{1,3}})|[a-zA-Z]+\s+\S+)\s+")

@@ -10,10 +10,10 @@ from jaxtyping import Float
 from scipy.spatial.transform import Rotation
 
 from jaxgen.errors import InputError, require
-from jaxgen.io.mesh_formats.files import Files
-from jaxgen.io.mesh_formats.gltf_document import Document
-from jaxgen.io.mesh_formats.polygons import DAMAGED, require_indices, require_triangles
-from jaxgen.io.surfaces import Mesh, Part, carried
+from jaxgen.mesh.formats.files import Files
+from jaxgen.mesh.formats.gltf_document import Document
+from jaxgen.mesh.formats.polygons import DAMAGED, require_indices, require_triangles
+from jaxgen.mesh.parts import Mesh, Part, carried
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _LOOKS = ("NORMAL", "TANGENT", "TEXCOORD_", "COLOR_0")

@@ -8,15 +8,15 @@ import numpy as np
 
 from jaxgen.errors import require
 from jaxgen.io.documents import naming
-from jaxgen.io.mesh_formats.files import Files
-from jaxgen.io.mesh_formats.gltf_scene import read_gltf
-from jaxgen.io.mesh_formats.obj import read_obj
-from jaxgen.io.mesh_formats.ply import read_ply
-from jaxgen.io.mesh_formats.stl import read_stl
-from jaxgen.io.mesh_formats.xyz import read_xyz
-from jaxgen.io.render import face_normals
-from jaxgen.io.surfaces import Z_UP_FROM_Y_UP, Mesh
 from jaxgen.io.units import metres_in
+from jaxgen.mesh.formats.files import Files
+from jaxgen.mesh.formats.gltf_scene import read_gltf
+from jaxgen.mesh.formats.obj import read_obj
+from jaxgen.mesh.formats.ply import read_ply
+from jaxgen.mesh.formats.stl import read_stl
+from jaxgen.mesh.formats.xyz import read_xyz
+from jaxgen.mesh.parts import Z_UP_FROM_Y_UP, Mesh
+from jaxgen.mesh.render import face_normals
 
 __all__ = ["Mesh", "read_geometry", "read_mesh"]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from jaxtyping import Bool, Float
 
-from jaxgen.io.surfaces import unit
+from jaxgen.mesh.parts import unit
 
 Triangles = Float[np.ndarray, "faces 3 3"]
 

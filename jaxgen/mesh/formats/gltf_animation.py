@@ -11,10 +11,10 @@ from scipy import sparse
 from scipy.spatial.transform import Rotation
 
 from jaxgen.errors import require
-from jaxgen.io.mesh_formats import gltf_scene as scene
-from jaxgen.io.mesh_formats.gltf_document import Document
-from jaxgen.io.mesh_formats.polygons import DAMAGED
-from jaxgen.io.surfaces import unit
+from jaxgen.mesh.formats import gltf_scene as scene
+from jaxgen.mesh.formats.gltf_document import Document
+from jaxgen.mesh.formats.polygons import DAMAGED
+from jaxgen.mesh.parts import unit
 
 Matrices = Float[np.ndarray, "times bones 4 4"]
 

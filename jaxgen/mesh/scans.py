@@ -6,9 +6,9 @@ import numpy as np
 from jaxtyping import Float
 from scipy.spatial import KDTree
 
-from jaxgen.canor.shape import along_curve
 from jaxgen.errors import require
-from jaxgen.io.surfaces import unit
+from jaxgen.mesh.parts import unit
+from jaxgen.mesh.surface import along_curve
 
 FEWEST_POINTS = 200
 _MOST_POINTS = 20_000

@@ -7,10 +7,10 @@ import struct
 import numpy as np
 
 from jaxgen.errors import InputError, require
-from jaxgen.io.mesh_formats import polygons
-from jaxgen.io.mesh_formats.files import Files, text_of
-from jaxgen.io.mesh_formats.polygons import DAMAGED
-from jaxgen.io.surfaces import Mesh, linear_from_srgb, plain_material
+from jaxgen.mesh.formats import polygons
+from jaxgen.mesh.formats.files import Files, text_of
+from jaxgen.mesh.formats.polygons import DAMAGED
+from jaxgen.mesh.parts import Mesh, linear_from_srgb, plain_material
 
 _TYPES = {
     "char": "b", "uchar": "B", "short": "h", "ushort": "H", "int": "i", "uint": "I", "float": "f",
