@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 from jaxgen import InputError, physcene
 from jaxgen.cli.tables import print_table
-from jaxgen.physcene.metrics import LABELS, score
+from jaxgen.physcene.evaluation.metrics import LABELS, score
 
 ROOM_TYPES = {"bed": "bedroom", "liv": "living_room", "kit": "kitchen", "bat": "bathroom"}
 DOOR_SILL = 10  # Centimetres. An opening that starts lower is a door.

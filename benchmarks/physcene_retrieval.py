@@ -12,11 +12,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from jaxgen import physcene
-from jaxgen.physcene.furniture.built_in import furniture_designs
+from jaxgen.physcene.furniture.designs.built_in import furniture_designs
 from jaxgen.physcene.furniture.meshing import point_cloud
 from jaxgen.physcene.furniture.piece import Design, Piece, Vector, vector
-from jaxgen.physcene.retrieval import Retriever
-from jaxgen.physcene.shapes.store import load_shapes, piece_code
+from jaxgen.physcene.furniture.shapes.store import load_shapes, piece_code
+from jaxgen.physcene.pipeline.retrieval import Retriever
 
 
 def distance(a: Piece, b: Piece) -> float:

@@ -17,7 +17,7 @@ import numpy as np
 
 from jaxgen import physcene
 from jaxgen.physcene.datasets.rooms import open_rooms
-from jaxgen.physcene.metrics import LABELS, Scores, score
+from jaxgen.physcene.evaluation.metrics import LABELS, Scores, score
 
 STEPS = (4, 8, 12, 16, 24, 48)
 REFERENCE = (1, 1000)

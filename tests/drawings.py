@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from jaxgen.physcene import parse_plan
-from jaxgen.physcene.footprints import strips
+from jaxgen.physcene.pipeline.scenes.footprints import strips
 from tests.support import ROOT, moved_plan
 
 

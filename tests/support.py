@@ -70,7 +70,7 @@ def arrays_of(scene, model):
     import jax
 
     from jaxgen.physcene import encode_plan
-    from jaxgen.physcene.floors import frame_of, layout_arrays
+    from jaxgen.physcene.pipeline.floors import frame_of, layout_arrays
 
     layout = layout_arrays(scene.objects, frame_of(scene.plan), model.catalogue, model.config.model)
     return jax.device_put(layout), encode_plan(model, scene.plan)

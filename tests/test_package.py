@@ -14,8 +14,8 @@ from tests.support import ROOT, missing, run_python
 PURE = [
     "diffusion", "geometry.grids", "nn.transformer", "parallel", "parallel.ahead.report",
     "training.program",
-    "physcene.model", "physcene.task", "physcene.guidance", "physcene.sample",
-    "physcene.shapes.model",
+    "physcene.model.trained", "physcene.task", "physcene.refine.guides", "physcene.sample",
+    "physcene.furniture.shapes.model",
     "rog.model", "rog.task", "rog.guidance", "rog.sample",
     "canor.model", "canor.task", "canor.fit", "canor.voxels",
 ]  # fmt: skip

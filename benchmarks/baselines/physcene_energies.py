@@ -17,8 +17,8 @@ from jaxgen.geometry import Boxes
 from jaxgen.geometry.planar import Planar, Rectangles
 from jaxgen.geometry.polygons import crosses
 from jaxgen.physcene.config import PaperGuidanceConfig
-from jaxgen.physcene.layout import Floor, Layout
-from jaxgen.physcene.paths import OFF_FLOOR
+from jaxgen.physcene.model.layout import Floor, Layout
+from jaxgen.physcene.paper.paths import OFF_FLOOR
 
 _MOVES = ((0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))
 _SWEEPS = 8  # Between tests for the end, each of which waits for the device.

@@ -10,7 +10,7 @@ from torch import Tensor
 from jaxgen.geometry import Boxes, Segments
 from jaxgen.geometry.planar import Planar, Rectangles
 from jaxgen.geometry.polygons import FAR, crosses
-from jaxgen.physcene.layout import OVERHEAD
+from jaxgen.physcene.model.layout import OVERHEAD
 
 
 def where(condition: Tensor, yes: Planar, no: Planar) -> Planar:

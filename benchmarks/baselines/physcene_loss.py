@@ -9,8 +9,8 @@ from benchmarks.baselines.physcene_network import Network, Setting
 from benchmarks.baselines.transformer import Params
 from jaxgen.geometry import Boxes, Segments
 from jaxgen.geometry.planar import Planar
-from jaxgen.physcene.layout import Floor, Layout
-from jaxgen.physcene.model import Model
+from jaxgen.physcene.model.layout import Floor, Layout
+from jaxgen.physcene.model.trained import Model
 from jaxgen.physcene.task import Chances, Example
 
 

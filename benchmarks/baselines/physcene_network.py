@@ -19,9 +19,9 @@ from benchmarks.baselines.transformer import (
 )
 from jaxgen.geometry import Boxes
 from jaxgen.geometry.planar import Planar, Rectangles
-from jaxgen.physcene.layout import DOOR_CLEARANCE, Floor, Layout
-from jaxgen.physcene.model import Model
-from jaxgen.physcene.network import Estimate
+from jaxgen.physcene.model.layout import DOOR_CLEARANCE, Floor, Layout
+from jaxgen.physcene.model.network import Estimate
+from jaxgen.physcene.model.trained import Model
 
 _COLUMNS = ("mean", "deviation", "low", "high", "at_wall", "at_table", "square", "seat", "table")
 

@@ -13,11 +13,11 @@ from benchmarks.baselines.transformer import tensors
 from jaxgen.geometry import Boxes, Segments
 from jaxgen.geometry.planar import Planar, Rectangles
 from jaxgen.geometry.polygons import FAR
-from jaxgen.physcene.catalogue import USUAL
-from jaxgen.physcene.layout import Floor, Layout
-from jaxgen.physcene.model import Model
-from jaxgen.physcene.pushes import DOOR_HEIGHT, OFF_WALL
-from jaxgen.physcene.stock import CELLS
+from jaxgen.physcene.model.catalogue import USUAL
+from jaxgen.physcene.model.layout import Floor, Layout
+from jaxgen.physcene.model.stock import CELLS
+from jaxgen.physcene.model.trained import Model
+from jaxgen.physcene.refine.pushes import DOOR_HEIGHT, OFF_WALL
 
 
 class Fixtures(NamedTuple):

@@ -14,8 +14,8 @@ from benchmarks.baselines.physcene_projection import Contacts, Fixtures, Needs, 
 from benchmarks.baselines.transformer import tensors
 from jaxgen.geometry import Boxes
 from jaxgen.geometry.planar import Planar
-from jaxgen.physcene.layout import Floor, Layout
-from jaxgen.physcene.model import Model
+from jaxgen.physcene.model.layout import Floor, Layout
+from jaxgen.physcene.model.trained import Model
 
 
 def _moved(layout: Layout, shift: Planar) -> Layout:

@@ -9,7 +9,7 @@ from benchmarks.physcene_rooms import requests_for
 from benchmarks.race import Figure
 from jaxgen import physcene
 from jaxgen.parallel import data_mesh
-from jaxgen.physcene.draws import Drawer
+from jaxgen.physcene.pipeline.draws import Drawer
 
 
 def rooms_a_second(chunks: int) -> float:

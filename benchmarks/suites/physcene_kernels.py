@@ -15,8 +15,8 @@ from jaxgen.geometry import Boxes
 from jaxgen.geometry.vectors import cross
 from jaxgen.parallel import data_mesh
 from jaxgen.physcene.config import PaperGuidanceConfig
-from jaxgen.physcene.energies import collision_energy, reach_energy
-from jaxgen.physcene.room_map import RoomMap
+from jaxgen.physcene.paper.energies import collision_energy, reach_energy
+from jaxgen.physcene.pipeline.room_map import RoomMap
 from jaxgen.physcene.task import Example
 
 CONFIG = PaperGuidanceConfig()

@@ -19,7 +19,7 @@ from benchmarks.physcene_rooms import requests_for, stack
 from benchmarks.race import Figure, Race, race
 from jaxgen import physcene
 from jaxgen.parallel import data_mesh
-from jaxgen.physcene.draws import Drawer, Request, key_of
+from jaxgen.physcene.pipeline.draws import Drawer, Request, key_of
 
 AIMS = {1: 3.0, 256: 1.5}
 

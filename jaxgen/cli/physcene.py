@@ -20,9 +20,9 @@ from jaxgen.io.storage import path_of
 if TYPE_CHECKING:
     from jaxgen.physcene.export.folder import Tally
     from jaxgen.physcene.furniture.library import Library
-    from jaxgen.physcene.house import House, HouseScene
-    from jaxgen.physcene.plan import Plan
-    from jaxgen.physcene.scene import Scene
+    from jaxgen.physcene.pipeline.scenes.house import House, HouseScene
+    from jaxgen.physcene.pipeline.scenes.scene import Scene
+    from jaxgen.physcene.plans.plan import Plan
 
 app = typer.Typer(help="Furnish floor plans.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -44,7 +44,7 @@ class _Input(NamedTuple):
     @property
     def rooms(self) -> "list[tuple[str, Plan | None]]":
         """Each room that gets furniture, and where it comes from."""
-        from jaxgen.physcene.house import PASSAGES, House
+        from jaxgen.physcene.pipeline.scenes.house import PASSAGES, House
 
         if not isinstance(self.plan, House):
             return [(self.source, self.plan)]
@@ -62,8 +62,8 @@ def _inputs(
 ) -> list[_Input]:
     from jaxgen.io.documents import naming
     from jaxgen.io.units import metres_in
-    from jaxgen.physcene.house import PASSAGES, House, with_shared_doors
-    from jaxgen.physcene.plan_file import example_plan, read_plans
+    from jaxgen.physcene.pipeline.scenes.house import PASSAGES, House, with_shared_doors
+    from jaxgen.physcene.plans.plan_file import example_plan, read_plans
 
     require(
         not (no_plan and paths), "--no-plan samples without a plan: give it or a PLAN, not both"
@@ -121,7 +121,7 @@ def _kept_input(path: Path, kept: "Scene | HouseScene", given: list[_Input] | No
 
     from jaxgen.io.documents import naming
     from jaxgen.physcene.export.stage import require_names
-    from jaxgen.physcene.house import House, HouseScene
+    from jaxgen.physcene.pipeline.scenes.house import House, HouseScene
 
     own = _Input(path.stem, str(path), kept.house if isinstance(kept, HouseScene) else kept.plan)
     item, *more = given or [own]
@@ -160,7 +160,7 @@ def _warn_of_halls(inputs: list[_Input]) -> None:
 
 
 def _warn_of_unused(paths: list[Path], **given: str | float | None) -> None:
-    from jaxgen.physcene.plan_file import options_for
+    from jaxgen.physcene.plans.plan_file import options_for
 
     readers = {"units": "JSON, DXF and GeoJSON plans", "scale": "mask images", "layers": "DXF"}
     for name, value in given.items():
@@ -274,11 +274,11 @@ def sample(
 
     from jaxgen.diffusion.modes import require_count
     from jaxgen.io.documents import naming
-    from jaxgen.physcene.control import Wishes
     from jaxgen.physcene.export.folder import Batch, write_batch
-    from jaxgen.physcene.homes import Homes
-    from jaxgen.physcene.scene import Scene
-    from jaxgen.physcene.scene_file import read_scene
+    from jaxgen.physcene.pipeline.control import Wishes
+    from jaxgen.physcene.pipeline.homes import Homes
+    from jaxgen.physcene.pipeline.scenes.scene import Scene
+    from jaxgen.physcene.pipeline.scenes.scene_file import read_scene
     from jaxgen.physcene.store import load_model
 
     require_count(n)
@@ -322,10 +322,10 @@ def sample(
 
 def _judged(path: Path, library: "Library", simulate: bool) -> dict:
     """A scene file's report, with the faults of the MJCF beside it; or an MJCF file's own."""
-    from jaxgen.physcene.check import check_scene
-    from jaxgen.physcene.house import HouseScene, check_house
-    from jaxgen.physcene.scene_file import read_scene
-    from jaxgen.physcene.simulation import check_mjcf
+    from jaxgen.physcene.evaluation.simulation import check_mjcf
+    from jaxgen.physcene.pipeline.scenes.check import check_scene
+    from jaxgen.physcene.pipeline.scenes.house import HouseScene, check_house
+    from jaxgen.physcene.pipeline.scenes.scene_file import read_scene
 
     result: dict = {"file": str(path), "problems": [], "reach": None, "walkable": None}
     if not (is_mjcf := path.suffix.lower() == ".xml"):
@@ -358,7 +358,7 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Judge scenes by exact geometry, and in MuJoCo. Exits with 1 if one is invalid."""
-    from jaxgen.physcene.simulation import has_mujoco
+    from jaxgen.physcene.evaluation.simulation import has_mujoco
 
     library, paths = _library(libraries), list[Path]()
     for given in scenes:
@@ -421,12 +421,12 @@ def evaluate(
 ) -> None:
     """Score a model beside real rooms, with each kind of guidance."""
     from jaxgen.cli.tables import print_table
-    from jaxgen.physcene.articulated import ARTICULATED_LABELS
     from jaxgen.physcene.datasets.rooms import open_rooms
-    from jaxgen.physcene.evaluate import TABLES
-    from jaxgen.physcene.evaluate import evaluate as run
-    from jaxgen.physcene.image_scores import IMAGE_LABELS
-    from jaxgen.physcene.metrics import LABELS
+    from jaxgen.physcene.evaluation.articulated import ARTICULATED_LABELS
+    from jaxgen.physcene.evaluation.evaluate import TABLES
+    from jaxgen.physcene.evaluation.evaluate import evaluate as run
+    from jaxgen.physcene.evaluation.image_scores import IMAGE_LABELS
+    from jaxgen.physcene.evaluation.metrics import LABELS
     from jaxgen.physcene.store import load_model
 
     use_compilation_cache()

@@ -5,26 +5,31 @@ from typing import TYPE_CHECKING
 from jaxgen._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from jaxgen.physcene.check import Report, check_scene, handle_stands, robot_floor
+    from jaxgen.physcene.evaluation.simulation import check_mjcf
     from jaxgen.physcene.export.glb import write_glb
     from jaxgen.physcene.export.mjcf import write_mjcf
     from jaxgen.physcene.export.picture import write_png
     from jaxgen.physcene.export.preview import write_preview
     from jaxgen.physcene.export.stage import robot_start
     from jaxgen.physcene.export.urdf import write_urdf
-    from jaxgen.physcene.furnishing import decode_layout, encode_plan, furnish
     from jaxgen.physcene.furniture.folders import read_library
     from jaxgen.physcene.furniture.library import Library
-    from jaxgen.physcene.homes import furnish_house
-    from jaxgen.physcene.house import HouseScene, check_house
-    from jaxgen.physcene.layout import Floor, Layout
-    from jaxgen.physcene.model import Model
-    from jaxgen.physcene.plan import Plan
-    from jaxgen.physcene.plan_file import example_plan, parse_plan, read_plan, read_plans
+    from jaxgen.physcene.model.layout import Floor, Layout
+    from jaxgen.physcene.model.trained import Model
+    from jaxgen.physcene.pipeline.furnishing import decode_layout, encode_plan, furnish
+    from jaxgen.physcene.pipeline.homes import furnish_house
+    from jaxgen.physcene.pipeline.scenes.check import (
+        Report,
+        check_scene,
+        handle_stands,
+        robot_floor,
+    )
+    from jaxgen.physcene.pipeline.scenes.house import HouseScene, check_house
+    from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
+    from jaxgen.physcene.pipeline.scenes.scene_file import read_scene, write_scene
+    from jaxgen.physcene.plans.plan import Plan
+    from jaxgen.physcene.plans.plan_file import example_plan, parse_plan, read_plan, read_plans
     from jaxgen.physcene.sample import sample_layout
-    from jaxgen.physcene.scene import Scene, SceneObject
-    from jaxgen.physcene.scene_file import read_scene, write_scene
-    from jaxgen.physcene.simulation import check_mjcf
     from jaxgen.physcene.store import load_model
 
 __all__ = [
@@ -66,7 +71,7 @@ __all__ = [
 __getattr__ = lazy_exports(
     __name__,
     {
-        "check": ["Report", "check_scene", "handle_stands", "robot_floor"],
+        "pipeline.scenes.check": ["Report", "check_scene", "handle_stands", "robot_floor"],
         "export.glb": ["write_glb"],
         "export.mjcf": ["write_mjcf"],
         "export.preview": ["write_preview"],
@@ -74,18 +79,18 @@ __getattr__ = lazy_exports(
         "export.urdf": ["write_urdf"],
         "furniture.folders": ["read_library"],
         "furniture.library": ["Library"],
-        "homes": ["furnish_house"],
-        "house": ["HouseScene", "check_house"],
-        "simulation": ["check_mjcf"],
+        "pipeline.homes": ["furnish_house"],
+        "pipeline.scenes.house": ["HouseScene", "check_house"],
+        "evaluation.simulation": ["check_mjcf"],
         "export.picture": ["write_png"],
-        "furnishing": ["decode_layout", "encode_plan", "furnish"],
-        "layout": ["Floor", "Layout"],
-        "model": ["Model"],
-        "plan": ["Plan"],
-        "plan_file": ["example_plan", "parse_plan", "read_plan", "read_plans"],
+        "pipeline.furnishing": ["decode_layout", "encode_plan", "furnish"],
+        "model.layout": ["Floor", "Layout"],
+        "model.trained": ["Model"],
+        "plans.plan": ["Plan"],
+        "plans.plan_file": ["example_plan", "parse_plan", "read_plan", "read_plans"],
         "sample": ["sample_layout"],
-        "scene": ["Scene", "SceneObject"],
-        "scene_file": ["read_scene", "write_scene"],
+        "pipeline.scenes.scene": ["Scene", "SceneObject"],
+        "pipeline.scenes.scene_file": ["read_scene", "write_scene"],
         "store": ["load_model"],
     },
 )

@@ -8,7 +8,9 @@ from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 from jaxgen import diffusion
 from jaxgen.diffusion.modes import Guidance, require_guidance
 from jaxgen.geometry.vectors import length
-from jaxgen.physcene.guidance import (
+from jaxgen.physcene.model.layout import Floor, Layout
+from jaxgen.physcene.model.trained import Model
+from jaxgen.physcene.refine.guides import (
     Energy,
     Known,
     decode_known,
@@ -17,9 +19,7 @@ from jaxgen.physcene.guidance import (
     push_guide,
     user_guide,
 )
-from jaxgen.physcene.layout import Floor, Layout
-from jaxgen.physcene.model import Model
-from jaxgen.physcene.projection import project
+from jaxgen.physcene.refine.projection import project
 
 
 def draw_layout(

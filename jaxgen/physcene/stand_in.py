@@ -7,8 +7,8 @@ import jax
 from jaxgen.diffusion.modes import Guidance
 from jaxgen.parallel.ahead.samplers import Sampler
 from jaxgen.physcene.config import Config
-from jaxgen.physcene.model import Model, floor_spec
-from jaxgen.physcene.retrieval import retriever_for, stock_of
+from jaxgen.physcene.model.trained import Model, floor_spec
+from jaxgen.physcene.pipeline.retrieval import retriever_for, stock_of
 from jaxgen.physcene.sample import sample_layout
 from jaxgen.physcene.store import load_model
 from jaxgen.physcene.task import make_task

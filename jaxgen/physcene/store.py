@@ -8,10 +8,10 @@ import jax
 from jaxgen.io import model_folder
 from jaxgen.io.documents import naming, parse
 from jaxgen.nn.tracing import without_random_kernels
-from jaxgen.physcene.catalogue import Catalogue
 from jaxgen.physcene.config import Config
-from jaxgen.physcene.model import Model, init_model
-from jaxgen.physcene.retrieval import retriever_for, stock_of
+from jaxgen.physcene.model.catalogue import Catalogue
+from jaxgen.physcene.model.trained import Model, init_model
+from jaxgen.physcene.pipeline.retrieval import retriever_for, stock_of
 
 METHOD = "physcene"
 SHIPPED = Path(__file__).parent / "weights"

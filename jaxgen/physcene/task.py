@@ -11,13 +11,13 @@ from jaxtyping import Array, Bool, PRNGKeyArray
 from jaxgen.diffusion import Step, draw_step, squared_error
 from jaxgen.diffusion.schedules import posterior
 from jaxgen.geometry import Boxes, Segments
-from jaxgen.physcene.catalogue import Catalogue
-from jaxgen.physcene.codec import EXTENTS, FRONT, Rows
 from jaxgen.physcene.config import Config
-from jaxgen.physcene.energies import paper_energy
-from jaxgen.physcene.intrusion import intrusions
-from jaxgen.physcene.layout import Floor, Layout, without_plan
-from jaxgen.physcene.model import Model, floor_spec, init_model
+from jaxgen.physcene.model.catalogue import Catalogue
+from jaxgen.physcene.model.codec import EXTENTS, FRONT, Rows
+from jaxgen.physcene.model.layout import Floor, Layout, without_plan
+from jaxgen.physcene.model.trained import Model, floor_spec, init_model
+from jaxgen.physcene.paper.energies import paper_energy
+from jaxgen.physcene.refine.intrusion import intrusions
 from jaxgen.training.step import Metrics, Task
 
 

@@ -11,8 +11,8 @@ from jaxgen.physcene.config import Config
 from jaxgen.physcene.datasets.examples import Examples
 from jaxgen.physcene.datasets.rooms import open_rooms
 from jaxgen.physcene.datasets.statistics import measure_catalogue
-from jaxgen.physcene.model import Model
-from jaxgen.physcene.retrieval import retriever_for, with_codes
+from jaxgen.physcene.model.trained import Model
+from jaxgen.physcene.pipeline.retrieval import retriever_for, with_codes
 from jaxgen.physcene.store import load_model, save_model
 from jaxgen.physcene.task import make_task
 from jaxgen.training.job import Job

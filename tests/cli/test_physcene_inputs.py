@@ -5,7 +5,7 @@ import shutil
 
 from PIL import Image
 
-import jaxgen.physcene.evaluate as evaluate
+import jaxgen.physcene.evaluation.evaluate as evaluate
 from tests.physcene.test_front import write_atiss
 from tests.physcene.test_image_scores import tiny_resnet
 from tests.support import ROOT

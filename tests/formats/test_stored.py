@@ -16,7 +16,7 @@ from jaxgen.io.configs import read_config
 from jaxgen.io.documents import parse
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.datasets.rooms import open_rooms
-from jaxgen.physcene.small_objects import read_tabletops
+from jaxgen.physcene.pipeline.small_objects import read_tabletops
 from jaxgen.physcene.train import train
 from jaxgen.rog.datasets.clips import open_clips
 from jaxgen.rog.networks import Prompt

@@ -5,7 +5,7 @@ import shapely
 
 from jaxgen.geometry import Segments, signed_distance
 from jaxgen.geometry.polygons import FAR, depth_behind
-from jaxgen.physcene.outline import edges_of
+from jaxgen.physcene.plans.outline import edges_of
 from tests.support import U_SHAPE
 
 

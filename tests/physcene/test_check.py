@@ -5,8 +5,13 @@ import math
 import pytest
 
 from jaxgen.physcene import check_scene
-from jaxgen.physcene.arrangement import at_table, backs_to_wall, covers_window, front_is_clear
-from jaxgen.physcene.metrics import category_kl, score
+from jaxgen.physcene.evaluation.metrics import category_kl, score
+from jaxgen.physcene.pipeline.scenes.arrangement import (
+    at_table,
+    backs_to_wall,
+    covers_window,
+    front_is_clear,
+)
 from tests.support import L_SHAPE, scene_of, thing
 
 TABLE = thing("dining_table_0", 3, 2)

@@ -8,12 +8,12 @@ import pytest
 
 from jaxgen import InputError
 from jaxgen.physcene import check_scene
-from jaxgen.physcene.arrangement import backs_to_wall
 from jaxgen.physcene.datasets.procthor import read_houses
 from jaxgen.physcene.datasets.remodel import remodel
 from jaxgen.physcene.datasets.rooms import SPLITS, open_rooms, prepare, write_rooms
 from jaxgen.physcene.datasets.statistics import measure_catalogue
-from jaxgen.physcene.metrics import score
+from jaxgen.physcene.evaluation.metrics import score
+from jaxgen.physcene.pipeline.scenes.arrangement import backs_to_wall
 from tests.support import scene_of, thing, write_procthor
 
 

@@ -5,8 +5,8 @@ import shapely
 
 from jaxgen.physcene import check_scene, decode_layout
 from jaxgen.physcene.config import PaperGuidanceConfig
-from jaxgen.physcene.energies import collision_energy, paper_energy, reach_energy, wall_energy
-from jaxgen.physcene.paths import agent_path
+from jaxgen.physcene.paper.energies import collision_energy, paper_energy, reach_energy, wall_energy
+from jaxgen.physcene.paper.paths import agent_path
 from tests.support import ROOM, U_SHAPE, arrays_of, rectangle, scene_of, thing
 
 CONFIG = PaperGuidanceConfig()

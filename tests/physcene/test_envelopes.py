@@ -9,15 +9,15 @@ import pytest
 import shapely
 
 from jaxgen.physcene import check_mjcf, check_scene, decode_layout, handle_stands, write_mjcf
-from jaxgen.physcene.articulated import articulated_score
 from jaxgen.physcene.config import PaperGuidanceConfig
-from jaxgen.physcene.energies import paper_energy
-from jaxgen.physcene.projection import project
-from jaxgen.physcene.retrieval import Retriever, margins_of
-from jaxgen.physcene.review import refitted
-from jaxgen.physcene.seats import seated
-from jaxgen.physcene.shapes.codes import design_code
-from jaxgen.physcene.stock import needs_of
+from jaxgen.physcene.evaluation.articulated import articulated_score
+from jaxgen.physcene.furniture.shapes.codes import design_code
+from jaxgen.physcene.model.stock import needs_of
+from jaxgen.physcene.paper.energies import paper_energy
+from jaxgen.physcene.pipeline.retrieval import Retriever, margins_of
+from jaxgen.physcene.pipeline.review import refitted
+from jaxgen.physcene.pipeline.seats import seated
+from jaxgen.physcene.refine.projection import project
 from tests.physcene.support import built, need_mujoco
 from tests.support import arrays_of, rectangle, scene_of
 

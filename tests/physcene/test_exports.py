@@ -10,8 +10,8 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from jaxgen import InputError, physcene
-from jaxgen.physcene.names import is_seat
-from jaxgen.physcene.walls import walls_of
+from jaxgen.physcene.furniture.names import is_seat
+from jaxgen.physcene.pipeline.scenes.walls import walls_of
 from tests.physcene.support import built, need_mujoco
 from tests.physcene.test_furnishing import UNUSUAL
 from tests.support import ROOM, moved_plan, rectangle, scene_of

@@ -8,7 +8,7 @@ import pytest
 
 from jaxgen import InputError
 from jaxgen.physcene import check_scene, furnish, parse_plan
-from jaxgen.physcene.metrics import score
+from jaxgen.physcene.evaluation.metrics import score
 from tests.support import L_SHAPE, ROOM, ROOT, U_SHAPE, moved_plan, rectangle, run_python
 
 PLAN = parse_plan(ROOM)

@@ -4,8 +4,8 @@ import pytest
 import shapely
 
 from jaxgen import InputError, physcene
-from jaxgen.physcene.house import House
-from jaxgen.physcene.walls import walls_of
+from jaxgen.physcene.pipeline.scenes.house import House
+from jaxgen.physcene.pipeline.scenes.walls import walls_of
 from tests.physcene.support import built, need_mujoco
 from tests.support import ROOT, rectangle
 

@@ -6,8 +6,8 @@ import pytest
 
 from jaxgen import InputError
 from jaxgen.data.distances import classifier_accuracy, kernel_distance
-from jaxgen.physcene.image_scores import image_scorer, top_down
-from jaxgen.physcene.resnet import load_resnet, pooled_features
+from jaxgen.physcene.evaluation.image_scores import image_scorer, top_down
+from jaxgen.physcene.evaluation.resnet import load_resnet, pooled_features
 from tests.support import ROOM, missing, moved_plan, scene_of, thing
 
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from jaxgen.physcene import check_scene
-from jaxgen.physcene.arrangement import covers_window
-from jaxgen.physcene.energies import reach_energy
-from jaxgen.physcene.intrusion import intrusions
-from jaxgen.physcene.projection import separate
-from jaxgen.physcene.stock import needs_of
+from jaxgen.physcene.model.stock import needs_of
+from jaxgen.physcene.paper.energies import reach_energy
+from jaxgen.physcene.pipeline.scenes.arrangement import covers_window
+from jaxgen.physcene.refine.intrusion import intrusions
+from jaxgen.physcene.refine.projection import separate
 from tests.support import arrays_of, scene_of, thing
 
 

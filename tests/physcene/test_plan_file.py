@@ -6,7 +6,7 @@ import pytest
 
 from jaxgen import InputError
 from jaxgen.physcene import encode_plan, parse_plan, read_plan, read_plans
-from jaxgen.physcene.plan_file import plan_document
+from jaxgen.physcene.plans.plan_file import plan_document
 from tests.support import L_SHAPE, ROOM, moved_plan
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from jaxgen.physcene import check_scene, decode_layout
-from jaxgen.physcene.arrangement import at_table, backs_to_wall
-from jaxgen.physcene.projection import project
-from jaxgen.physcene.review import drop_offenders, review
-from jaxgen.physcene.scene import Sampling
+from jaxgen.physcene.pipeline.review import drop_offenders, review
+from jaxgen.physcene.pipeline.scenes.arrangement import at_table, backs_to_wall
+from jaxgen.physcene.pipeline.scenes.scene import Sampling
+from jaxgen.physcene.refine.projection import project
 from tests.support import L_SHAPE, arrays_of, scene_of, thing
 
 TABLE = thing("dining_table_0", 3, 2)

@@ -4,9 +4,9 @@ import pytest
 
 from benchmarks.physcene_drawn_plans import drawn_plans
 from jaxgen.physcene import check_mjcf, furnish, write_mjcf
-from jaxgen.physcene.articulated import articulated_score
-from jaxgen.physcene.evaluate import evaluate
-from jaxgen.physcene.metrics import score
+from jaxgen.physcene.evaluation.articulated import articulated_score
+from jaxgen.physcene.evaluation.evaluate import evaluate
+from jaxgen.physcene.evaluation.metrics import score
 from tests.physcene.support import need_mujoco
 
 

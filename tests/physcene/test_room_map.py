@@ -2,7 +2,7 @@ import jax
 import numpy as np
 
 from jaxgen.parallel import data_mesh
-from jaxgen.physcene.room_map import RoomMap
+from jaxgen.physcene.pipeline.room_map import RoomMap
 
 
 def test_any_count_shares_one_trace_and_padding_is_not_run():

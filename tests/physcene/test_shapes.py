@@ -12,13 +12,13 @@ from jaxgen.io.documents import parse
 from jaxgen.physcene import Model, furnish, parse_plan
 from jaxgen.physcene.config import Config as LayoutConfig
 from jaxgen.physcene.config import DataConfig
-from jaxgen.physcene.furniture.built_in import furniture_designs
-from jaxgen.physcene.retrieval import Retriever
-from jaxgen.physcene.shapes.codes import design_code, encoded, shipped_codes
-from jaxgen.physcene.shapes.config import Config
-from jaxgen.physcene.shapes.model import chamfer
-from jaxgen.physcene.shapes.store import load_shapes
-from jaxgen.physcene.shapes.train import train
+from jaxgen.physcene.furniture.designs.built_in import furniture_designs
+from jaxgen.physcene.furniture.shapes.codes import design_code, encoded, shipped_codes
+from jaxgen.physcene.furniture.shapes.config import Config
+from jaxgen.physcene.furniture.shapes.model import chamfer
+from jaxgen.physcene.furniture.shapes.store import load_shapes
+from jaxgen.physcene.furniture.shapes.train import train
+from jaxgen.physcene.pipeline.retrieval import Retriever
 from jaxgen.training import Task
 from jaxgen.training.warm_start import warm_started
 from tests.support import ROOM, thing

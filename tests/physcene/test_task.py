@@ -14,8 +14,8 @@ from jaxgen.io.documents import parse
 from jaxgen.physcene import decode_layout, furnish, parse_plan
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.datasets.examples import Examples
-from jaxgen.physcene.energies import paper_energy
-from jaxgen.physcene.model import Model
+from jaxgen.physcene.model.trained import Model
+from jaxgen.physcene.paper.energies import paper_energy
 from jaxgen.physcene.task import Example, guided_target, make_task, reflected
 from tests.support import L_SHAPE, ROOM, arrays_of, moved_plan, scene_of, thing
 

@@ -14,8 +14,8 @@ from jaxgen.io.documents import naming, read_json
 from jaxgen.io.listing import files_under
 from jaxgen.io.npz import read_npz
 from jaxgen.physcene.datasets.front_rooms import Box, Collection, room_type, scene_of
-from jaxgen.physcene.names import snake_case
-from jaxgen.physcene.scene import Scene
+from jaxgen.physcene.furniture.names import snake_case
+from jaxgen.physcene.pipeline.scenes.scene import Scene
 
 SOURCE = "3D-FRONT (ATISS)"
 BOXES, STATISTICS = "boxes.npz", "dataset_stats.txt"

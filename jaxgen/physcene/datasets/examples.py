@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jaxgen.physcene.catalogue import Catalogue
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.datasets.remodel import remodel
-from jaxgen.physcene.floors import floor_arrays, frame_of, layout_arrays
-from jaxgen.physcene.scene import Scene
+from jaxgen.physcene.model.catalogue import Catalogue
+from jaxgen.physcene.pipeline.floors import floor_arrays, frame_of, layout_arrays
+from jaxgen.physcene.pipeline.scenes.scene import Scene
 from jaxgen.physcene.task import Example
 
 

@@ -21,8 +21,8 @@ from jaxgen.physcene.datasets.front_rooms import (
     scene_of,
 )
 from jaxgen.physcene.datasets.future import MESH, Models
-from jaxgen.physcene.plan_formats.openings import Mark, long_axis
-from jaxgen.physcene.scene import ON_FLOOR, Scene
+from jaxgen.physcene.pipeline.scenes.scene import ON_FLOOR, Scene
+from jaxgen.physcene.plans.recognition.openings import Mark, long_axis
 
 SOURCE = "3D-FRONT"
 MODEL_INFO = "model_info.json"

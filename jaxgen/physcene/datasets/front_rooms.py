@@ -15,10 +15,10 @@ import shapely
 
 from jaxgen.errors import InputError, Notify, require
 from jaxgen.mesh.parts import Z_UP_FROM_Y_UP
-from jaxgen.physcene.plan_file import MAX_SPAN
-from jaxgen.physcene.plan_formats.openings import Mark, openings_in
-from jaxgen.physcene.plan_formats.rooms import plan_of
-from jaxgen.physcene.scene import ON_FLOOR, Scene, SceneObject, numbered
+from jaxgen.physcene.pipeline.scenes.scene import ON_FLOOR, Scene, SceneObject, numbered
+from jaxgen.physcene.plans.plan_file import MAX_SPAN
+from jaxgen.physcene.plans.recognition.openings import Mark, openings_in
+from jaxgen.physcene.plans.recognition.rooms import plan_of
 
 SIZES = (0.001, 8.0)
 """Metres along any side of an object. Some meshes are modelled in centimetres."""

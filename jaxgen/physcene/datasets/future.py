@@ -9,7 +9,7 @@ import numpy as np
 from jaxgen.errors import InputError
 from jaxgen.io.documents import naming, read_json
 from jaxgen.mesh.formats.files import Files
-from jaxgen.physcene.names import snake_case
+from jaxgen.physcene.furniture.names import snake_case
 
 MESH = "raw_model.obj"
 

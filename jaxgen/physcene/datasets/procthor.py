@@ -18,9 +18,9 @@ import shapely
 
 from jaxgen.errors import InputError, require
 from jaxgen.io.documents import naming, read_json
-from jaxgen.physcene.names import snake_case
-from jaxgen.physcene.plan_file import parse_plan
-from jaxgen.physcene.scene import ON_FLOOR, Scene, SceneObject, numbered
+from jaxgen.physcene.furniture.names import snake_case
+from jaxgen.physcene.pipeline.scenes.scene import ON_FLOOR, Scene, SceneObject, numbered
+from jaxgen.physcene.plans.plan_file import parse_plan
 
 SOURCE = "ProcTHOR"
 DATABASE = "asset-database.json"

@@ -11,11 +11,11 @@ import numpy as np
 import shapely
 
 from jaxgen.errors import InputError
-from jaxgen.physcene.arrangement import at_table, backs_to_wall
-from jaxgen.physcene.check import check_scene
-from jaxgen.physcene.names import is_table
-from jaxgen.physcene.plan import Opening, Plan, inward_normals
-from jaxgen.physcene.scene import Scene, box_arrays
+from jaxgen.physcene.furniture.names import is_table
+from jaxgen.physcene.pipeline.scenes.arrangement import at_table, backs_to_wall
+from jaxgen.physcene.pipeline.scenes.check import check_scene
+from jaxgen.physcene.pipeline.scenes.scene import Scene, box_arrays
+from jaxgen.physcene.plans.plan import Opening, Plan, inward_normals
 
 _RESIZE = (-1.2, 0.7)  # Metres. Shrinking fails more often, and drawn rooms are smaller.
 _SLANT = 0.5  # Radians, either way.

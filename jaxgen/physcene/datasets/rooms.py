@@ -13,8 +13,8 @@ import tensorflow_datasets as tfds
 from jaxgen.data import folders
 from jaxgen.errors import Notify
 from jaxgen.physcene.datasets import sources
-from jaxgen.physcene.plan import Opening, Plan
-from jaxgen.physcene.scene import Scene, SceneObject, numbered
+from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject, numbered
+from jaxgen.physcene.plans.plan import Opening, Plan
 
 FORMAT = "jaxgen.rooms/1"
 SPLITS = ("train", "validation", "test")

@@ -8,7 +8,7 @@ from jaxgen.errors import Notify, require
 from jaxgen.io.documents import suggestion
 from jaxgen.io.listing import files_under
 from jaxgen.physcene.datasets import atiss, front, procthor
-from jaxgen.physcene.scene import Scene
+from jaxgen.physcene.pipeline.scenes.scene import Scene
 
 Houses = dict[str, list[Scene]]
 

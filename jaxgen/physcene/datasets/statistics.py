@@ -6,11 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from jaxgen.physcene.arrangement import WALL_DISTANCE, at_table, front_is_clear, wall_gaps
-from jaxgen.physcene.catalogue import Catalogue, Category
-from jaxgen.physcene.names import is_seat, is_table
-from jaxgen.physcene.plan import inward_normals
-from jaxgen.physcene.scene import Scene, box_arrays
+from jaxgen.physcene.furniture.names import is_seat, is_table
+from jaxgen.physcene.model.catalogue import Catalogue, Category
+from jaxgen.physcene.pipeline.scenes.arrangement import (
+    WALL_DISTANCE,
+    at_table,
+    front_is_clear,
+    wall_gaps,
+)
+from jaxgen.physcene.pipeline.scenes.scene import Scene, box_arrays
+from jaxgen.physcene.plans.plan import inward_normals
 
 _LEAST_DEVIATION = 0.05  # Some categories have a single size, and all on the floor one height.
 _SQUARE = np.radians(2)

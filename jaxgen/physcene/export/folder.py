@@ -14,10 +14,10 @@ from jaxgen.physcene.export.mjcf import write_mjcf
 from jaxgen.physcene.export.picture import write_png
 from jaxgen.physcene.export.preview import write_preview
 from jaxgen.physcene.export.urdf import write_urdf
-from jaxgen.physcene.homes import Homes
-from jaxgen.physcene.house import HouseScene, rooms_of
-from jaxgen.physcene.scene import Scene
-from jaxgen.physcene.scene_file import read_scene, write_scene
+from jaxgen.physcene.pipeline.homes import Homes
+from jaxgen.physcene.pipeline.scenes.house import HouseScene, rooms_of
+from jaxgen.physcene.pipeline.scenes.scene import Scene
+from jaxgen.physcene.pipeline.scenes.scene_file import read_scene, write_scene
 
 WRITERS: dict[str, tuple[str, Callable[[Path, Scene | HouseScene], None]]] = {
     "png": (".png", write_png),

@@ -32,8 +32,8 @@ from jaxgen.physcene.export.stage import (
 )
 from jaxgen.physcene.furniture.meshing import triangles_of
 from jaxgen.physcene.furniture.piece import Finish, Joint, Shape
-from jaxgen.physcene.house import HouseScene
-from jaxgen.physcene.scene import Scene, SceneObject
+from jaxgen.physcene.pipeline.scenes.house import HouseScene
+from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
 
 _Y_UP = Z_UP_FROM_Y_UP  # On the right of a row vector, it undoes itself.
 _TIMES, _SHARES = np.array([0.0, 0.75, 1.5, 2.5, 3.25, 4.0]), np.array([0, 0.5, 1, 1, 0.5, 0])

@@ -21,8 +21,8 @@ from jaxgen.physcene.export.stage import (
 )
 from jaxgen.physcene.furniture.meshing import inertia_of
 from jaxgen.physcene.furniture.piece import UNTURNED, Link, Shape, Vector
-from jaxgen.physcene.house import HouseScene
-from jaxgen.physcene.scene import Scene, SceneObject
+from jaxgen.physcene.pipeline.scenes.house import HouseScene
+from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
 
 _Assets = dict[tuple[Mesh, Vector], str]
 

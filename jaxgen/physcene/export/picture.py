@@ -15,11 +15,11 @@ from PIL import Image, ImageDraw, ImageFont
 
 from jaxgen.errors import require
 from jaxgen.io import atomic
-from jaxgen.physcene.footprints import Footprints, door_zones
-from jaxgen.physcene.house import HouseScene, rooms_of
-from jaxgen.physcene.names import is_seat
-from jaxgen.physcene.plan import Plan, inward_normals
-from jaxgen.physcene.scene import Scene
+from jaxgen.physcene.furniture.names import is_seat
+from jaxgen.physcene.pipeline.scenes.footprints import Footprints, door_zones
+from jaxgen.physcene.pipeline.scenes.house import HouseScene, rooms_of
+from jaxgen.physcene.pipeline.scenes.scene import Scene
+from jaxgen.physcene.plans.plan import Plan, inward_normals
 
 MAX_PANELS = 64
 

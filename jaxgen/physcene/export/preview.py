@@ -14,11 +14,11 @@ from jaxgen.mesh.parts import unit
 from jaxgen.mesh.render import Camera, Triangles, face_normals, rasterise
 from jaxgen.physcene.export.glb import floor_triangles
 from jaxgen.physcene.export.stage import FLOOR, Stage, channels, stage_of, wall_shape
-from jaxgen.physcene.floors import frame_of
 from jaxgen.physcene.furniture.meshing import triangles_of, visible
 from jaxgen.physcene.furniture.piece import Finish
-from jaxgen.physcene.house import HouseScene, rooms_of
-from jaxgen.physcene.scene import Scene
+from jaxgen.physcene.pipeline.floors import frame_of
+from jaxgen.physcene.pipeline.scenes.house import HouseScene, rooms_of
+from jaxgen.physcene.pipeline.scenes.scene import Scene
 
 _OVERSAMPLE, _ELEVATION, _AJAR = 1.5, 0.68, 0.65
 _CUT, _HIDDEN = 0.2, 2.5  # Metres: a cut wall's height, and how far behind it a whole one hides.

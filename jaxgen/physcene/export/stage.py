@@ -8,14 +8,14 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from jaxgen.errors import require
-from jaxgen.physcene.check import robot_floor
-from jaxgen.physcene.furniture.built_in import PLAIN
+from jaxgen.physcene.furniture.designs.built_in import PLAIN
 from jaxgen.physcene.furniture.piece import Finish, Link, Shape, vector
-from jaxgen.physcene.house import HouseScene, doorways, rooms_of
-from jaxgen.physcene.plan import inward_normals
-from jaxgen.physcene.retrieval import Retriever
-from jaxgen.physcene.scene import Scene, SceneObject
-from jaxgen.physcene.walls import HEIGHT, Wall, walls_of
+from jaxgen.physcene.pipeline.retrieval import Retriever
+from jaxgen.physcene.pipeline.scenes.check import robot_floor
+from jaxgen.physcene.pipeline.scenes.house import HouseScene, doorways, rooms_of
+from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
+from jaxgen.physcene.pipeline.scenes.walls import HEIGHT, Wall, walls_of
+from jaxgen.physcene.plans.plan import inward_normals
 
 WORLD, START = "world", "robot_start"
 FLOOR, PLASTER, PANE = Finish("#d8c3a0", 0), Finish("#eeeae1", 0), Finish("#bfe0f0", 0)

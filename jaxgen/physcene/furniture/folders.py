@@ -13,8 +13,8 @@ from jaxgen.io.documents import naming, parse, read_json, require_format
 from jaxgen.io.listing import files_under
 from jaxgen.physcene.furniture.imported import read_piece
 from jaxgen.physcene.furniture.library import Library, kin_of
+from jaxgen.physcene.furniture.names import is_seat, is_table, snake_case
 from jaxgen.physcene.furniture.piece import Design, Piece, Vector, stretched
-from jaxgen.physcene.names import is_seat, is_table, snake_case
 
 FORMAT = "jaxgen.library/1"
 INDEX = "library.json"

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 
 from jaxgen.errors import InputError
-from jaxgen.physcene.furniture.built_in import PLAIN, furniture_designs, small_designs
+from jaxgen.physcene.furniture.designs.built_in import PLAIN, furniture_designs, small_designs
 from jaxgen.physcene.furniture.piece import Design
 
 _KIN = {

@@ -5,7 +5,7 @@ from PIL import Image
 
 from jaxgen import InputError
 from jaxgen.physcene import parse_plan, read_plan, read_plans
-from jaxgen.physcene.footprints import strips
+from jaxgen.physcene.pipeline.scenes.footprints import strips
 from tests.drawings import FLAT, assert_same, moved, walls_of
 from tests.support import L_SHAPE, ROOM, U_SHAPE, moved_plan
 

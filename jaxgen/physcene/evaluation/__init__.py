@@ -1,0 +1,1 @@
+"""Scores of rooms, and checks in a simulator."""

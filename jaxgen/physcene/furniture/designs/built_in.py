@@ -1,0 +1,443 @@
+"""The built-in designs: each category's usual size in metres, and its styles."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from jaxgen.physcene.furniture.designs import kit as k
+from jaxgen.physcene.furniture.designs import seating, storage, tables, things
+from jaxgen.physcene.furniture.designs.carcass import Look
+from jaxgen.physcene.furniture.piece import Design, Piece, Vector
+
+_ANY = math.inf
+_OAK, _WALNUT = Look(k.OAK, k.OAK, k.IRON, knobs=True), Look(k.WALNUT, k.WALNUT, k.BRASS)
+_WHITE, _BIRCH = Look(k.PAINT, k.PAINT, k.IRON), Look(k.BIRCH, k.PAINT, k.IRON, knobs=True)
+_SAGE, _NAVY = Look(k.SAGE, k.SAGE, k.BRASS), Look(k.NAVY, k.NAVY, k.BRASS)
+_PLASTIC, _RUBBER = k.BLACK._replace(density=25), k.RED._replace(density=250)
+_ORANGE, _TIN = k.Finish("#d9772f", 80), k.STEEL._replace(density=500)
+
+_Style = tuple[Callable[[Vector], Piece], dict[str, Any]]
+
+
+@dataclasses.dataclass(frozen=True)
+class _Recipe:
+    """A value and no closure, so that scenes can be sent to other processes."""
+
+    builder: Callable[..., None]
+    arguments: tuple[Any, ...]
+
+    def __call__(self, size: Vector) -> Piece:
+        kit = k.Kit(size)
+        self.builder(kit, *self.arguments)
+        return kit.piece()
+
+
+def _style(builder: Callable[..., None], *arguments: Any, **traits: Any) -> _Style:
+    return _Recipe(
+        builder, tuple(tuple(a) if isinstance(a, list) else a for a in arguments)
+    ), traits
+
+
+def _lathed(*profile: tuple[float, float, float, k.Finish]) -> _Style:
+    return _style(things.lathed, profile)
+
+
+def _designs(
+    category: str, size: Vector, *, free: bool = False, **styles: _Style
+) -> Iterator[Design]:
+    for name, (make, traits) in styles.items():
+        fields: dict[str, Any] = {"size": size, "free": free} | traits
+        yield Design(f"{category}/{name}", category, make=make, **fields)
+
+
+def _seats() -> Iterator[Design]:
+    low: dict[str, Any] = {"high": (_ANY, _ANY, 1.5)}
+    yield from _designs(
+        "bed",
+        (2.1, 1.4, 0.9),
+        platform=_style(seating.bed, k.OAK, k.TEAL, "platform", size=(2.1, 1.4, 0.6), **low),
+        padded=_style(seating.bed, k.WALNUT, k.SLATE, "padded", **low),
+        panel=_style(seating.bed, k.WALNUT, k.RUST, "panel", **low),
+        four_poster=_style(
+            seating.bed, k.WALNUT, k.MUSTARD, "poster", size=(2.2, 1.7, 2.1), low=(0, 0, 1.5)
+        ),
+        bunk=_style(
+            seating.bunk_bed,
+            k.BIRCH,
+            k.TEAL,
+            size=(2.0, 1.0, 1.7),
+            low=(0, 0, 1.4),
+            high=(_ANY, 1.5, _ANY),
+        ),
+    )
+    shallow: dict[str, Any] = {"high": (1.3, _ANY, _ANY)}
+    yield from _designs(
+        "sofa",
+        (0.92, 2.1, 0.9),
+        block=_style(seating.sofa, k.SLATE, 0.22, 0.04, **shallow),
+        raised=_style(seating.sofa, k.TEAL, 0.1, 0.2, **shallow),
+        armless=_style(seating.sofa, k.RUST, 0.0, 0.1, **shallow),
+        chaise=_style(
+            seating.sofa,
+            k.SLATE,
+            0.18,
+            0.06,
+            True,
+            size=(1.6, 2.5, 0.9),
+            low=(1.25, 0, 0),
+            handed=True,
+        ),
+    )
+    yield from _designs(
+        "arm_chair", (0.85, 0.9, 0.86), free=True,
+        club=_style(seating.sofa, k.RUST, 0.18, 0.04),
+        slipper=_style(seating.sofa, k.MUSTARD, 0.0, 0.18),
+        frame=_style(seating.frame_chair, k.OAK, k.TEAL),
+    )  # fmt: skip
+    yield from _designs(
+        "chair", (0.52, 0.48, 0.9), free=True,
+        ladder=_style(seating.chair, k.OAK, k.OAK, "slats"),
+        spindle=_style(seating.chair, k.PAINT, k.BIRCH, "spindles"),
+        padded=_style(seating.chair, k.WALNUT, k.MUSTARD, "padded"),
+        swivel=_style(seating.swivel_chair, k.SLATE, size=(0.6, 0.6, 0.95), low=(0, 0.53, 0)),
+    )  # fmt: skip
+    yield from _designs(
+        "stool", (0.35, 0.42, 0.6), free=True,
+        square=_style(seating.stool, k.OAK, k.RUST._replace(density=200)),
+        step=_style(seating.stool, k.PAINT, k.BIRCH, True),
+        bar=_style(seating.bar_stool, k.IRON, k.MUSTARD),
+    )  # fmt: skip
+    yield from _designs(
+        "ottoman", (0.6, 0.8, 0.44),
+        pouf=_style(seating.ottoman, k.MUSTARD, 0.06, free=True),
+        bench=_style(seating.ottoman, k.TEAL, 0.6, free=True),
+        trunk=_style(storage.chest, k.WALNUT, k.RUST._replace(density=300)),
+    )  # fmt: skip
+    yield from _designs(
+        "dog_bed", (0.85, 0.9, 0.18), free=True,
+        round=_style(seating.dog_bed, k.RUST, "round"),
+        bolster=_style(seating.dog_bed, k.SLATE, "bolster"),
+        cot=_style(seating.dog_bed, k.TEAL, "cot"),
+    )  # fmt: skip
+
+
+def _tables() -> Iterator[Design]:
+    yield from _designs(
+        "dining_table",
+        (0.9, 1.55, 0.75),
+        farmhouse=_style(tables.legged_table, k.OAK, k.PAINT, 0.07, knee_room=True),
+        trestle=_style(tables.trestle_table, k.WALNUT, knee_room=True),
+        pedestal=_style(
+            tables.pedestal_table, k.BIRCH, k.IRON, size=(1.0, 1.2, 0.75), knee_room=True
+        ),
+    )
+    yield from _designs(
+        "desk",
+        (0.63, 1.3, 0.76),
+        writing=_style(
+            tables.desk, Look(k.IRON, k.OAK), False, high=(_ANY, _ANY, 1.05), knee_room=True
+        ),
+        pedestal=_style(
+            tables.desk,
+            _WALNUT,
+            True,
+            low=(0, 1.2, 0),
+            high=(_ANY, _ANY, 1.05),
+            knee_room=True,
+            handed=True,
+        ),
+        hutch=_style(
+            tables.desk,
+            Look(k.PAINT, k.BIRCH),
+            False,
+            size=(0.63, 1.4, 1.6),
+            low=(0, 0, 1.02),
+            knee_room=True,
+        ),
+    )
+    yield from _designs(
+        "coffee_table", (0.65, 1.0, 0.36),
+        shelf=_style(tables.legged_table, k.OAK, k.IRON, 0.03, True),
+        trestle=_style(tables.trestle_table, k.WALNUT),
+        oval=_style(tables.pedestal_table, k.PAINT, k.BRASS),
+    )  # fmt: skip
+    yield from _designs(
+        "side_table", (0.42, 0.52, 0.6),
+        shelf=_style(tables.legged_table, k.OAK, k.OAK, 0.035, True),
+        round=_style(tables.pedestal_table, k.WALNUT, k.BRASS, size=(0.45, 0.45, 0.6)),
+        nightstand=_style(storage.cabinet, ["DO"], _BIRCH, 0.7, 0.16, low=(0.3, 0.33, 0.45)),
+        drawers=_style(storage.cabinet, ["DD"], _WALNUT, 0.7, low=(0.3, 0.33, 0)),
+    )  # fmt: skip
+
+
+def _storage() -> Iterator[Design]:
+    yield from _designs(
+        "dresser", (0.5, 1.2, 0.95),
+        drawers=_style(storage.cabinet, ["DDD"], _OAK, 0.75),
+        raised=_style(storage.cabinet, ["DD"], _WALNUT, 0.75, 0.25),
+        sideboard=_style(storage.cabinet, ["DP"], _SAGE, 0.8, 0.1),
+    )  # fmt: skip
+    yield from _designs(
+        "tv_stand", (0.5, 1.25, 0.6),
+        media=_style(storage.cabinet, ["OD"], _WHITE, 0.65),
+        console=_style(storage.cabinet, ["R", "OO", "L"], _WALNUT, 0.42, 0.16),
+        lowboard=_style(storage.cabinet, ["P"], _BIRCH, 0.8),
+    )  # fmt: skip
+    yield from _designs(
+        "wardrobe", (0.6, 1.4, 2.1),
+        doors=_style(storage.cabinet, ["P"], _WHITE, 0.9),
+        armoire=_style(storage.cabinet, ["PD"], _WALNUT, 0.9, 0.12),
+        combination=_style(storage.cabinet, ["R", "OODDD", "L"], _OAK, 0.48),
+    )  # fmt: skip
+    yield from _designs(
+        "shelving_unit", (0.3, 0.85, 1.4),
+        bookcase=_style(storage.bookcase, _OAK, 0.9),
+        cubes=_style(storage.bookcase, _WHITE, 0.36),
+        rack=_style(storage.rack, k.BIRCH, k.IRON),
+        hutch=_style(storage.bookcase, _SAGE, 0.9, True, size=(0.4, 0.9, 1.9), low=(0.28, 0, 1.3)),
+    )  # fmt: skip
+    straight: dict[str, Any] = {"high": (1.1, _ANY, _ANY)}
+    deep: dict[str, Any] = {"size": (1.9, 2.4, 0.94), "low": (1.1, 1.1, 0), "handed": True}
+    yield from _designs(
+        "counter_top",
+        (0.62, 1.8, 0.94),
+        galley=_style(storage.counter, ["DR", "DV", "P", "DDD"], _SAGE, k.STONE, **straight),
+        drawers=_style(storage.counter, ["DDD", "P", "DD"], _WHITE, k.OAK, **straight),
+        corner=_style(storage.corner_counter, _NAVY, k.STONE, **deep),
+        horseshoe=_style(
+            storage.corner_counter, _SAGE, k.OAK, (1, -1), size=(2.0, 2.8, 0.94), low=(1.1, 2.4, 0)
+        ),
+    )
+    yield from _designs(
+        "fridge",
+        (0.74, 0.95, 1.85),
+        side_by_side=_style(storage.fridge, ["R", "L"], k.STEEL),
+        french=_style(storage.fridge, ["PD"], k.ENAMEL),
+        top_freezer=_style(
+            storage.fridge,
+            ["lL"],
+            k.ENAMEL,
+            size=(0.7, 0.75, 1.7),
+            high=(_ANY, 0.86, _ANY),
+            handed=True,
+        ),
+    )
+    yield from _designs(
+        "sink", (0.6, 0.75, 1.0),
+        vanity=_style(storage.vanity, "P", _NAVY),
+        drawers=_style(storage.vanity, "DD", _OAK),
+        pedestal=_style(storage.pedestal_sink),
+    )  # fmt: skip
+    yield from _designs(
+        "toilet", (0.8, 0.5, 0.9),
+        close_coupled=_style(storage.toilet, False, k.CHINA),
+        wall_hung=_style(storage.toilet, True, k.CHINA),
+    )  # fmt: skip
+    yield from _designs(
+        "washing_machine", (0.68, 0.68, 1.0),
+        front_loader=_style(storage.front_loader, k.ENAMEL),
+        raised=_style(storage.front_loader, k.STEEL, True),
+        top_loader=_style(storage.top_loader, k.ENAMEL),
+    )  # fmt: skip
+    yield from _designs(
+        "clothes_dryer", (0.68, 0.68, 1.0),
+        porthole=_style(storage.front_loader, k.STEEL),
+        raised=_style(storage.front_loader, k.ENAMEL, True),
+        square_door=_style(storage.laundry_centre),
+    )  # fmt: skip
+    yield from _designs(
+        "safe", (0.43, 0.4, 0.4),
+        door=_style(storage.safe, "L", k.IRON),
+        deposit=_style(storage.safe, "DL", k.NAVY),
+        strongbox=_style(storage.chest, k.IRON._replace(density=4000), k.STEEL),
+    )  # fmt: skip
+    yield from _designs(
+        "laundry_hamper", (0.4, 0.5, 0.68),
+        lidded=_style(storage.chest, k.WICKER, k.WICKER),
+        round=_style(things.vessel, k.WICKER, free=True),
+        slatted=_style(things.crate, k.PAINT, 5, free=True),
+    )  # fmt: skip
+    yield from _designs(
+        "garbage_can", (0.36, 0.42, 0.55),
+        lidded=_style(storage.chest, _TIN, k.BLACK),
+        round=_style(things.vessel, _TIN._replace(density=200), free=True),
+        open=_style(things.crate, k.BLUE._replace(density=300), free=True),
+    )  # fmt: skip
+    yield from _designs(
+        "cart", (0.5, 0.7, 1.1),
+        utility=_style(storage.rack, _TIN, k.STEEL, 3, True),
+        bar=_style(storage.rack, k.WALNUT, k.BRASS, 2, True),
+        baker=_style(storage.rack, k.BIRCH, k.IRON, 5, True),
+    )  # fmt: skip
+
+
+def _clutter() -> Iterator[Design]:
+    yield from _designs(
+        "floor_lamp", (0.45, 0.45, 1.7), free=True,
+        drum=_style(things.lamp, k.IRON, 0.17, 1, 1),
+        cone=_style(things.lamp, k.BRASS, 0.25, 1, 0.45),
+        uplighter=_style(things.lamp, k.STEEL, 0.07, 0.25, 1),
+    )  # fmt: skip
+    yield from _designs(
+        "ceiling_lamp", (0.45, 0.45, 0.5),
+        cone=_lathed((0.45, 1, 0.2, k.SHADE), (0.95, 0.03, 0.03, k.IRON), (1, 0.25, 0.25, k.IRON)),
+        drum=_lathed((0.8, 1, 1, k.SHADE), (1, 0.3, 0.3, k.BRASS)),
+    )  # fmt: skip
+    yield from _designs(
+        "house_plant", (0.42, 0.42, 0.95), free=True,
+        bush=_style(things.plant, k.CLAY, "bush"),
+        tree=_style(things.plant, k.CHINA, "tree"),
+        cactus=_style(things.plant, k.CLAY, "cactus"),
+    )  # fmt: skip
+    yield from _designs(
+        "box",
+        (0.4, 0.4, 0.26),
+        free=True,
+        carton=_style(things.crate, k.CARD),
+        taped=_style(
+            things.block, k.CARD._replace(density=40), False, k.WICKER._replace(density=20)
+        ),
+        crate=_style(things.crate, k.BIRCH, 3),
+    )
+    yield from _designs(
+        "garbage_bag", (0.5, 0.5, 0.56), free=True,
+        round=_style(things.sack, _PLASTIC, 1),
+        lumpy=_style(things.sack, k.Finish("#3f5a48", 15), 3),
+    )  # fmt: skip
+    urn, stone = k.CLAY._replace(density=150), k.STONE._replace(density=400)
+    yield from _designs(
+        "room_decor", (0.35, 0.32, 1.35), free=True,
+        urn=_lathed((0.45, 0.6, 1, urn), (0.85, 1, 0.35, urn), (1, 0.35, 0.6, urn)),
+        column=_lathed((0.08, 1, 1, stone), (0.92, 0.65, 0.55, stone), (1, 0.6, 1, stone)),
+    )  # fmt: skip
+    yield from _designs(
+        "vacuum_cleaner", (0.31, 0.36, 1.0), free=True,
+        upright=_style(things.vacuum, k.RED, False),
+        canister=_style(things.vacuum, k.BLUE, True),
+    )  # fmt: skip
+    yield from _designs(
+        "boots", (0.26, 0.26, 0.45), free=True,
+        wellington=_style(things.boots, k.Finish("#4c6b48", 120), 0.6),
+        riding=_style(things.boots, k.Finish("#5e3d29", 150), 0.4),
+    )  # fmt: skip
+    yield from _designs(
+        "basket_ball", (0.24, 0.24, 0.24), free=True,
+        seamed=_style(things.globe, _ORANGE, k.BLACK),
+        plain=_style(things.globe, k.RUST),
+    )  # fmt: skip
+    yield from _designs(
+        "plunger", (0.15, 0.15, 0.54), free=True,
+        cup=_lathed((0.15, 1, 0.35, _RUBBER), (1, 0.15, 0.15, k.BIRCH)),
+        bellows=_lathed((0.12, 0.8, 1, _RUBBER), (0.35, 1, 0.4, _RUBBER), (1, 0.17, 0.17, k.BLACK)),
+    )  # fmt: skip
+    yield from _designs(
+        "baseball_bat",
+        (0.06, 0.06, 0.8),
+        free=True,
+        wood=_lathed(
+            (0.3, 1, 1, k.BIRCH),
+            (0.7, 1, 0.45, k.BIRCH),
+            (0.98, 0.45, 0.45, k.BIRCH),
+            (1, 0.75, 0.75, k.BIRCH),
+        ),
+        alloy=_lathed(
+            (0.45, 1, 1, _TIN),
+            (0.6, 1, 0.4, _TIN),
+            (0.98, 0.4, 0.4, k.BLACK),
+            (1, 0.7, 0.7, k.BLACK),
+        ),
+    )
+
+
+def _small() -> Iterator[Design]:
+    def bottle(finish: k.Finish, cap: k.Finish) -> _Style:
+        return _lathed((0.6, 1, 1, finish), (0.75, 1, 0.35, finish), (1, 0.35, 0.35, cap))
+
+    green, blue = k.Finish("#3d6b4a", 500), k.BLUE._replace(density=300)
+    vase = _lathed((0.5, 0.6, 1, blue), (0.85, 1, 0.45, blue), (1, 0.45, 0.6, blue))
+    kinds: dict[str, tuple[Vector, dict[str, _Style]]] = {
+        "cup": ((0.1, 0.1, 0.13), {"tumbler": _style(things.vessel, k.BLUE._replace(density=900))}),
+        "mug": (
+            (0.09, 0.12, 0.1),
+            {"handled": _style(things.vessel, k.RED._replace(density=1800), 0.9, True)},
+        ),
+        "bowl": (
+            (0.18, 0.18, 0.08),
+            {
+                "china": _style(things.vessel, k.CHINA, 0.5),
+                "wood": _style(things.vessel, k.OAK, 0.6),
+            },
+        ),
+        "pot": ((0.25, 0.28, 0.16), {"steel": _style(things.vessel, k.STEEL, 0.95, True)}),
+        "plate": ((0.24, 0.24, 0.02), {"china": _lathed((1, 0.65, 1, k.CHINA))}),
+        "book": (
+            (0.2, 0.15, 0.03),
+            {"red": _style(things.book, k.RED), "blue": _style(things.book, k.NAVY)},
+        ),
+        "vase": (
+            (0.14, 0.14, 0.25),
+            {"bellied": vase, "flared": _lathed((1, 0.7, 1, k.CLAY._replace(density=300)))},
+        ),
+        "bottle": ((0.09, 0.09, 0.26), {"glass": bottle(k.GLASS._replace(density=400), k.STEEL)}),
+        "wine_bottle": ((0.08, 0.08, 0.32), {"green": bottle(green, k.RED)}),
+        "soap_bottle": (
+            (0.08, 0.08, 0.22),
+            {"pump": bottle(k.TEAL._replace(density=300), k.PAINT)},
+        ),
+        "candle": (
+            (0.06, 0.06, 0.16),
+            {"pillar": _lathed((0.1, 1, 1, k.BRASS), (1, 0.6, 0.6, k.PAINT))},
+        ),
+        "toilet_paper": (
+            (0.1, 0.1, 0.11),
+            {"roll": _lathed((1, 1, 1, k.LINEN._replace(density=130)))},
+        ),
+        "apple": ((0.08, 0.08, 0.08), {"green": _style(things.globe, k.Finish("#8db543", 700))}),
+        "tomato": ((0.09, 0.09, 0.08), {"red": _style(things.globe, k.RED)}),
+        "bread": (
+            (0.26, 0.14, 0.12),
+            {"loaf": _style(things.block, k.CARD._replace(density=120), True)},
+        ),
+        "dish_sponge": ((0.12, 0.07, 0.03), {"yellow": _style(things.block, k.MUSTARD, True)}),
+        "pillow": (
+            (0.38, 0.38, 0.14),
+            {"square": _style(things.block, k.MUSTARD._replace(density=20), True)},
+        ),
+        "tissue_box": ((0.11, 0.2, 0.1), {"card": _style(things.block, k.TEAL, False, k.LINEN)}),
+        "toaster": (
+            (0.28, 0.18, 0.2),
+            {"steel": _style(things.block, k.STEEL._replace(density=130), True, k.BLACK)},
+        ),
+        "alarm_clock": (
+            (0.08, 0.16, 0.1),
+            {"digital": _style(things.block, k.RED._replace(density=150), True, k.BLACK)},
+        ),
+        "remote_control": (
+            (0.19, 0.045, 0.02),
+            {"black": _style(things.block, k.BLACK, False, k.STEEL)},
+        ),
+        "cell_phone": ((0.14, 0.07, 0.01), {"black": _style(things.block, k.IRON)}),
+        "laptop": ((0.25, 0.34, 0.24), {"open": _style(things.screen, True)}),
+        "television": ((0.2, 1.1, 0.72), {"flat": _style(things.screen, False)}),
+        "desk_lamp": ((0.22, 0.22, 0.42), {"cone": _style(things.lamp, k.BRASS, 0.4, 1, 0.55)}),
+    }
+    for category, (size, styles) in kinds.items():
+        yield from _designs(category, size, free=True, **styles)
+
+
+PLAIN = next(
+    _designs("plain", (0.5, 0.5, 0.5), box=_style(things.block, k.BIRCH._replace(density=100)))
+)
+"""What an object is built as when no library has its category."""
+
+
+@functools.cache
+def furniture_designs() -> tuple[Design, ...]:
+    return (*_seats(), *_tables(), *_storage(), *_clutter())
+
+
+@functools.cache
+def small_designs() -> tuple[Design, ...]:
+    return tuple(_small())

@@ -1,0 +1,1 @@
+"""The shape VAE, whose codes retrieve furniture."""

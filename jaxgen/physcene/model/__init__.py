@@ -1,0 +1,1 @@
+"""PhyScene's network, and rooms as the arrays that it works on."""

@@ -1,0 +1,155 @@
+"""Between plans and scenes, in float64 and their own coordinates, and the model's arrays."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+
+from jaxgen.geometry import Boxes, Segments
+from jaxgen.physcene.config import ModelConfig
+from jaxgen.physcene.model.catalogue import Catalogue
+from jaxgen.physcene.model.layout import Floor, Layout
+from jaxgen.physcene.pipeline.scenes.scene import SceneObject, box_arrays, numbered
+from jaxgen.physcene.plans.outline import edges_of
+from jaxgen.physcene.plans.plan import Plan
+
+SKETCH_SEGMENTS = 32
+SKETCH_TOLERANCE = 0.07
+"""Metres. The network doesn't see a jog in a wall that is smaller than this."""
+
+_SAME_DIRECTION = np.radians(1)
+_NO_EDGES = np.zeros((0, 2, 2))
+
+
+class Frame(NamedTuple):
+    """Where a floor's own frame lies in its plan. Float32 can't hold coordinates of kilometres."""
+
+    origin: np.ndarray = np.zeros(2)
+    angle: float = 0.0
+
+    @property
+    def rotation(self) -> np.ndarray:
+        cos, sin = np.cos(self.angle), np.sin(self.angle)
+        return np.array([[cos, -sin], [sin, cos]])
+
+    def to_floor(self, points: np.ndarray) -> np.ndarray:
+        return (points - self.origin) @ self.rotation
+
+    def to_plan(self, points: np.ndarray) -> np.ndarray:
+        return points @ self.rotation.T + self.origin
+
+
+def _lengths(edges: np.ndarray) -> np.ndarray:
+    return np.hypot(*(edges[:, 1] - edges[:, 0]).T)
+
+
+def frame_of(plan: Plan | None) -> Frame:
+    """The frame that is square to most of the walls' length, and centred on the room."""
+    if plan is None:
+        return Frame()
+    dx, dy = (plan.walls[:, 1] - plan.walls[:, 0]).T
+    angles = (np.arctan2(dy, dx) + np.pi / 4) % (np.pi / 2) - np.pi / 4
+    square = np.abs(np.sin(2 * (angles[:, None] - angles))) < 2 * _SAME_DIRECTION
+    lengths = _lengths(plan.walls)
+    turned = Frame(plan.walls[0, 0], float(angles[(square @ lengths + lengths / 1e3).argmax()]))
+    corners = turned.to_floor(plan.walls[:, 0])
+    return Frame(turned.to_plan((corners.min(axis=0) + corners.max(axis=0)) / 2), turned.angle)
+
+
+def _sketched_walls(plan: Plan, frame: Frame) -> np.ndarray:
+    polygon = shapely.transform(plan.polygon, lambda points: frame.to_floor(points).round(5))
+    return edges_of(shapely.orient_polygons(shapely.simplify(polygon, SKETCH_TOLERANCE)))
+
+
+def capacity_for(plans: Sequence[Plan | None]) -> int:
+    """The least power of two, from 16, that holds each plan. Plans of one capacity compile once."""
+    needs = [16]
+    for plan in filter(None, plans):
+        doors, windows = len(plan.doors), len(plan.windows)
+        needs += [len(plan.walls) + doors + windows, 4 * doors, 4 * windows]
+    return 1 << (max(needs) - 1).bit_length()
+
+
+def _padded(rows: np.ndarray, count: int, dtype: type = np.float32) -> Any:
+    padded: np.ndarray = np.zeros((count, *rows.shape[1:]), dtype)
+    padded[: len(rows)] = rows[:count]
+    return padded
+
+
+def _segments(edges: np.ndarray, count: int) -> Segments:
+    padded = _padded(edges, count)
+    return Segments(padded[:, 0], padded[:, 1], _padded(np.ones(len(edges)), count, bool))
+
+
+def _order(edges: np.ndarray) -> np.ndarray:
+    """Longest first, and in no way that depends on the order in the file."""
+    return np.lexsort((*edges.reshape(-1, 4).T, -_lengths(edges).round(3)))
+
+
+def floor_arrays(
+    catalogue: Catalogue, plan: Plan | None, room: str | None, segments: int, sketched: int
+) -> Floor:
+    """A floor with room for `segments` walls, and `sketched` segments for the network."""
+    frame, half_size = frame_of(plan), np.full(2, catalogue.half_size)
+    walls = sketch = doors = windows = _NO_EDGES
+    sills = np.zeros(0)
+    if plan is not None:
+        walls, doors, windows = (
+            frame.to_floor(edges).round(5) + 0.0
+            for edges in (plan.walls, plan.door_edges, plan.window_edges)
+        )
+        sketch, half_size = _sketched_walls(plan, frame), np.abs(walls).max(axis=(0, 1))
+        sills = np.array([window.sill for window in plan.windows])[_order(windows)]
+        doors, windows = doors[_order(doors)], windows[_order(windows)]
+
+    kinds = np.repeat([0, 1, 2], [len(sketch), len(doors), len(windows)])
+    sketch = np.concatenate([sketch, doors, windows])
+    traits = np.column_stack([np.eye(3)[kinds], np.pad(sills, (len(kinds) - len(sills), 0))])
+    # If all don't fit, a door matters as much as a long wall, and a window as a short one.
+    first = np.argsort(-(_lengths(sketch) * np.array([1, 3, 0.5])[kinds]).round(3), kind="stable")
+    index: Any = np.int32(catalogue.room_index(room))
+    return Floor(
+        room=index,
+        half_size=_padded(half_size, 2),
+        walls=_segments(walls, segments),
+        doors=_segments(doors, segments // 4),
+        windows=_segments(windows, segments // 4),
+        sketch=_segments(sketch[first], sketched),
+        traits=_padded(traits[first], sketched),
+    )
+
+
+def layout_arrays(
+    objects: Sequence[SceneObject], frame: Frame, catalogue: Catalogue, config: ModelConfig
+) -> Layout:
+    """Objects in slots, largest category first. The smallest are left out if slots run short."""
+    names = catalogue.names
+    objects = sorted(objects, key=lambda item: names.index(item.category))
+    position, size, front = box_arrays(objects)
+    position[:, :2] = frame.to_floor(position[:, :2])
+    codes = [_padded(np.array(item.shape_code), config.code_width) for item in objects]
+    return Layout(
+        Boxes(*(_padded(rows, config.slots) for rows in (position, size, front @ frame.rotation))),
+        _padded(np.array([names.index(item.category) for item in objects]), config.slots, np.int32),
+        _padded(np.array(codes).reshape(len(objects), config.code_width), config.slots),
+        _padded(np.ones(len(objects)), config.slots, bool),
+    )
+
+
+def scene_objects(layout: Layout, frame: Frame, catalogue: Catalogue) -> tuple[SceneObject, ...]:
+    """The used slots in the plan's coordinates, to a tenth of a millimetre."""
+    used = np.asarray(layout.present)
+    position, size, front = (np.asarray(field, np.float64)[used] for field in layout.boxes)
+    bottom, size = (position[:, 2] - size[:, 2] / 2).round(4), size.round(4)
+    position = np.column_stack([frame.to_plan(position[:, :2]).round(4), bottom + size[:, 2] / 2])
+    yaws = np.arctan2(*(front @ frame.rotation.T).T[::-1]).round(6) + 0.0
+    names = [catalogue.categories[index].name for index in np.asarray(layout.category)[used]]
+    codes = np.asarray(layout.code, np.float64)[used].round(4)
+    columns = (position.round(5) + 0.0, size, yaws, codes)
+    return tuple(
+        SceneObject(key, name, tuple(centre), tuple(extent), yaw, shape_code=tuple(code))
+        for key, name, centre, extent, yaw, code in zip(
+            numbered(names), names, *(column.tolist() for column in columns), strict=True
+        )
+    )

@@ -1,0 +1,134 @@
+"""Furnish any mix of rooms and whole houses in one sampler."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from jaxgen.diffusion.modes import require_count
+from jaxgen.errors import require
+from jaxgen.physcene.model.trained import Model
+from jaxgen.physcene.pipeline.control import Counts, Wishes, known_counts, require_none_forbidden
+from jaxgen.physcene.pipeline.furnishing import Furnisher
+from jaxgen.physcene.pipeline.scenes.house import (
+    PASSAGES,
+    House,
+    HouseScene,
+    check_house,
+    with_own_ids,
+)
+from jaxgen.physcene.pipeline.scenes.scene import Sampling, Scene, SceneObject
+from jaxgen.physcene.plans.plan import Plan
+from jaxgen.physcene.store import load_model
+
+_ROOM_LABEL = 2**20  # A room's seed depends on its plan's index plus this times its own.
+
+
+def _wishes_by_room(
+    model: Model, house: House, room: str | None, wishes: Wishes
+) -> dict[int, Wishes]:
+    """A count holds in each room of a type that has such things, and a ban in every room."""
+    require_none_forbidden(wishes)
+    catalogue, kept = model.catalogue, house.sorted_into_rooms(wishes.keep)
+    types = {
+        index: catalogue.room_index(room or plan.room)
+        for index, plan in enumerate(house.rooms)
+        if plan.room not in PASSAGES or plan.room in catalogue.rooms
+    }
+    require(bool(types), "the house has only halls and corridors, which are left empty")
+    counts: dict[int, dict[str, int | None]] = {index: {} for index in types}
+    for name, count in wishes.counts.items():
+        most = catalogue.categories[catalogue.names.index(name)].most if count != 0 else None
+        homes = [index for index, kind in types.items() if most is None or most[kind]]
+        require(bool(homes), f"no room of the house is of a type that has a {name}")
+        for index in homes:
+            counts[index][name] = count
+    return {index: Wishes(counts[index], kept[index]) for index in types}
+
+
+class Homes:
+    """A `Furnisher` whose plans may be houses. The same `wishes` hold for every plan."""
+
+    def __init__(
+        self, model: Model, plans: Sequence[Plan | House | None], wishes: Wishes, **options: Any
+    ) -> None:
+        wishes = Wishes(known_counts(wishes.counts, model.catalogue), wishes.keep)
+        self.plans, self._kept = plans, wishes.keep
+        self._rows: list[dict[int, int]] = []  # For each plan, the furnisher's index of each room.
+        rooms, labels, asked = list[Plan | None](), list[int](), list[Wishes]()
+        for index, plan in enumerate(plans):
+            whole = isinstance(plan, House)
+            each = (
+                _wishes_by_room(model, plan, options.get("room"), wishes)
+                if isinstance(plan, House)
+                else {0: wishes}
+            )
+            self._rows.append({room: len(rooms) + row for row, room in enumerate(each)})
+            rooms += [plan.rooms[room] for room in each] if isinstance(plan, House) else [plan]
+            labels += [index + _ROOM_LABEL * (room + whole) for room in each]
+            asked += each.values()
+        self.furnisher = Furnisher(model, rooms, wishes=asked, labels=labels, **options)
+
+    def empty(self, plan: int) -> Scene | HouseScene:
+        """What a plan's samples are before they are furnished."""
+        rooms = {room: self.furnisher.empty_rooms[row] for room, row in self._rows[plan].items()}
+        house = self.plans[plan]
+        return self._house(house, rooms) if isinstance(house, House) else rooms[0]
+
+    def _house(self, house: House, rooms: dict[int, Scene]) -> HouseScene:
+        width, kept = self.furnisher.empty_rooms[0].robot_width, house.sorted_into_rooms(self._kept)
+        scenes = [
+            rooms.get(index) or Scene(plan, kept[index], plan.room, robot_width=width)
+            for index, plan in enumerate(house.rooms)
+        ]
+        typed = (
+            dataclasses.replace(p, room=s.room) for p, s in zip(house.plans, scenes, strict=True)
+        )
+        same = all(p.room == s.room for p, s in zip(house.plans, scenes, strict=True))
+        return HouseScene(
+            house if same else House(tuple(typed)), tuple(scenes), self.furnisher.seed
+        )
+
+    def _finished(self, house: House, rooms: dict[int, Scene]) -> HouseScene:
+        scene = self._house(house, rooms)
+        records = [room.sampling for room in rooms.values() if room.sampling]
+        sampling: Sampling = dataclasses.replace(
+            records[0],
+            draws=max(record.draws for record in records),
+            dropped=tuple(name for record in records for name in record.dropped),
+            moved=(),
+        )
+        scene = dataclasses.replace(
+            scene, rooms=with_own_ids(scene.rooms, self._kept), sampling=sampling
+        )
+        return dataclasses.replace(scene, valid=check_house(scene).valid)
+
+    def scenes(self, pairs: Iterable[tuple[int, int]]) -> Iterator[Scene | HouseScene]:
+        """The scene of each (plan, index) pair in turn, in bounded memory."""
+        pairs, requests = itertools.tee(pairs)
+        made = self.furnisher.scenes(
+            (row, i) for p, i in requests for row in self._rows[p].values()
+        )
+        for plan, _ in pairs:
+            rooms, house = {room: next(made) for room in self._rows[plan]}, self.plans[plan]
+            yield self._finished(house, rooms) if isinstance(house, House) else rooms[0]
+
+
+def furnish_house(
+    plans: Sequence[Plan],
+    n: int = 1,
+    *,
+    model: Model | None = None,
+    counts: Counts | None = None,
+    keep: Sequence[SceneObject] = (),
+    **options: Any,
+) -> list[HouseScene]:
+    """Furnish the rooms of one house `n` times. It takes the options of `furnish`."""
+    require_count(n)
+    wishes = Wishes(counts or {}, tuple(keep))
+    homes = Homes(
+        load_model() if model is None else model, [House(tuple(plans))], wishes, **options
+    )
+    return [
+        scene for scene in homes.scenes((0, i) for i in range(n)) if isinstance(scene, HouseScene)
+    ]

@@ -1,0 +1,1 @@
+"""Finished rooms and houses: their records, their files and their exact checks."""

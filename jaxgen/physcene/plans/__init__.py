@@ -1,0 +1,1 @@
+"""Floor plans, and the files that they come in."""

@@ -1,0 +1,250 @@
+"""Plan files: reading, limits and writing. docs/formats.md and docs/plans.md describe them."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import pydantic
+
+from jaxgen.errors import InputError, Notify, require
+from jaxgen.io.documents import naming, parse, read_json, require_format
+from jaxgen.io.units import METRES_IN, metres_in
+from jaxgen.physcene.furniture.names import snake_case
+from jaxgen.physcene.plans.outline import require_apart
+from jaxgen.physcene.plans.plan import DEFAULT_SILL, Opening, Plan, Point
+
+FORMAT = "jaxgen.plan/1"
+
+MAX_POINTS = 1000
+MAX_OPENINGS = 64
+MAX_ROOMS = 200
+MIN_AREA, MAX_AREA = 0.5, 1000.0
+MAX_SPAN = 100.0
+MAX_COORDINATE = 1e8
+MAX_SILL = 10.0
+
+_IMAGES = (
+    ".png",
+    ".pgm",
+    ".pbm",
+    ".ppm",
+    ".jpg",
+    ".jpeg",
+    ".bmp",
+    ".tif",
+    ".tiff",
+    ".gif",
+    ".webp",
+)
+_UNREAD = (".dwg", ".pdf", ".svg", ".ifc")
+
+
+def _not_boolean(value: Any) -> Any:
+    require(not isinstance(value, bool), f"expected a number, not {str(value).lower()}")
+    return value
+
+
+def _pair(value: Any) -> Any:
+    is_pair = isinstance(value, list | tuple | np.ndarray) and len(value) == 2
+    require(is_pair, f"expected a point [x, y], not {value!r:.60}")
+    return value
+
+
+Number = Annotated[pydantic.FiniteFloat, pydantic.BeforeValidator(_not_boolean)]
+_Point = Annotated[tuple[Number, Number], pydantic.BeforeValidator(_pair)]
+_Ring = Annotated[list[_Point], pydantic.Field(fail_fast=True)]
+
+
+class _Door(pydantic.BaseModel):
+    start: _Point = pydantic.Field(alias="from")
+    end: _Point = pydantic.Field(alias="to")
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _has_keys(cls, value: Any) -> Any:
+        form = '{"from": [x, y], "to": [x, y]}'
+        require(isinstance(value, dict), f"expected {form}, not {value!r:.60}")
+        return value
+
+
+class _Window(_Door):
+    sill: Number | None = None
+
+
+class _Room(pydantic.BaseModel):
+    outline: _Ring
+    format: str | None = None
+    units: str | None = None
+    room: str | None = None
+    holes: Annotated[list[_Ring], pydantic.Field(fail_fast=True)] | None = None
+    doors: Annotated[list[_Door], pydantic.Field(fail_fast=True)] | None = None
+    windows: Annotated[list[_Window], pydantic.Field(fail_fast=True)] | None = None
+
+
+class _House(pydantic.BaseModel):
+    rooms: list[Any]
+    format: str | None = None
+    units: str | None = None
+
+
+def _require_room_size(plan: Plan, units: str) -> None:
+    require(np.abs(plan.outline).max(initial=0) <= MAX_COORDINATE, "a point is over 1e8 m away")
+    area, (width, depth) = plan.polygon.area, np.ptp(plan.outline, axis=0)
+    if MIN_AREA <= area <= MAX_AREA and max(width, depth) <= MAX_SPAN:
+        return
+    drawn = area / metres_in(units) ** 2
+    fits = [name for name in ("mm", "cm", "m") if 2 <= drawn * METRES_IN[name] ** 2 <= 190]
+    advice = f'if it is drawn in {fits[0]}, set "units": "{fits[0]}" or' if fits else "check"
+    raise InputError(
+        f"read in {units}, the room is {width:.6g} x {depth:.6g} m with an area of {area:.6g} m², "
+        f"outside the limits ({MIN_AREA:g} to {MAX_AREA:g} m², {MAX_SPAN:g} m across); "
+        f"{advice} --units"
+    )
+
+
+def parse_plan(document: Any, *, units: str | None = None) -> Plan:
+    """Make a plan from the content of a plan file. `units` overrides its own.
+
+    >>> plan = parse_plan({"outline": [[0, 0], [400, 0], [400, 300], [0, 300]], "units": "cm"})
+    >>> plan.polygon.area
+    12.0
+    """
+    if isinstance(document, dict) and document.get("format") is not None:
+        require_format(document, FORMAT)
+    room = parse(_Room, document)
+    holes, doors, windows = room.holes or [], room.doors or [], room.windows or []
+    points = len(room.outline) + sum(map(len, holes))
+    require(points <= MAX_POINTS, f"it lists {points} corners, over the limit of {MAX_POINTS}")
+    for name, count in (("doors", len(doors)), ("windows", len(windows))):
+        require(count <= MAX_OPENINGS, f"it has {count} {name}, over the limit of {MAX_OPENINGS}")
+
+    units = units or room.units or "m"
+    scale = metres_in(units)
+
+    def metres(value: float) -> float:
+        return round(value * scale, 6) + 0.0  # 4200 mm and 4.2 m become the very same number.
+
+    def point(xy: Point) -> Point:
+        return metres(xy[0]), metres(xy[1])
+
+    plan = Plan(
+        outline=tuple(map(point, room.outline)),
+        room=snake_case(room.room) or room.room if room.room else None,
+        holes=tuple(tuple(map(point, hole)) for hole in holes),
+        doors=tuple(Opening(point(door.start), point(door.end)) for door in doors),
+        windows=tuple(
+            Opening(
+                point(w.start), point(w.end), DEFAULT_SILL if w.sill is None else metres(w.sill)
+            )
+            for w in windows
+        ),
+    )
+    _require_room_size(plan, units)
+    for index, window in enumerate(plan.windows):
+        problem = f"windows[{index}].sill is {window.sill:g} m; give it in the plan's units"
+        require(0 <= window.sill <= MAX_SILL, problem)
+    _ = plan.door_edges, plan.window_edges  # Refuses an opening that is on no wall.
+    return plan
+
+
+def _house(document: dict[str, Any], units: str | None) -> list[Plan]:
+    house = parse(_House, document)
+    if house.format is not None:
+        require_format(document, FORMAT)
+    count = len(house.rooms)
+    require(1 <= count <= MAX_ROOMS, f"a house has 1 to {MAX_ROOMS} rooms, not {count}")
+    plans = []
+    for index, room in enumerate(house.rooms):
+        with naming(f"rooms[{index}]"):
+            own = room.get("units") if isinstance(room, dict) else None
+            plans.append(parse_plan(room, units=units or (None if own else house.units)))
+    return plans
+
+
+def _read(
+    path: Path, units: str | None, scale: float | None, layers: Sequence[str], notify: Notify
+) -> list[Plan]:
+    # Each reader is imported when it is needed: they build on this module, and some load slowly.
+    suffix = path.suffix.lower()
+    require(suffix not in _UNREAD, f"jaxgen doesn't read {suffix[1:].upper()}; export it as DXF")
+    if suffix == ".dxf":
+        from jaxgen.physcene.plans.formats.dxf import read_dxf
+
+        return read_dxf(path, units, layers, notify)
+    if suffix in (".yaml", ".yml"):
+        from jaxgen.physcene.plans.formats.ros import read_ros_map
+
+        return read_ros_map(path, notify)
+    if suffix in _IMAGES:
+        from jaxgen.physcene.plans.formats.mask import read_mask
+
+        return read_mask(path, scale, notify)
+    document = read_json(path)
+    keys = document.keys() if isinstance(document, dict) else ()
+    if "rooms" in keys:
+        return _house(document, units)
+    if "outline" not in keys and ("type" in keys or suffix == ".geojson"):
+        from jaxgen.physcene.plans.formats.geojson import parse_geojson
+
+        return parse_geojson(document, units, notify)
+    return [parse_plan(document, units=units)]
+
+
+def options_for(path: Path) -> tuple[str, ...]:
+    """Which of `read_plans`'s options mean something for this kind of file."""
+    suffix = path.suffix.lower()
+    if suffix in _IMAGES:
+        return ("scale",)
+    return {".dxf": ("units", "layers"), ".yaml": (), ".yml": ()}.get(suffix, ("units",))
+
+
+def read_plans(
+    path: str | Path,
+    *,
+    units: str | None = None,
+    scale: float | None = None,
+    layers: Sequence[str] = (),
+    notify: Notify = warnings.warn,
+) -> list[Plan]:
+    """Read every room of a plan: JSON, DXF, GeoJSON, a ROS map's YAML, or a mask image.
+
+    `units` overrides a drawing's own. `scale` is a mask's metres a pixel, and `layers` names a
+    DXF's layers of walls. `notify` is told of what was assumed or left out.
+    """
+    with naming(path):
+        plans = _read(Path(path), units, scale, layers, lambda note: notify(f"{path}: {note}"))
+        require_apart([plan.polygon for plan in plans])
+        return plans
+
+
+def read_plan(
+    path: str | Path,
+    *,
+    units: str | None = None,
+    scale: float | None = None,
+    layers: Sequence[str] = (),
+    notify: Notify = warnings.warn,
+) -> Plan:
+    """Read the plan of one room, as `read_plans` does."""
+    plans = read_plans(path, units=units, scale=scale, layers=layers, notify=notify)
+    require(len(plans) == 1, f"{path}: this is a house of {len(plans)} rooms; use read_plans")
+    return plans[0]
+
+
+def example_plan() -> Plan:
+    """An L-shaped room of 26 m² with a door and a window, and no room type."""
+    return read_plan(Path(__file__).parent / "example_plan.json")
+
+
+def plan_document(plan: Plan) -> dict[str, Any]:
+    """What `parse_plan` reads back as the same plan."""
+    return {
+        "units": "m",
+        "room": plan.room,
+        "outline": plan.outline,
+        "holes": plan.holes,
+        "doors": [{"from": door.start, "to": door.end} for door in plan.doors],
+        "windows": [{"from": w.start, "to": w.end, "sill": w.sill} for w in plan.windows],
+    }

@@ -1,0 +1,1 @@
+"""Finding rooms, doors and windows in strokes and pixels."""

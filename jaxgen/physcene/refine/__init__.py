@@ -1,0 +1,1 @@
+"""Our additions on the device: pushes, the projection and the intrusion loss."""
