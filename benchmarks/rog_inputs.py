@@ -6,9 +6,9 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxgen.rog.datasets.objects import table
-from jaxgen.rog.model import Model, Network
-from jaxgen.rog.prop import Prop
+from jaxgen.rog.datasets.generation.objects import table
+from jaxgen.rog.model.trained import Model, Network
+from jaxgen.rog.pipeline.prop import Prop
 from jaxgen.rog.sample import Request
 
 

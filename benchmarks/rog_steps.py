@@ -16,9 +16,9 @@ import numpy as np
 
 from benchmarks.rog_inputs import configured
 from jaxgen import rog
-from jaxgen.rog.animation import Animator
-from jaxgen.rog.evaluate import unseen_trial
-from jaxgen.rog.metrics import LABELS, Scores, score
+from jaxgen.rog.evaluation.evaluate import unseen_trial
+from jaxgen.rog.evaluation.metrics import LABELS, Scores, score
+from jaxgen.rog.pipeline.animation import Animator
 from jaxgen.rog.text.sentences import ACTIONS
 
 STEPS = (5, 10, 20, 40)

@@ -16,7 +16,7 @@ PURE = [
     "training.program",
     "physcene.model.trained", "physcene.task", "physcene.refine.guides", "physcene.sample",
     "physcene.furniture.shapes.model",
-    "rog.model", "rog.task", "rog.guidance", "rog.sample",
+    "rog.model.trained", "rog.task", "rog.paper.guide", "rog.sample",
     "canor.model", "canor.task", "canor.fit", "canor.voxels",
 ]  # fmt: skip
 FILE_LIBRARIES = [

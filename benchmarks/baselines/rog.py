@@ -14,8 +14,8 @@ from benchmarks.baselines.rog_networks import Denoiser
 from benchmarks.baselines.transformer import DEVICE, Params, tensors
 from jaxgen.diffusion import Level
 from jaxgen.diffusion.guidance import MEMORY
-from jaxgen.rog.model import Model, Network
-from jaxgen.rog.networks import Prompt
+from jaxgen.rog.model.networks import Prompt
+from jaxgen.rog.model.trained import Model, Network
 from jaxgen.rog.task import Draws, Example
 
 

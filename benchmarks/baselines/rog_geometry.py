@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from jaxgen.rog import channels
-from jaxgen.rog.kinematics import RUNS
-from jaxgen.rog.skeleton import PARENTS
+from jaxgen.rog.body.kinematics import RUNS
+from jaxgen.rog.body.skeleton import PARENTS
+from jaxgen.rog.model import channels
 
 Parts = Sequence[Tensor]
 

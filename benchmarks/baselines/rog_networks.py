@@ -9,10 +9,10 @@ from torch import Tensor
 
 from benchmarks.baselines import transformer as layers
 from benchmarks.baselines.transformer import DEVICE, Params, dense, mlp, tensors
-from jaxgen.rog.model import Network
-from jaxgen.rog.networks import BAND_EDGES, CELL, GRID, HALF_OPEN, Prompt
-from jaxgen.rog.shape import CORNERS
-from jaxgen.rog.splines import blur
+from jaxgen.rog.model.networks import BAND_EDGES, CELL, GRID, HALF_OPEN, Prompt
+from jaxgen.rog.model.shape import CORNERS
+from jaxgen.rog.model.splines import blur
+from jaxgen.rog.model.trained import Network
 
 
 class Encoded(NamedTuple):

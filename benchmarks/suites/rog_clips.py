@@ -8,7 +8,7 @@ from benchmarks.race import Figure
 from benchmarks.rog_inputs import configured, orders
 from jaxgen import rog
 from jaxgen.parallel import data_mesh
-from jaxgen.rog.datasets.objects import table
+from jaxgen.rog.datasets.generation.objects import table
 from jaxgen.rog.sample import batch_drawer, usual_chunk
 
 TEXT = "Pick up the table and carry it over."

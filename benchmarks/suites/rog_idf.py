@@ -11,7 +11,7 @@ import torch
 from benchmarks.baselines import rog_geometry
 from benchmarks.baselines.transformer import tensors
 from benchmarks.race import Race, Side, race
-from jaxgen.rog.idf import idf_loss
+from jaxgen.rog.paper.idf import idf_loss
 
 # For each joint and frame. Plain: two distances, an error, a stiffness and 4 sums a keypoint.
 _FLOPS = {False: 24 * (2 * 10 + 4 + 2 + 8), True: 60}

@@ -17,9 +17,9 @@ from benchmarks.baselines.transformer import tensors
 from benchmarks.race import Race, Side, race
 from benchmarks.rog_inputs import configured, orders
 from jaxgen.parallel import data_mesh
-from jaxgen.rog.channels import CHANNELS
-from jaxgen.rog.model import Model
-from jaxgen.rog.networks import Prompt
+from jaxgen.rog.model.channels import CHANNELS
+from jaxgen.rog.model.networks import Prompt
+from jaxgen.rog.model.trained import Model
 from jaxgen.rog.sample import batch_drawer, clip_key, usual_chunk
 from jaxgen.rog.store import load_model
 

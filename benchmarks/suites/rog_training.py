@@ -18,9 +18,9 @@ from benchmarks.machine import jit_step
 from benchmarks.race import Race, Side, race, relative_difference
 from benchmarks.rog_inputs import orders
 from jaxgen.parallel import data_mesh
-from jaxgen.rog.channels import CHANNELS
-from jaxgen.rog.model import Model, Network
-from jaxgen.rog.networks import Prompt
+from jaxgen.rog.model.channels import CHANNELS
+from jaxgen.rog.model.networks import Prompt
+from jaxgen.rog.model.trained import Model, Network
 from jaxgen.rog.sample import batch_drawer
 from jaxgen.rog.store import load_model
 from jaxgen.rog.task import Draws, Example, draw, make_task

@@ -55,7 +55,8 @@ def sample(
     started = time.monotonic()
 
     from jaxgen.diffusion.modes import require_count
-    from jaxgen.rog.animation import (
+    from jaxgen.rog.export.folder import open_batch, write_batch
+    from jaxgen.rog.pipeline.animation import (
         UNFAMILIAR,
         Animator,
         Order,
@@ -63,7 +64,6 @@ def sample(
         nearest_action,
         read_object,
     )
-    from jaxgen.rog.export.folder import open_batch, write_batch
     from jaxgen.rog.store import load_model
 
     require_count(n)
@@ -144,8 +144,8 @@ def evaluate(
     """Score a model beside real clips, with each kind of guidance."""
     from jaxgen.cli.tables import print_table
     from jaxgen.rog.datasets.clips import open_clips
-    from jaxgen.rog.evaluate import LABELS, TABLES
-    from jaxgen.rog.evaluate import evaluate as run
+    from jaxgen.rog.evaluation.evaluate import LABELS, TABLES
+    from jaxgen.rog.evaluation.evaluate import evaluate as run
     from jaxgen.rog.store import load_model, load_network
 
     use_compilation_cache()

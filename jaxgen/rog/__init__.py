@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 from jaxgen._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from jaxgen.rog.animation import animate, decode_poses, encode_request, read_object
-    from jaxgen.rog.body import Poses
+    from jaxgen.rog.body.motion import Motion
+    from jaxgen.rog.body.poses import Poses
     from jaxgen.rog.export.bvh import write_bvh
     from jaxgen.rog.export.glb import write_glb
     from jaxgen.rog.export.picture import write_png
-    from jaxgen.rog.idf import idf_loss, interactive_distance_field, sharded_idf_loss
-    from jaxgen.rog.model import Model
-    from jaxgen.rog.motion import Motion
-    from jaxgen.rog.motion_file import read_motion, write_motion
-    from jaxgen.rog.prop import Prop
+    from jaxgen.rog.model.trained import Model
+    from jaxgen.rog.paper.idf import idf_loss, interactive_distance_field, sharded_idf_loss
+    from jaxgen.rog.pipeline.animation import animate, decode_poses, encode_request, read_object
+    from jaxgen.rog.pipeline.motion_file import read_motion, write_motion
+    from jaxgen.rog.pipeline.prop import Prop
     from jaxgen.rog.sample import sample_poses
     from jaxgen.rog.store import load_model
 
@@ -42,16 +42,16 @@ __all__ = [
 __getattr__ = lazy_exports(
     __name__,
     {
-        "animation": ["animate", "decode_poses", "encode_request", "read_object"],
-        "body": ["Poses"],
+        "pipeline.animation": ["animate", "decode_poses", "encode_request", "read_object"],
+        "body.poses": ["Poses"],
         "export.bvh": ["write_bvh"],
         "export.glb": ["write_glb"],
         "export.picture": ["write_png"],
-        "idf": ["idf_loss", "interactive_distance_field", "sharded_idf_loss"],
-        "model": ["Model"],
-        "motion": ["Motion"],
-        "motion_file": ["read_motion", "write_motion"],
-        "prop": ["Prop"],
+        "paper.idf": ["idf_loss", "interactive_distance_field", "sharded_idf_loss"],
+        "model.trained": ["Model"],
+        "body.motion": ["Motion"],
+        "pipeline.motion_file": ["read_motion", "write_motion"],
+        "pipeline.prop": ["Prop"],
         "sample": ["sample_poses"],
         "store": ["load_model"],
     },

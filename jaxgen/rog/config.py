@@ -7,7 +7,7 @@ from typing import Literal
 from jaxgen.diffusion import Level, Solver, Step, cosine_schedule, ddim, dpm_solver, uniform_steps
 from jaxgen.diffusion.modes import MAX_STEPS
 from jaxgen.errors import require
-from jaxgen.rog.skeleton import FPS
+from jaxgen.rog.body.skeleton import FPS
 from jaxgen.training.config import TrainConfig, require_positive, require_within
 
 

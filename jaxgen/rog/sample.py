@@ -15,13 +15,13 @@ from jaxgen.diffusion.modes import Guidance, require_guidance
 from jaxgen.nn.hoisting import hoisted
 from jaxgen.parallel import batch_map
 from jaxgen.parallel.mesh import on_cpu
-from jaxgen.rog import channels
-from jaxgen.rog.body import Poses
-from jaxgen.rog.cleanup import clean_up
-from jaxgen.rog.guidance import relation_guide
-from jaxgen.rog.model import Model, Network
-from jaxgen.rog.networks import Generator, Prompt
-from jaxgen.rog.shape import Shape
+from jaxgen.rog.body.poses import Poses
+from jaxgen.rog.model import channels
+from jaxgen.rog.model.networks import Generator, Prompt
+from jaxgen.rog.model.shape import Shape
+from jaxgen.rog.model.trained import Model, Network
+from jaxgen.rog.paper.guide import relation_guide
+from jaxgen.rog.refine.cleanup import clean_up
 
 
 class Request(NamedTuple):

@@ -12,9 +12,9 @@ from jaxgen.io.configs import read_config
 from jaxgen.io.documents import parse
 from jaxgen.parallel.ahead.samplers import Sampler
 from jaxgen.rog.config import Config
-from jaxgen.rog.datasets.objects import table
-from jaxgen.rog.model import Model, Network
-from jaxgen.rog.prop import Prop
+from jaxgen.rog.datasets.generation.objects import table
+from jaxgen.rog.model.trained import Model, Network
+from jaxgen.rog.pipeline.prop import Prop
 from jaxgen.rog.sample import Request, sample_poses
 from jaxgen.rog.store import load_network
 from jaxgen.rog.task import make_task

@@ -11,7 +11,7 @@ from jaxgen.errors import require
 from jaxgen.io import model_folder
 from jaxgen.io.documents import naming, parse
 from jaxgen.rog.config import Config
-from jaxgen.rog.model import Model, Network, Statistics, init_network
+from jaxgen.rog.model.trained import Model, Network, Statistics, init_network
 
 SHIPPED = Path(__file__).parent / "weights"
 _ROLES = {"rog": "generator", "rog-relation": "relation", "rog-evaluator": "evaluator"}

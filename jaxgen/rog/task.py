@@ -9,13 +9,13 @@ import optax
 from jaxtyping import Array, PRNGKeyArray
 
 from jaxgen.diffusion import Level, draw_step
-from jaxgen.rog.body import Joints
-from jaxgen.rog.channels import CHANNELS, Frames, decode
+from jaxgen.rog.body.kinematics import kinematics
+from jaxgen.rog.body.poses import Joints
 from jaxgen.rog.config import Config
-from jaxgen.rog.idf import idf_loss
-from jaxgen.rog.kinematics import kinematics
-from jaxgen.rog.model import Network, Statistics, idf_of, init_network
-from jaxgen.rog.networks import Prompt
+from jaxgen.rog.model.channels import CHANNELS, Frames, decode
+from jaxgen.rog.model.networks import Prompt
+from jaxgen.rog.model.trained import Network, Statistics, idf_of, init_network
+from jaxgen.rog.paper.idf import idf_loss
 from jaxgen.training.step import Metrics, Task
 
 _TEMPERATURE = 0.15

@@ -9,7 +9,7 @@ from jaxgen.rog.config import Config
 from jaxgen.rog.datasets.clips import open_clips
 from jaxgen.rog.datasets.corpus import load_corpus
 from jaxgen.rog.datasets.examples import make_examples
-from jaxgen.rog.model import Network
+from jaxgen.rog.model.trained import Network
 from jaxgen.rog.store import save_network
 from jaxgen.rog.task import make_task
 from jaxgen.rog.text.encoder import load_text_encoder

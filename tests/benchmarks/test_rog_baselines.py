@@ -8,7 +8,7 @@ from benchmarks.race import relative_difference
 from benchmarks.rog_inputs import configured, orders
 from jaxgen import rog
 from jaxgen.diffusion.lbfgs import descend
-from jaxgen.rog.networks import Prompt
+from jaxgen.rog.model.networks import Prompt
 from jaxgen.rog.task import Example
 
 

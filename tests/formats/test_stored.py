@@ -19,9 +19,9 @@ from jaxgen.physcene.datasets.rooms import open_rooms
 from jaxgen.physcene.pipeline.small_objects import read_tabletops
 from jaxgen.physcene.train import train
 from jaxgen.rog.datasets.clips import open_clips
-from jaxgen.rog.networks import Prompt
+from jaxgen.rog.model.classifier import Reading
+from jaxgen.rog.model.networks import Prompt
 from jaxgen.rog.store import load_network
-from jaxgen.rog.text.lexicon import Reading
 from tests.rog.datasets.support import assert_same_motion, synthetic_capture
 
 HERE = Path(__file__).parent

@@ -8,14 +8,14 @@ import pytest
 
 from jaxgen import rog
 from jaxgen.diffusion import Step
-from jaxgen.rog.datasets.objects import table
-from jaxgen.rog.guidance import relation_guide
-from jaxgen.rog.metrics import posture_distance, postures, score
-from jaxgen.rog.model import idf_of
-from jaxgen.rog.networks import Prompt
+from jaxgen.rog.datasets.generation.objects import table
+from jaxgen.rog.evaluation.metrics import posture_distance, postures, score
+from jaxgen.rog.model.networks import Prompt
+from jaxgen.rog.model.trained import idf_of
+from jaxgen.rog.paper.guide import relation_guide
+from jaxgen.rog.pipeline.surface import about_z
 from jaxgen.rog.sample import draw_frames
 from jaxgen.rog.store import SHIPPED, load_network
-from jaxgen.rog.surface import about_z
 from tests.rog.datasets.support import posed, world_vertices
 from tests.support import ROOT, run_python
 

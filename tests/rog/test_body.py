@@ -5,11 +5,12 @@ from jax.test_util import check_grads
 from scipy.spatial.transform import Rotation
 
 from jaxgen.geometry import rotations
-from jaxgen.rog import channels, rigid
-from jaxgen.rog.body import Poses
-from jaxgen.rog.datasets.measured import measure_anatomy
-from jaxgen.rog.kinematics import kinematics
-from jaxgen.rog.skeleton import MIRRORED, PARENTS
+from jaxgen.rog.body import rigid
+from jaxgen.rog.body.kinematics import kinematics
+from jaxgen.rog.body.poses import Poses
+from jaxgen.rog.body.skeleton import MIRRORED, PARENTS
+from jaxgen.rog.datasets.generation.measured import measure_anatomy
+from jaxgen.rog.model import channels
 from tests.rog.datasets.support import synthetic_capture
 
 OFFSETS = measure_anatomy([synthetic_capture(0).motion]).rest

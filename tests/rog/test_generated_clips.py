@@ -2,16 +2,17 @@ import numpy as np
 import pytest
 
 from jaxgen import InputError
-from jaxgen.rog import Prop, channels
-from jaxgen.rog.assemble import assemble
+from jaxgen.rog import Prop
 from jaxgen.rog.config import DataConfig
-from jaxgen.rog.datasets import tracks
-from jaxgen.rog.datasets.generate import Job, made_jobs, settled
-from jaxgen.rog.datasets.intermimic import read_captures
-from jaxgen.rog.datasets.measured import measure, measure_anatomy
-from jaxgen.rog.datasets.objects import box
-from jaxgen.rog.datasets.retarget import made_draft, sources_by_action
-from jaxgen.rog.metrics import score
+from jaxgen.rog.datasets.generation import tracks
+from jaxgen.rog.datasets.generation.generate import Job, made_jobs, settled
+from jaxgen.rog.datasets.generation.measured import measure, measure_anatomy
+from jaxgen.rog.datasets.generation.objects import box
+from jaxgen.rog.datasets.generation.retarget import made_draft, sources_by_action
+from jaxgen.rog.datasets.readers.intermimic import read_captures
+from jaxgen.rog.evaluation.metrics import score
+from jaxgen.rog.model import channels
+from jaxgen.rog.pipeline.assemble import assemble
 from jaxgen.rog.text.sentences import ACTIONS, action_of
 from tests.rog.datasets.support import real_motion_data, synthetic_capture
 

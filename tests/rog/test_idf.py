@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import spatial
 
-from jaxgen.rog.idf import error_from, idf_loss, interactive_distance_field
+from jaxgen.rog.paper.idf import error_from, idf_loss, interactive_distance_field
 from tests.support import ROOT, run_python
 
 

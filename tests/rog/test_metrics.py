@@ -9,9 +9,9 @@ from scipy.spatial.transform import Rotation
 
 from jaxgen.data.distances import frechet_distance
 from jaxgen.rog import Motion
-from jaxgen.rog.datasets.objects import box
-from jaxgen.rog.matching import r_precision
-from jaxgen.rog.metrics import score
+from jaxgen.rog.datasets.generation.objects import box
+from jaxgen.rog.evaluation.matching import r_precision
+from jaxgen.rog.evaluation.metrics import score
 
 FRAMES = 61
 CLOCK = np.arange(FRAMES)[:, None]

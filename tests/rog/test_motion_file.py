@@ -7,9 +7,9 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from jaxgen.errors import InputError
-from jaxgen.rog import motion_file
-from jaxgen.rog.motion_file import motion_bytes, read_motion, write_motion
-from jaxgen.rog.skeleton import PARENTS
+from jaxgen.rog.body.skeleton import PARENTS
+from jaxgen.rog.pipeline import motion_file
+from jaxgen.rog.pipeline.motion_file import motion_bytes, read_motion, write_motion
 from tests.rog.datasets.support import assert_same_motion, posed, synthetic_capture
 
 MOTION = synthetic_capture(0, text="Soulève la boîte.").motion

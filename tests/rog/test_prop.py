@@ -7,8 +7,8 @@ from scipy import spatial
 from jaxgen import InputError
 from jaxgen.geometry.fields import distance
 from jaxgen.rog import Prop
-from jaxgen.rog.datasets.objects import box, random_object, table
-from jaxgen.rog.surface import about_z
+from jaxgen.rog.datasets.generation.objects import box, random_object, table
+from jaxgen.rog.pipeline.surface import about_z
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from benchmarks import rog_sentences
-from jaxgen.rog.animation import Animator
-from jaxgen.rog.datasets.intermimic import read_captures
-from jaxgen.rog.evaluate import unseen_trial
-from jaxgen.rog.metrics import score
+from jaxgen.rog.datasets.readers.intermimic import read_captures
+from jaxgen.rog.evaluation.evaluate import unseen_trial
+from jaxgen.rog.evaluation.metrics import score
+from jaxgen.rog.pipeline.animation import Animator
 from jaxgen.rog.text.sentences import ACTIONS, action_of
 from tests.rog.datasets.support import real_motion_data
 

@@ -17,9 +17,9 @@ from jaxgen.data import folders
 from jaxgen.errors import InputError, Notify, require
 from jaxgen.io.documents import naming
 from jaxgen.io.listing import files_under
-from jaxgen.rog.datasets import chois, intermimic, omomo, own, poses
-from jaxgen.rog.motion import Capture, Motion
-from jaxgen.rog.skeleton import FPS, JOINTS
+from jaxgen.rog.body.motion import Capture, Motion
+from jaxgen.rog.body.skeleton import FPS, JOINTS
+from jaxgen.rog.datasets.readers import chois, intermimic, omomo, own, poses
 
 FORMAT = "jaxgen.clips/1"
 MESHES = "meshes.safetensors"

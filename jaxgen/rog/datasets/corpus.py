@@ -12,11 +12,11 @@ from rich.progress import Progress
 
 from jaxgen.io import atomic
 from jaxgen.io.documents import naming
-from jaxgen.rog.anatomy import Anatomy
+from jaxgen.rog.body.anatomy import Anatomy
 from jaxgen.rog.config import DataConfig
 from jaxgen.rog.datasets.clips import ClipData
-from jaxgen.rog.datasets.generate import Clip, made_jobs, own_jobs, settled
-from jaxgen.rog.datasets.measured import measure, measure_anatomy
+from jaxgen.rog.datasets.generation.generate import Clip, made_jobs, own_jobs, settled
+from jaxgen.rog.datasets.generation.measured import measure, measure_anatomy
 from jaxgen.rog.text.sentences import action_of
 
 _RECIPE = 1  # Raise it when the same captures and settings would give other clips.

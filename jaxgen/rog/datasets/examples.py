@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jaxgen.rog import channels
-from jaxgen.rog.anatomy import numbers
+from jaxgen.rog.body.anatomy import numbers
 from jaxgen.rog.config import Config
 from jaxgen.rog.datasets.corpus import Corpus
-from jaxgen.rog.datasets.generate import Clip
-from jaxgen.rog.model import Network, Statistics
-from jaxgen.rog.networks import Prompt
+from jaxgen.rog.datasets.generation.generate import Clip
+from jaxgen.rog.model import channels
+from jaxgen.rog.model.classifier import fit_lexicon
+from jaxgen.rog.model.networks import Prompt
+from jaxgen.rog.model.trained import Network, Statistics
 from jaxgen.rog.task import Example
 from jaxgen.rog.text.encoder import TextEncoder
-from jaxgen.rog.text.lexicon import fit_lexicon
 from jaxgen.rog.text.sentences import other_sentences, sentences, wordings
 
 _TELLINGS = 64  # Examples of each clip: alternately mirrored, and each with its own sentence.

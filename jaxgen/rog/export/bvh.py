@@ -14,9 +14,9 @@ from scipy.spatial.transform import Rotation
 
 from jaxgen.io import atomic
 from jaxgen.mesh.parts import unit
+from jaxgen.rog.body.motion import Motion
+from jaxgen.rog.body.skeleton import HEAD, JOINTS, NAMES, PARENTS, SKULL_CENTRE, SKULL_RADIUS
 from jaxgen.rog.export.y_up import y_up
-from jaxgen.rog.motion import Motion
-from jaxgen.rog.skeleton import HEAD, JOINTS, NAMES, PARENTS, SKULL_CENTRE, SKULL_RADIUS
 
 _USUAL_ORDER = "ZXY"
 _ORDERS = ["".join(axes) for axes in itertools.permutations("XYZ")]

@@ -10,12 +10,12 @@ import numpy as np
 from jaxgen.errors import require
 from jaxgen.io.ledger import START_OVER, Ledger
 from jaxgen.parallel.hosts import ALL, Share
-from jaxgen.rog.animation import Animator, Order
+from jaxgen.rog.body.motion import Motion
 from jaxgen.rog.export.bvh import write_bvh
 from jaxgen.rog.export.glb import write_glb
 from jaxgen.rog.export.picture import write_png
-from jaxgen.rog.motion import Motion
-from jaxgen.rog.motion_file import read_motion, write_motion
+from jaxgen.rog.pipeline.animation import Animator, Order
+from jaxgen.rog.pipeline.motion_file import read_motion, write_motion
 
 FORMATS = ("npz", "png", "glb", "bvh")
 

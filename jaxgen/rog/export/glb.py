@@ -10,10 +10,10 @@ from jaxgen.errors import require
 from jaxgen.io import atomic
 from jaxgen.mesh import builder as gltf
 from jaxgen.mesh.parts import Z_UP_FROM_Y_UP, Mesh, Part, linear_from_srgb, plain_material
+from jaxgen.rog.body.motion import Motion
+from jaxgen.rog.body.skeleton import JOINTS, NAMES, PARENTS
 from jaxgen.rog.export.mannequin import COLOURS, OBJECT_COLOUR, build_mannequin
 from jaxgen.rog.export.y_up import y_up
-from jaxgen.rog.motion import Motion
-from jaxgen.rog.skeleton import JOINTS, NAMES, PARENTS
 
 
 def _add_person(builder: gltf.Builder, offsets: np.ndarray) -> int:

@@ -14,8 +14,8 @@ from scipy.spatial.transform import Rotation
 
 from jaxgen.mesh.parts import unit
 from jaxgen.mesh.render import vertex_normals
-from jaxgen.rog.motion import Motion
-from jaxgen.rog.skeleton import HEAD, JOINTS, NAMES, PARENTS, RADII, SKULL_CENTRE, SKULL_RADIUS
+from jaxgen.rog.body.motion import Motion
+from jaxgen.rog.body.skeleton import HEAD, JOINTS, NAMES, PARENTS, RADII, SKULL_CENTRE, SKULL_RADIUS
 
 COLOURS = {"shell": (0.56, 0.71, 0.88), "trim": (0.2, 0.27, 0.4)}
 """sRGB, in the order that `Mannequin.paints` counts them."""

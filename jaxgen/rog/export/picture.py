@@ -14,9 +14,9 @@ from scipy.spatial.transform import Rotation
 from jaxgen.errors import require
 from jaxgen.io import atomic
 from jaxgen.mesh import render
+from jaxgen.rog.body.motion import Motion
+from jaxgen.rog.body.skeleton import PARENTS
 from jaxgen.rog.export.mannequin import COLOURS, OBJECT_COLOUR, build_mannequin
-from jaxgen.rog.motion import Motion
-from jaxgen.rog.skeleton import PARENTS
 
 MAX_ROWS, MAX_FRAMES, MAX_SIZE = 64, 32, 1024
 

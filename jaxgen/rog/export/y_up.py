@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from jaxgen.errors import require
 from jaxgen.mesh.parts import Z_UP_FROM_Y_UP
-from jaxgen.rog.motion import Motion
+from jaxgen.rog.body.motion import Motion
 
 
 def y_up(motion: Motion) -> Motion:

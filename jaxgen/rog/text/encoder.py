@@ -16,10 +16,10 @@ from tokenizers import Tokenizer
 
 from jaxgen.errors import InputError, require
 from jaxgen.io.documents import naming, parse, read_json
+from jaxgen.rog.model.classifier import Reading
 from jaxgen.rog.text.bert import Bert
 from jaxgen.rog.text.clip import ClipText
 from jaxgen.rog.text.files import CONFIG, TOKENIZER, WEIGHTS, locate
-from jaxgen.rog.text.lexicon import Reading
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 # Sentences are padded to one of these lengths, in tokens, and run alone or `BATCH` at a time.

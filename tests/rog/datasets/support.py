@@ -6,9 +6,9 @@ import numpy as np
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from jaxgen.rog.motion import Capture, Motion
-from jaxgen.rog.motion_file import motion_bytes
-from jaxgen.rog.skeleton import PARENTS
+from jaxgen.rog.body.motion import Capture, Motion
+from jaxgen.rog.body.skeleton import PARENTS
+from jaxgen.rog.pipeline.motion_file import motion_bytes
 from tests.support import ROOT, missing
 
 # An adult 1.7 m tall, in round figures: x is left, y up and z forward.

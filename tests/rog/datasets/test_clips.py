@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from jaxgen.errors import InputError
-from jaxgen.rog.datasets import clips, poses
+from jaxgen.rog.datasets import clips
 from jaxgen.rog.datasets.clips import open_clips, prepare, split_captures, write_clips
+from jaxgen.rog.datasets.readers import poses
 from tests.rog.datasets import layouts
 from tests.rog.datasets.support import (
     assert_same_motion,

@@ -7,7 +7,7 @@ import pytest
 import trimesh
 
 from jaxgen.errors import InputError
-from jaxgen.rog.datasets import intermimic
+from jaxgen.rog.datasets.readers import intermimic
 from tests.rog.datasets import layouts
 from tests.rog.datasets.support import (
     assert_same_motion,

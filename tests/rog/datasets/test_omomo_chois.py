@@ -7,8 +7,8 @@ import pytest
 
 from jaxgen.errors import InputError
 from jaxgen.io.pickles import read_pickle
-from jaxgen.rog.datasets import chois, omomo
-from jaxgen.rog.datasets.scans import read_scan
+from jaxgen.rog.datasets.readers import chois, omomo
+from jaxgen.rog.datasets.readers.scans import read_scan
 from tests.rog.datasets import layouts
 from tests.rog.datasets.support import (
     assert_same_motion,

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from jaxgen.errors import InputError
-from jaxgen.rog.datasets import own
+from jaxgen.rog.datasets.readers import own
 from tests.rog.datasets.support import (
     Z_UP,
     assert_same_motion,

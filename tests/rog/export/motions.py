@@ -4,8 +4,8 @@ import numpy as np
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from jaxgen.rog.motion import Motion
-from jaxgen.rog.skeleton import PARENTS
+from jaxgen.rog.body.motion import Motion
+from jaxgen.rog.body.skeleton import PARENTS
 
 OFFSETS = np.array([
     (0, 0, 0), (7, -9, 0), (-7, -9, 0), (0, 11, -3), (2, -38, 0), (-2, -38, 0), (0, 13, 0),

@@ -5,8 +5,8 @@ import pytest
 import trimesh
 from scipy.spatial.transform import Rotation
 
+from jaxgen.rog.body.skeleton import NAMES
 from jaxgen.rog.export.bvh import write_bvh
-from jaxgen.rog.skeleton import NAMES
 from tests.rog.export.motions import UPRIGHT, motion_of, object_triangles, to_z_up
 
 

@@ -7,9 +7,9 @@ from PIL import Image
 
 from jaxgen.errors import InputError
 from jaxgen.mesh.read import read_mesh
+from jaxgen.rog.body.skeleton import NAMES
 from jaxgen.rog.export.glb import write_glb
 from jaxgen.rog.export.mannequin import build_mannequin
-from jaxgen.rog.skeleton import NAMES
 from tests.mesh.gltf_reader import Glb
 from tests.rog.export.motions import motion_of, object_triangles, to_z_up
 

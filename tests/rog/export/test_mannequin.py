@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import trimesh
 
+from jaxgen.rog.body.skeleton import HEAD, NAMES, WRISTS
 from jaxgen.rog.export.mannequin import build_mannequin
-from jaxgen.rog.skeleton import HEAD, NAMES, WRISTS
 from tests.rog.export.motions import OFFSETS, motion_of
 
 

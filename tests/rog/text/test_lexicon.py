@@ -6,7 +6,7 @@ import pytest
 
 from jaxgen.errors import InputError
 from jaxgen.io.documents import parse
-from jaxgen.rog.text.lexicon import Lexicon, Reading, fit_lexicon
+from jaxgen.rog.model.classifier import Lexicon, Reading, fit_lexicon
 
 
 def readings(verb, count, seed=0, width=16):

@@ -1,0 +1,1 @@
+"""The person's skeleton, and a person and an object over time."""

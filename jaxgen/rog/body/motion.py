@@ -1,0 +1,37 @@
+"""A person and an object over time. Metres, z up, floor at z = 0, quaternions xyzw."""
+
+import dataclasses
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from jaxgen.rog.body.skeleton import FPS
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Motion:
+    """`rotations` are local, and with `offsets` and `joints[:, 0]` they give `joints`.
+
+    `offsets` is each joint minus its parent in the rest pose, and its first row is zero. An object
+    vertex lies in the world at `object_rotation[t] @ vertex + object_position[t]`.
+    """
+
+    joints: Float[np.ndarray, "frames 24 3"]
+    rotations: Float[np.ndarray, "frames 24 4"]
+    offsets: Float[np.ndarray, "24 3"]
+    object_vertices: Float[np.ndarray, "vertices 3"]
+    object_faces: Int[np.ndarray, "faces 3"]
+    object_rotation: Float[np.ndarray, "frames 3 3"]
+    object_position: Float[np.ndarray, "frames 3"]
+    text: str
+    fps: int = FPS
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Capture:
+    """One clip of a data set. `subject` and `object_name` are the data set's own names."""
+
+    name: str
+    subject: str
+    object_name: str
+    motion: Motion

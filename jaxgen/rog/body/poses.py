@@ -1,0 +1,80 @@
+"""A person and an object over time, as arrays with components first and time last."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, ArrayLike, Float
+
+from jaxgen.geometry.rotations import Vectors, inverse, norm
+from jaxgen.rog.body import skeleton
+from jaxgen.rog.body.rigid import rotate
+from jaxgen.rog.body.skeleton import ANKLES, JOINTS, PARENTS, TOES
+
+TURNING = 22
+"""The joints that have a rotation: all but the hands."""
+
+FEET = (7, 8, 10, 11)
+"""The ankles, then the toes."""
+
+TOE_HEIGHT = 0.03
+"""Of a planted foot's toe joint, in metres."""
+
+Joints = Float[Array, "3 24 time"]
+
+
+class Poses(NamedTuple):
+    """Metres, z up. `bends` are the local rotations of joints 1 to 21, as turns."""
+
+    root: Float[Array, "3 time"]
+    heading: Float[Array, "4 time"]
+    bends: Float[Array, "3 21 time"]
+    object_position: Float[Array, "3 time"]
+    object_rotation: Float[Array, "4 time"]
+
+    def to_world(self, points: Float[Array, "3 points #time"]) -> Float[Array, "3 points time"]:
+        """Points of the object's frame, in the world's."""
+        return rotate(self.object_rotation[:, None], points) + self.object_position[:, None]
+
+    def to_object(self, points: Float[Array, "3 points time"]) -> Float[Array, "3 points time"]:
+        back = inverse(self.object_rotation)[:, None]
+        return rotate(back, points - self.object_position[:, None])
+
+
+def mix(weights: ArrayLike, values: Float[Array, "c joints time"]) -> Float[Array, "c rows time"]:
+    """Weighted sums of joints."""
+    return jnp.einsum("jk,ckt->cjt", weights, values, precision="highest")
+
+
+def feet_of(joints: Joints) -> Float[Array, "3 4 time"]:
+    return jnp.concatenate([joints[:, ANKLES], joints[:, TOES]], axis=1)
+
+
+def _capsule_spheres() -> tuple[np.ndarray, np.ndarray]:
+    long_bones = ("knee", "ankle", "elbow", "wrist")
+    joint, rows, radii = np.eye(JOINTS, dtype=np.float32), [], []
+    for child, name in list(enumerate(skeleton.NAMES))[1:]:
+        for share in (1 / 3, 2 / 3, 1) if name.endswith(long_bones) else (1,):
+            rows.append(share * joint[child] + (1 - share) * joint[PARENTS[child]])
+            radii.append(skeleton.RADII[child])
+    skull = 1.45 * joint[skeleton.HEAD] - 0.45 * joint[PARENTS[skeleton.HEAD]]
+    return np.array([*rows, skull]), np.array([*radii, skeleton.SKULL_RADIUS], np.float32)
+
+
+SPHERES, SPHERE_RADII = _capsule_spheres()
+"""The capsule body as spheres: `mix(SPHERES, joints)` gives their centres."""
+
+
+def lean(joints: Joints) -> Float[Array, " time"]:
+    """The horizontal distance from the joints' mean to the line between the feet's middles."""
+    left, right = jnp.unstack((joints[:2, ANKLES] + joints[:2, TOES]) / 2, axis=1)
+    offset, line = joints[:2].mean(axis=1) - left, right - left
+    share = jnp.clip((offset * line).sum(axis=0) / norm(line) ** 2, 0, 1)
+    return norm(offset - share * line)
+
+
+def lowest_point(poses: Poses, support: Vectors) -> Float[Array, " time"]:
+    """The height of the lowest of the object's `support` points, which are (3, points)."""
+    up = rotate(inverse(poses.object_rotation), jnp.array([0.0, 0.0, 1.0]))
+    heights = sum(support[i, :, None] * up[i] for i in range(3))
+    return jnp.min(heights, axis=0) + poses.object_position[2]

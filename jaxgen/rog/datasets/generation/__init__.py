@@ -1,0 +1,1 @@
+"""New clips, made by moving captures onto other objects."""

@@ -1,0 +1,1 @@
+"""Readers of motion captures, one for each data set."""

@@ -1,0 +1,1 @@
+"""ROG's networks, and the arrays that they take."""

@@ -1,0 +1,190 @@
+"""The generator, the relation model and the evaluator. Each takes one clip, padded in time."""
+
+from typing import NamedTuple
+
+import flax.linen as nn
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int
+
+from jaxgen.diffusion import Level
+from jaxgen.nn.embeddings import LevelEmbedding, Mlp, fourier
+from jaxgen.nn.transformer import Block, Transformer, stacked
+from jaxgen.rog.config import Config
+from jaxgen.rog.model.shape import CORNERS
+from jaxgen.rog.model.splines import blur
+
+GRID, CELL = 4, 6
+"""The relation model sees the 24 x 24 field as GRID x GRID patches of CELL x CELL."""
+
+EMBEDDING = 16
+"""The width of the evaluator's joint space."""
+
+BAND_EDGES = (0.9, 2.5)  # Widths of blurs, in keyframes.
+HALF_OPEN = np.array([0.3, 0.08, 0.02], np.float32)  # Each band's noise level, before training.
+
+
+class Prompt(NamedTuple):
+    """What a clip is conditioned on. All-zero `text` stands for no sentence."""
+
+    text: Float[Array, " features"]
+    keypoints: Float[Array, "3 24"]
+    keyframes: Int[Array, ""]
+
+    def mask(self, length: int) -> Bool[Array, " length"]:
+        return self.keyframes > np.arange(length)
+
+
+def _patched(values: Array, patch: int) -> Array:
+    """(..., channels, time) as (tokens, ..., channels x patch), padding time to whole patches."""
+    values = jnp.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, -values.shape[-1] % patch)])
+    values = jnp.moveaxis(values.reshape(*values.shape[:-1], -1, patch), -2, 0)
+    return values.reshape(*values.shape[:-2], -1)
+
+
+def _unpatched(tokens: Array, patch: int, length: int) -> Array:
+    values = jnp.moveaxis(tokens.reshape(*tokens.shape[:-1], -1, patch), 0, -2)
+    return values.reshape(*values.shape[:-2], -1)[..., :length]
+
+
+def _clock(tokens: int, keyframes: Array, config: Config) -> tuple[Array, Array]:
+    """Each token's time since the start, until the end and as a share; and whether it is in use."""
+    first = np.arange(tokens, dtype=np.float32) * config.model.patch
+    times = jnp.stack([first, keyframes - first, 6 * config.data.rate * first / keyframes], axis=-1)
+    return fourier(times / config.data.rate, np.geomspace(0.25, 8, 10)), keyframes > first
+
+
+class Condition(nn.Module):
+    """The noise level, the sentence, the clip's length and the object, as one vector."""
+
+    config: Config
+
+    @nn.compact
+    def __call__(self, level: Level, prompt: Prompt) -> Float[Array, " width"]:
+        width, points = self.config.model.width, prompt.keypoints.T
+        seconds = prompt.keyframes / self.config.data.rate
+        facts = [prompt.text, (prompt.text != 0).any(), (seconds - 7) / 2]
+        if self.config.model.keypoints:
+            each = Mlp(32, 32, name="points")(jnp.hstack([3 * points, jnp.tanh(8 * points)]))
+            extent = jnp.log(jnp.ptp(points, axis=0) + 0.05) + 1
+            facts += [2 * points[:CORNERS].ravel(), extent, each.max(axis=0), each.mean(axis=0)]
+        embedded = Mlp(2 * width, width, name="facts")(jnp.hstack(facts))
+        return nn.silu(embedded + LevelEmbedding(width, name="level")(level))
+
+
+def _kept(noisy: Array, estimate: Array, condition: Array, level: Level, mask: Array) -> Array:
+    """The signal in what `estimate` has missed of x_t, since a token is narrower than its patch.
+
+    It is a learned Wiener filter with three bands in time. One gate for all would pass white noise.
+    """
+    missed = noisy - level.alpha * estimate
+    slow, slower = (
+        (missed * mask) @ kernel / (mask @ kernel + 1e-6)
+        for kernel in (blur(len(mask), width) for width in BAND_EDGES)
+    )
+    gates = nn.Dense(3 * len(missed), kernel_init=nn.initializers.zeros, name="kept")(condition)
+    shares = nn.sigmoid(gates.reshape(3, -1) - 2 * jnp.log(level.ratio / HALF_OPEN)[:, None])
+    shares = shares.reshape(3, -1, *[1] * (missed.ndim - 1))
+    return shares[0] * slower + shares[1] * (slow - slower) + shares[2] * (missed - slow)
+
+
+class Generator(nn.Module):
+    """MDM's transformer encoder, predicting x0. The condition enters by adaptive layer norm."""
+
+    config: Config
+    unrolled: bool = False
+
+    @nn.compact
+    def __call__(self, noisy: Float[Array, "channels time"], level: Level, prompt: Prompt) -> Array:
+        size, length = self.config.model, noisy.shape[-1]
+        patches = _patched(noisy * prompt.mask(length), size.patch)
+        condition = Condition(self.config, name="condition")(level, prompt)
+        clock, used = _clock(len(patches), prompt.keyframes, self.config)
+        tokens = nn.Dense(size.width, name="in")(patches) + nn.Dense(size.width, name="clock")(
+            clock
+        )
+        sizes = size.layers, size.heads, size.expansion
+        transformer = Transformer(*sizes, unrolled=self.unrolled, name="transformer")
+        tokens = transformer(tokens + condition, condition, jnp.zeros((0, size.width)), used)
+        output = nn.Dense(patches.shape[-1], kernel_init=nn.initializers.zeros, name="out")(tokens)
+        estimate = _unpatched(output, size.patch, length) / self.config.diffusion.noise
+        return estimate + _kept(noisy, estimate, condition, level, prompt.mask(length))
+
+
+class SpaceTimeBlock(nn.Module):
+    """Attention over time at each patch, then over the patches of each moment, as in VDT."""
+
+    heads: int
+    expansion: int
+
+    @nn.compact
+    def __call__(self, tokens: Array, condition: Array, used: Array) -> tuple[Array, None]:
+        nothing = jnp.zeros((0, tokens.shape[-1]))
+        for name, axis, mask in (("time", 1, used), ("space", 0, jnp.ones(GRID**2, bool))):
+            block = nn.vmap(
+                Block,
+                variable_axes={"params": None},
+                split_rngs={"params": False},
+                in_axes=(axis, None, None, None, None),
+                out_axes=axis,
+            )(self.heads, self.expansion, name=name)
+            tokens = block(tokens, condition, nothing, mask, None)[0]
+        return tokens, None
+
+
+class Relation(nn.Module):
+    """A video diffusion transformer that predicts the clean IDF."""
+
+    config: Config
+
+    @nn.compact
+    def __call__(self, noisy: Float[Array, "24 24 time"], level: Level, prompt: Prompt) -> Array:
+        size, length = self.config.model, noisy.shape[-1]
+        cells = (noisy * prompt.mask(length)).reshape(GRID, CELL, GRID, CELL, length).swapaxes(1, 2)
+        patches = _patched(cells.reshape(GRID**2, CELL**2, length), size.patch)
+        condition = Condition(self.config, name="condition")(level, prompt)
+        clock, used = _clock(len(patches), prompt.keyframes, self.config)
+        columns = jnp.tile(3 * prompt.keypoints.T.reshape(GRID, -1), (GRID, 1))
+        tokens = nn.Dense(size.width, name="in")(patches) + condition
+        tokens += nn.Dense(size.width, name="clock")(clock)[:, None]
+        tokens += nn.Dense(size.width, name="column")(columns)
+        tokens += self.param("place", nn.initializers.normal(0.5), (GRID**2, size.width))
+        blocks = stacked(SpaceTimeBlock, size.layers)(size.heads, size.expansion, name="blocks")
+        tokens = blocks(tokens, condition, used)[0]
+        output = nn.Dense(patches.shape[-1], kernel_init=nn.initializers.zeros, name="out")(tokens)
+        cells = _unpatched(output, size.patch, length).reshape(GRID, GRID, CELL, CELL, length)
+        estimate = cells.swapaxes(1, 2).reshape(noisy.shape) / self.config.diffusion.noise
+        return estimate + _kept(noisy, estimate, condition, level, prompt.mask(length))
+
+
+def _egocentric(joints: Float[Array, "3 24 time"], rate: float) -> Float[Array, "75 time"]:
+    """Joints and the pelvis's velocity in the hips' level frame, and its rate of turning."""
+    flat = joints[0] + 1j * joints[1]
+    left = flat[1] - flat[2]
+    back = jnp.conj(left) / (jnp.abs(left) + 1e-6)
+    local = jnp.vstack(
+        [(flat - flat[0]) * back, jnp.diff(flat[0], append=flat[0, -1]) * back * rate]
+    )
+    turning = jnp.angle(jnp.append(left[1:], left[-1]) * back) * rate
+    return jnp.vstack([3 * local.real, 3 * local.imag, 3 * joints[2] - 2, turning])
+
+
+class Evaluator(nn.Module):
+    """Unit vectors for a motion and a sentence, near if they match. It never sees the object."""
+
+    config: Config
+
+    @nn.compact
+    def __call__(self, joints: Float[Array, "3 24 time"], prompt: Prompt) -> tuple[Array, Array]:
+        size = self.config.model
+        inputs = _egocentric(joints, self.config.data.rate) * prompt.mask(joints.shape[-1])
+        patches = _patched(inputs, size.patch)
+        clock, used = _clock(len(patches), prompt.keyframes, self.config)
+        tokens = nn.Dense(size.width, name="in")(patches) + nn.Dense(size.width, name="clock")(
+            clock
+        )
+        transformer = Transformer(size.layers, size.heads, size.expansion, name="transformer")
+        tokens = transformer(tokens, jnp.ones(1), jnp.zeros((0, size.width)), used)
+        motion = Mlp(size.width, EMBEDDING, name="motion")(tokens.mean(axis=0, where=used[:, None]))
+        text = Mlp(size.width, EMBEDDING, name="text")(prompt.text)
+        return motion / jnp.sqrt(motion @ motion + 1e-6), text / jnp.sqrt(text @ text + 1e-6)

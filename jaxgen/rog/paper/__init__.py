@@ -1,0 +1,1 @@
+"""The paper's interactive distance field and its guidance, and no more."""

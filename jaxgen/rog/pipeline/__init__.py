@@ -1,0 +1,1 @@
+"""From a sentence and a mesh to finished motions, on the host."""

@@ -1,0 +1,223 @@
+"""From a sentence and a mesh to finished motions, through the sharded sampler."""
+
+import functools
+import itertools
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jax.sharding import Mesh as DeviceMesh
+
+from jaxgen.diffusion.modes import Guidance, require_count, require_options
+from jaxgen.errors import require
+from jaxgen.io.documents import naming
+from jaxgen.mesh.read import read_mesh
+from jaxgen.parallel import batch_map, data_mesh
+from jaxgen.rog.body.motion import Motion
+from jaxgen.rog.body.poses import Poses
+from jaxgen.rog.body.skeleton import FPS
+from jaxgen.rog.model.classifier import Reading
+from jaxgen.rog.model.trained import Model, Network
+from jaxgen.rog.pipeline.assemble import assemble
+from jaxgen.rog.pipeline.prop import Prop
+from jaxgen.rog.refine.cleanup import clean_up
+from jaxgen.rog.sample import Request, batch_drawer, usual_chunk
+from jaxgen.rog.store import load_model
+from jaxgen.rog.text.encoder import TextEncoder, load_text_encoder
+from jaxgen.rog.text.sentences import COMMANDS
+
+USUAL_SECONDS = 6.0
+
+_BLOCK = 16  # Chunks that are drawn together. It bounds memory, and changes no result.
+
+
+def read_object(
+    path: str | Path,
+    *,
+    up: str | None = None,
+    units: str | None = None,
+    notify: Callable[[str], None] = warnings.warn,
+) -> Prop:
+    """Read an OBJ, GLB, glTF, PLY or STL file as something to handle.
+
+    `notify` is told of each material or texture that could not be read.
+    """
+    mesh = read_mesh(path, up=up, units=units, notify=notify)
+    with naming(path):
+        return Prop(mesh.vertices, mesh.faces, appearance=mesh)
+
+
+@functools.lru_cache(maxsize=2)
+def _encoder(name: str) -> TextEncoder:
+    return load_text_encoder(name)
+
+
+@functools.lru_cache(maxsize=256)
+def _reading(name: str, text: str) -> Reading:
+    return _encoder(name).read([text])[0]
+
+
+def read_text(network: Network, text: str) -> np.ndarray:
+    """A sentence's features for one network."""
+    return network.text_features([_reading(network.config.text.encoder, text)])[0]
+
+
+def is_familiar(model: Model, text: str) -> bool:
+    """Whether a sentence is like those that the generator learned from."""
+    generator = model.generator
+    return generator.statistics.lexicon.is_familiar(_reading(generator.config.text.encoder, text))
+
+
+def nearest_action(model: Model, text: str) -> str:
+    """The action whose plain command the generator reads most like this sentence."""
+    commands = np.array([read_text(model.generator, c.format("box")) for c in COMMANDS.values()])
+    gaps = np.linalg.norm(commands - read_text(model.generator, text), axis=1)
+    return list(COMMANDS)[gaps.argmin()]
+
+
+def _seconds(model: Model, seconds: float | None) -> float:
+    data = model.generator.config.data
+    low, high = data.shortest_seconds, data.longest_seconds
+    seconds = min(max(USUAL_SECONDS, low), high) if seconds is None else seconds
+    require(
+        low <= seconds <= high, f"--seconds must lie between {low:g} and {high:g}, not {seconds:g}"
+    )
+    return seconds
+
+
+def encode_request(
+    model: Model, text: str, prop: Prop, *, seconds: float | None = None, side: int = 0
+) -> Request:
+    """The arrays that `sample_poses` takes. `side` picks the side that the person comes to."""
+    keyframes: Any = np.int32(model.generator.config.data.keyframes(_seconds(model, seconds)))
+    texts: Any = [read_text(network, text) for network in model]
+    return Request(texts[0], texts[1], prop.shape(side), keyframes)
+
+
+def decode_poses(
+    model: Model,
+    poses: Poses,
+    text: str,
+    prop: Prop,
+    *,
+    seconds: float | None = None,
+    side: int = 0,
+) -> Motion:
+    """Keyframes from `sample_poses` as a motion at 30 frames a second."""
+    generator, frames = model.generator, round(_seconds(model, seconds) * FPS)
+    times = np.arange(frames) / generator.config.data.stride
+    return assemble(poses, times, generator.statistics.anatomy, prop, side, text)
+
+
+@functools.lru_cache(maxsize=8)
+def _cleaner(
+    anatomy: Any, config: Any, rate: float, mesh: DeviceMesh, chunk: int
+) -> Callable[[Any, Any], Any]:
+    return batch_map(
+        lambda _, each: clean_up(each[0], each[1], anatomy, config, rate=rate), mesh, chunk
+    )
+
+
+class Order(NamedTuple):
+    """One clip to make. Its randomness comes from `seed` and `number` alone."""
+
+    text: str
+    prop: Prop
+    seconds: float | None = None
+    seed: int = 0
+    number: int = 0
+
+    @property
+    def side(self) -> int:
+        return int(np.random.default_rng([self.seed, self.number]).integers(4))
+
+
+def _stacked(items: Iterable[Any]) -> Any:
+    return jax.tree.map(lambda *leaves: np.array(leaves), *items)
+
+
+class Animator:
+    """Makes any clips for one model and one set of options. `animate` documents those."""
+
+    def __init__(
+        self,
+        model: Model,
+        *,
+        guidance: Guidance = "full",
+        steps: int | None = None,
+        mesh: DeviceMesh | None = None,
+        chunk: int | None = None,
+    ) -> None:
+        config, anatomy = model.generator.config, model.generator.statistics.anatomy
+        self.model, self.guidance = model, guidance
+        self.steps = config.diffusion.steps if steps is None else steps
+        require_options(guidance, 0, self.steps)
+        mesh = data_mesh() if mesh is None else mesh
+        chunk = usual_chunk(mesh) if chunk is None else chunk
+        self._block = _BLOCK * chunk * mesh.size
+        self._draw = batch_drawer(guidance != "none", self.steps, mesh, chunk)
+        self._clean = _cleaner(anatomy, config.settle, config.data.rate, mesh, chunk)
+
+    def request(self, order: Order) -> Request:
+        require_options(self.guidance, order.seed, self.steps)
+        return encode_request(
+            self.model, order.text, order.prop, seconds=order.seconds, side=order.side
+        )
+
+    def stages(self, orders: Iterable[Order]) -> Iterator[list[Callable[[], Motion]]]:
+        """For each order, makers of the sampler's motion and, with full guidance, the clean one."""
+        remaining = iter(orders)
+        while block := list(itertools.islice(remaining, self._block)):
+            requests = _stacked(map(self.request, block))
+            seeds, indices = np.array([(order.seed, order.number) for order in block], np.uint32).T
+            frames, *stages = self._draw(self.model, (seeds, indices, requests))
+            if self.guidance == "full":
+                stages.append(self._clean(None, (frames, requests.shape)))
+            finite = all(np.isfinite(part).all() for part in stages[-1])
+            require(
+                finite, "sampling gave NaN: check the model, and the settings in its model.json"
+            )
+            for row, order in enumerate(block):
+                yield [
+                    functools.partial(
+                        decode_poses, self.model, Poses(*(part[row] for part in poses)),
+                        order.text, order.prop, seconds=order.seconds, side=order.side,
+                    )
+                    for poses in stages
+                ]  # fmt: skip
+
+    def motions(self, orders: Iterable[Order]) -> Iterator[Motion]:
+        """Each order's motion in turn, in bounded memory."""
+        return (stages[-1]() for stages in self.stages(orders))
+
+
+UNFAMILIAR = "this sentence is far from any that the model learned, so the clip may not follow it"
+
+
+def animate(
+    text: str,
+    prop: Prop,
+    n: int = 1,
+    *,
+    seconds: float | None = None,
+    model: Model | None = None,
+    seed: int = 0,
+    guidance: Guidance = "full",
+    steps: int | None = None,
+    mesh: DeviceMesh | None = None,
+    chunk: int | None = None,
+) -> list[Motion]:
+    """Make `n` clips of a person doing `text` to `prop`, with the shipped model by default.
+
+    Each device of `mesh` draws `chunk` clips at a time. Clip i depends on `seed` and i, not on `n`
+    nor, but for rounding, on the devices. It warns of a sentence that the model may not follow.
+    """
+    require_count(n)
+    model = load_model() if model is None else model
+    animator = Animator(model, guidance=guidance, steps=steps, mesh=mesh, chunk=chunk)
+    if not is_familiar(model, text):
+        warnings.warn(f"{text!r}: {UNFAMILIAR}", stacklevel=2)
+    return list(animator.motions(Order(text, prop, seconds, seed, index) for index in range(n)))

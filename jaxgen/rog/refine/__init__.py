@@ -1,0 +1,1 @@
+"""Our addition on the device: a clean-up by inverse kinematics."""
