@@ -16,8 +16,8 @@ from scipy.spatial.transform import Rotation
 from benchmarks.machine import describe_machine
 from jaxgen import canor
 from jaxgen.canor.datasets.individual import Individual, animated
-from jaxgen.canor.evaluate import METHODS, evaluate
-from jaxgen.canor.metrics import LABELS
+from jaxgen.canor.evaluation.evaluate import METHODS, evaluate
+from jaxgen.canor.evaluation.metrics import LABELS
 from jaxgen.cli.tables import print_table
 from jaxgen.mesh.formats.files import Files
 from jaxgen.mesh.formats.gltf_animation import STILL, Animated, animated_scene

@@ -17,7 +17,7 @@ PURE = [
     "physcene.model.trained", "physcene.task", "physcene.refine.guides", "physcene.sample",
     "physcene.furniture.shapes.model",
     "rog.model.trained", "rog.task", "rog.paper.guide", "rog.sample",
-    "canor.model", "canor.task", "canor.fit", "canor.voxels",
+    "canor.model.trained", "canor.task", "canor.refine.fit", "canor.paper.voxels",
 ]  # fmt: skip
 FILE_LIBRARIES = [
     "shapely",

@@ -18,12 +18,12 @@ from benchmarks.baselines.canor_decoder import decode, skin
 from benchmarks.baselines.canor_encoder import encode, encode_positions, length, uprightness
 from benchmarks.baselines.canor_voxels import log_weights, squared_radius
 from benchmarks.baselines.transformer import Params, tensors
-from jaxgen.canor.blobs import Cloud, Identity, Pose
 from jaxgen.canor.config import Config
-from jaxgen.canor.encoder import Encoding
-from jaxgen.canor.model import Statistics
+from jaxgen.canor.model.blobs import Cloud, Identity, Pose
+from jaxgen.canor.model.encoder import Encoding
+from jaxgen.canor.model.trained import Statistics
+from jaxgen.canor.paper.voxels import grid_points
 from jaxgen.canor.task import COMPASS_POINTS, Example
-from jaxgen.canor.voxels import grid_points
 
 
 class Step(NamedTuple):

@@ -8,9 +8,9 @@ from benchmarks.baselines import transformer
 from benchmarks.baselines.canor_encoder import closeness, encode_positions, length, rows_of
 from benchmarks.baselines.canor_voxels import log_weights, voxelize
 from benchmarks.baselines.transformer import Params, dense
-from jaxgen.canor.blobs import Cloud, Identity, Pose
 from jaxgen.canor.config import DecoderConfig
-from jaxgen.canor.decoder import BROAD, SHARP
+from jaxgen.canor.model.blobs import Cloud, Identity, Pose
+from jaxgen.canor.model.decoder import BROAD, SHARP
 
 
 def skin(points: Tensor, weights: Tensor, start: Pose, end: Pose) -> Tensor:

@@ -9,9 +9,9 @@ from torch import Tensor
 
 from benchmarks.baselines.canor_voxels import squared_radius
 from benchmarks.baselines.transformer import DEVICE, Params, dense, fourier, mlp, unstacked
-from jaxgen.canor.blobs import Cloud, Identity, Pose
 from jaxgen.canor.config import SIZE, EncoderConfig
-from jaxgen.canor.encoder import LARGEST, RANGE, SMALLEST, STEP, Encoding
+from jaxgen.canor.model.blobs import Cloud, Identity, Pose
+from jaxgen.canor.model.encoder import LARGEST, RANGE, SMALLEST, STEP, Encoding
 
 _FREQUENCIES = torch.tensor([2.5, 5.0, 10.0], device=DEVICE)
 _UNTURNED = torch.tensor([1.0, 0, 0, 0, 1, 0], device=DEVICE)

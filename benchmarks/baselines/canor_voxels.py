@@ -7,8 +7,8 @@ every point in every blob's frame, and another pools the features and the positi
 import torch
 from torch import Tensor
 
-from jaxgen.canor.blobs import Identity, Pose
-from jaxgen.canor.voxels import EPSILON
+from jaxgen.canor.model.blobs import Identity, Pose
+from jaxgen.canor.paper.voxels import EPSILON
 
 
 def _frames(pose: Pose, scale: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:

@@ -10,7 +10,8 @@ import numpy as np
 from benchmarks.commands import REPOSITORY, scratch_shell
 from benchmarks.race import Figure
 from jaxgen import canor
-from jaxgen.canor.datasets import creatures, postures, sculpt
+from jaxgen.canor.datasets import postures
+from jaxgen.canor.datasets.generation import creatures, sculpt
 from jaxgen.canor.export.plain import ply
 from jaxgen.mesh.parts import Mesh
 

@@ -12,9 +12,9 @@ from benchmarks.baselines.optimizer import Trainer
 from benchmarks.baselines.transformer import tensors
 from benchmarks.machine import jit_step
 from benchmarks.race import Race, Side, race, relative_difference
-from jaxgen.canor.blobs import Cloud
 from jaxgen.canor.config import Config
-from jaxgen.canor.model import Statistics
+from jaxgen.canor.model.blobs import Cloud
+from jaxgen.canor.model.trained import Statistics
 from jaxgen.canor.task import Example, draw_turns, make_task
 from jaxgen.io.configs import read_config
 from jaxgen.io.documents import parse

@@ -10,9 +10,9 @@ import torch
 from benchmarks.baselines import canor_voxels as baseline
 from benchmarks.baselines.transformer import tensors
 from benchmarks.race import Race, Side, race
-from jaxgen.canor.blobs import Identity, Pose
-from jaxgen.canor.frame import nearest_rotation
-from jaxgen.canor.voxels import grid_points, voxelize
+from jaxgen.canor.model.blobs import Identity, Pose
+from jaxgen.canor.paper.voxels import grid_points, voxelize
+from jaxgen.canor.pipeline.frame import nearest_rotation
 
 BLOBS = 24
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import trimesh
 
-from jaxgen.canor.datasets.coats import coated
-from jaxgen.canor.datasets.sculpt import chain, pair, sculpt
+from jaxgen.canor.datasets.generation.coats import coated
+from jaxgen.canor.datasets.generation.sculpt import chain, pair, sculpt
 from jaxgen.mesh.builder import Builder
 from jaxgen.mesh.parts import Part, plain_material
 from jaxgen.mesh.render import vertex_normals

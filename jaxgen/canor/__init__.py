@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING
 from jaxgen._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from jaxgen.canor.blobs import Cloud, Identity, Pose, skin
-    from jaxgen.canor.encoder import Encoding
     from jaxgen.canor.export.write import write_posed
-    from jaxgen.canor.model import Model, decode, encode
-    from jaxgen.canor.occupancy import decode_mesh
-    from jaxgen.canor.pose_file import read_pose, write_pose
-    from jaxgen.canor.posing import carry_pose, follow, pose_like
-    from jaxgen.canor.rig import Blobs, Rig
-    from jaxgen.canor.rig_file import read_rig, write_rig
-    from jaxgen.canor.rigging import make_rig
+    from jaxgen.canor.model.blobs import Cloud, Identity, Pose, skin
+    from jaxgen.canor.model.encoder import Encoding
+    from jaxgen.canor.model.trained import Model, decode, encode
+    from jaxgen.canor.paper.voxels import sharded_voxelize, voxelize
+    from jaxgen.canor.pipeline.occupancy import decode_mesh
+    from jaxgen.canor.pipeline.pose_file import read_pose, write_pose
+    from jaxgen.canor.pipeline.posing import carry_pose, follow, pose_like
+    from jaxgen.canor.pipeline.rig import Blobs, Rig
+    from jaxgen.canor.pipeline.rig_file import read_rig, write_rig
+    from jaxgen.canor.pipeline.rigging import make_rig
     from jaxgen.canor.store import load_model
-    from jaxgen.canor.voxels import sharded_voxelize, voxelize
 
 __all__ = [
     "Blobs",
@@ -47,17 +47,17 @@ __all__ = [
 __getattr__ = lazy_exports(
     __name__,
     {
-        "blobs": ["Cloud", "Identity", "Pose", "skin"],
-        "encoder": ["Encoding"],
+        "model.blobs": ["Cloud", "Identity", "Pose", "skin"],
+        "model.encoder": ["Encoding"],
         "export.write": ["write_posed"],
-        "model": ["Model", "decode", "encode"],
-        "occupancy": ["decode_mesh"],
-        "pose_file": ["read_pose", "write_pose"],
-        "posing": ["carry_pose", "follow", "pose_like"],
-        "rig": ["Blobs", "Rig"],
-        "rig_file": ["read_rig", "write_rig"],
-        "rigging": ["make_rig"],
+        "model.trained": ["Model", "decode", "encode"],
+        "pipeline.occupancy": ["decode_mesh"],
+        "pipeline.pose_file": ["read_pose", "write_pose"],
+        "pipeline.posing": ["carry_pose", "follow", "pose_like"],
+        "pipeline.rig": ["Blobs", "Rig"],
+        "pipeline.rig_file": ["read_rig", "write_rig"],
+        "pipeline.rigging": ["make_rig"],
         "store": ["load_model"],
-        "voxels": ["sharded_voxelize", "voxelize"],
+        "paper.voxels": ["sharded_voxelize", "voxelize"],
     },
 )

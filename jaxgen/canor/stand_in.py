@@ -3,7 +3,7 @@
 import numpy as np
 
 from jaxgen.canor.config import Config
-from jaxgen.canor.model import Statistics
+from jaxgen.canor.model.trained import Statistics
 from jaxgen.canor.task import make_task
 from jaxgen.training import Task
 

@@ -9,7 +9,7 @@ from flax.traverse_util import unflatten_dict
 from safetensors.numpy import load_file
 
 from jaxgen.canor.config import Config
-from jaxgen.canor.model import Model, Statistics, init_model
+from jaxgen.canor.model.trained import Model, Statistics, init_model
 from jaxgen.errors import require
 from jaxgen.io import model_folder
 from jaxgen.io.documents import naming, parse, suggestion

@@ -7,13 +7,13 @@ import jax.numpy as jnp
 import optax
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
-from jaxgen.canor import blobs
-from jaxgen.canor.blobs import Cloud
-from jaxgen.canor.compass import AXIS_TURNS
 from jaxgen.canor.config import Config, LossConfig
-from jaxgen.canor.decoder import distance_to
-from jaxgen.canor.encoder import Encoding
-from jaxgen.canor.model import Model, Statistics, decode, encode, init_model, uprightness
+from jaxgen.canor.model import blobs
+from jaxgen.canor.model.blobs import Cloud
+from jaxgen.canor.model.compass import AXIS_TURNS
+from jaxgen.canor.model.decoder import distance_to
+from jaxgen.canor.model.encoder import Encoding
+from jaxgen.canor.model.trained import Model, Statistics, decode, encode, init_model, uprightness
 from jaxgen.training.step import Metrics, Task
 
 COMPASS_POINTS = 128

@@ -7,7 +7,7 @@ from jaxgen.canor.config import Config
 from jaxgen.canor.datasets.anchors import find_anchors
 from jaxgen.canor.datasets.examples import Examples, generate
 from jaxgen.canor.datasets.shapes import open_shapes
-from jaxgen.canor.model import Model, Statistics
+from jaxgen.canor.model.trained import Model, Statistics
 from jaxgen.canor.store import save_model
 from jaxgen.canor.task import make_task
 from jaxgen.io.copies import on_disk

@@ -13,7 +13,7 @@ from jaxgen.errors import require
 from jaxgen.io.copies import on_disk
 
 if TYPE_CHECKING:
-    from jaxgen.canor.rig import Blobs, Rig
+    from jaxgen.canor.pipeline.rig import Blobs, Rig
 
 app = typer.Typer(
     help="Rig a mesh with blobs, and pose it.", no_args_is_help=True, rich_markup_mode=None
@@ -50,9 +50,9 @@ def rig_mesh(
     """Find a mesh's blobs, and bind it to them."""
     started = time.monotonic()
 
-    from jaxgen.canor.orientation import axis_name
-    from jaxgen.canor.rig_file import check_destination, write_rig
-    from jaxgen.canor.rigging import make_rig
+    from jaxgen.canor.pipeline.orientation import axis_name
+    from jaxgen.canor.pipeline.rig_file import check_destination, write_rig
+    from jaxgen.canor.pipeline.rigging import make_rig
 
     check_destination(out, force=force)
     use_compilation_cache()
@@ -66,9 +66,9 @@ def rig_mesh(
 
 
 def _edited(rig: "Rig", paths: list[Path], *, follows: bool, origin: Path | None) -> list["Blobs"]:
-    from jaxgen.canor.pose_file import read_pose
-    from jaxgen.canor.posing import carry_pose, follow
-    from jaxgen.canor.rig_file import read_rig
+    from jaxgen.canor.pipeline.pose_file import read_pose
+    from jaxgen.canor.pipeline.posing import carry_pose, follow
+    from jaxgen.canor.pipeline.rig_file import read_rig
 
     owner = rig if origin is None else read_rig(origin)
     edits = [read_pose(path, owner) for path in paths]
@@ -132,9 +132,9 @@ def pose(
     require(not (decode and as_pose), "--decode gives a surface; name a mesh file in --out")
 
     from jaxgen.canor.export.write import check_output, require_parent, write_mesh, write_posed
-    from jaxgen.canor.pose_file import write_pose
-    from jaxgen.canor.posing import pose_like
-    from jaxgen.canor.rig_file import read_rig
+    from jaxgen.canor.pipeline.pose_file import write_pose
+    from jaxgen.canor.pipeline.posing import pose_like
+    from jaxgen.canor.pipeline.rig_file import read_rig
 
     if as_pose:
         require_parent(out)
@@ -150,7 +150,7 @@ def pose(
     if as_pose:
         write_pose(out, rig, results[0])
     elif decode:
-        from jaxgen.canor.occupancy import decode_mesh
+        from jaxgen.canor.pipeline.occupancy import decode_mesh
 
         write_mesh(out, decode_mesh(rig, results[0], cells=cells), rig)
     else:
@@ -214,7 +214,7 @@ def generate(
     force: options.Force = False,
 ) -> None:
     """Make a category's files for `prepare`, to try training without data of your own."""
-    from jaxgen.canor.datasets.generate import generate as generate_files
+    from jaxgen.canor.datasets.generation.generate import generate as generate_files
 
     generate_files(kind, out, count=n, seed=seed, force=force)
     print(f"wrote {n} individual{'s' * (n > 1)} to {out}")
@@ -241,9 +241,9 @@ def evaluate(
 ) -> None:
     """Score a model on unseen individuals, beside the unmoved source and unlearned blobs."""
     from jaxgen.canor.datasets.shapes import open_shapes
-    from jaxgen.canor.evaluate import METHODS
-    from jaxgen.canor.evaluate import evaluate as run
-    from jaxgen.canor.metrics import LABELS
+    from jaxgen.canor.evaluation.evaluate import METHODS
+    from jaxgen.canor.evaluation.evaluate import evaluate as run
+    from jaxgen.canor.evaluation.metrics import LABELS
     from jaxgen.canor.store import load_model
     from jaxgen.cli.tables import print_table
 

@@ -3,8 +3,8 @@ import pytest
 import trimesh
 
 from jaxgen.canor import Blobs
-from jaxgen.canor.binding import bind
-from jaxgen.canor.datasets.sculpt import chain, surface
+from jaxgen.canor.datasets.generation.sculpt import chain, surface
+from jaxgen.canor.pipeline.binding import bind
 from jaxgen.mesh.surface import make_shape
 
 

@@ -14,8 +14,8 @@ from scipy.spatial.transform import Rotation
 
 from jaxgen.canor.editor import Session, edit, serve
 from jaxgen.canor.editor.session import MAX_FACES
-from jaxgen.canor.pose_file import read_pose, write_pose
-from jaxgen.canor.rig_file import write_rig
+from jaxgen.canor.pipeline.pose_file import read_pose, write_pose
+from jaxgen.canor.pipeline.rig_file import write_rig
 from jaxgen.errors import InputError
 from jaxgen.mesh.read import read_geometry
 from tests.canor.export.rigs import bent, moved_rig, rig_of, same, tube

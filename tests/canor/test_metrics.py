@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from jaxgen.canor.metrics import Judge
+from jaxgen.canor.evaluation.metrics import Judge
 from jaxgen.mesh.surface import make_shape
 
 

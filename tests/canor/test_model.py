@@ -8,8 +8,8 @@ import pytest
 
 from jaxgen import InputError, canor
 from jaxgen.canor.config import Config, LossConfig
-from jaxgen.canor.estimate import clouds_of
-from jaxgen.canor.model import Statistics, init_model
+from jaxgen.canor.model.trained import Statistics, init_model
+from jaxgen.canor.pipeline.estimate import clouds_of
 from jaxgen.canor.store import NAMES, save_model
 from jaxgen.canor.task import make_task, near_share
 from jaxgen.io.configs import read_config

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from jaxgen.canor.nearest import nearest, nearest_both_ways, neighbours
+from jaxgen.canor.model.nearest import nearest, nearest_both_ways, neighbours
 
 
 @pytest.mark.parametrize(("rows", "columns", "size"), [(64, 96, 3), (45, 70, 30), (3, 1, 6)])

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from jaxgen.canor.pose_file import parse_pose, read_pose, write_pose
+from jaxgen.canor.pipeline.pose_file import parse_pose, read_pose, write_pose
 from jaxgen.errors import InputError
 from tests.canor.export.rigs import bent, moved_rig, rig_of, same
 

@@ -7,10 +7,10 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from jaxgen import InputError, canor
-from jaxgen.canor.datasets import creatures, sculpt
-from jaxgen.canor.evaluate import disguised
-from jaxgen.canor.metrics import Judge
-from jaxgen.canor.occupancy import SurfaceDecoder
+from jaxgen.canor.datasets.generation import creatures, sculpt
+from jaxgen.canor.evaluation.evaluate import disguised
+from jaxgen.canor.evaluation.metrics import Judge
+from jaxgen.canor.pipeline.occupancy import SurfaceDecoder
 from jaxgen.mesh.parts import Mesh
 from jaxgen.mesh.scans import make_scan
 from jaxgen.mesh.surface import make_shape

@@ -5,8 +5,8 @@ import pytest
 
 from benchmarks.canor_fox import posed_fox
 from jaxgen import canor
-from jaxgen.canor.datasets.gltf import read_gltf
-from jaxgen.canor.evaluate import evaluate
+from jaxgen.canor.datasets.readers.gltf import read_gltf
+from jaxgen.canor.evaluation.evaluate import evaluate
 from tests.canor.shipped import diagonal, paws, quadruped
 
 UNSEEN = ["Bull", "Deer", "ShibaInu"]

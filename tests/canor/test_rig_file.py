@@ -7,11 +7,11 @@ import jax
 import numpy as np
 import pytest
 
-from jaxgen.canor import rig_file, rig_state
 from jaxgen.canor.config import Config
-from jaxgen.canor.model import Statistics, init_model
-from jaxgen.canor.pose_file import read_pose
-from jaxgen.canor.rig_file import read_rig, write_rig
+from jaxgen.canor.model.trained import Statistics, init_model
+from jaxgen.canor.pipeline import rig_file, rig_state
+from jaxgen.canor.pipeline.pose_file import read_pose
+from jaxgen.canor.pipeline.rig_file import read_rig, write_rig
 from jaxgen.errors import InputError
 from tests.canor.export.rigs import rig_of, same
 from tests.support import contents

@@ -5,8 +5,8 @@ import pytest
 import trimesh
 
 from jaxgen import InputError, canor
-from jaxgen.canor.compass import yaw
-from jaxgen.canor.datasets import creatures, sculpt
+from jaxgen.canor.datasets.generation import creatures, sculpt
+from jaxgen.canor.model.compass import yaw
 from jaxgen.mesh.parts import Z_UP_FROM_Y_UP, Mesh
 from tests.canor.shipped import diagonal, dog, dog_rig, paws, quadruped
 

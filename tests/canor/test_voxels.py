@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from jaxgen.canor import Identity, Pose, skin, voxelize
-from jaxgen.canor.voxels import EPSILON, grid_points
+from jaxgen.canor.paper.voxels import EPSILON, grid_points
 from tests.support import ROOT, run_python
 
 
@@ -86,7 +86,7 @@ def test_sharding_changes_nothing_and_a_split_batch_needs_no_collectives():
     script = """
 import jax, numpy as np
 from jaxgen.canor import sharded_voxelize, voxelize
-from jaxgen.canor.voxels import grid_points
+from jaxgen.canor.paper.voxels import grid_points
 from jaxgen.parallel.ahead.costs import collectives
 from tests.canor.test_voxels import random_blobs
 mesh = jax.make_mesh((2, 2), ("data", "grid"), (jax.sharding.AxisType.Auto,) * 2)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from jaxgen.canor.blobs import Cloud
 from jaxgen.canor.config import SIZE, Config, DataConfig
-from jaxgen.canor.datasets import creatures
+from jaxgen.canor.datasets.generation import creatures
+from jaxgen.canor.datasets.generation.sculpt import sculpt
 from jaxgen.canor.datasets.individual import Individual
-from jaxgen.canor.datasets.sculpt import sculpt
 from jaxgen.canor.datasets.variation import Varier
-from jaxgen.canor.frame import righting
+from jaxgen.canor.model.blobs import Cloud
+from jaxgen.canor.pipeline.frame import righting
 from jaxgen.canor.task import Example
 from jaxgen.data.batches import stack
 from jaxgen.mesh.parts import unit

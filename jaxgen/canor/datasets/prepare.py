@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jaxgen.canor.datasets import splits
+from jaxgen.canor.datasets.readers.sources import SUFFIXES, Entry, find, folder_of
 from jaxgen.canor.datasets.shapes import ShapeData, write_shapes
-from jaxgen.canor.datasets.sources import SUFFIXES, Entry, find, folder_of
 from jaxgen.data.folders import check_destination
 from jaxgen.errors import Notify, require
 from jaxgen.io.documents import naming, suggestion

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jaxgen.canor.compass import yaw
 from jaxgen.canor.config import SIZE
 from jaxgen.canor.datasets.individual import Individual
-from jaxgen.canor.voxels import grid_points
+from jaxgen.canor.model.compass import yaw
+from jaxgen.canor.paper.voxels import grid_points
 from jaxgen.errors import Notify, require
 from jaxgen.io.documents import suggestion
 from jaxgen.mesh.surface import Shape, components

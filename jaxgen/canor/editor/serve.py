@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 
 from jaxgen.canor.editor.session import Session
-from jaxgen.canor.pose_file import read_pose
-from jaxgen.canor.rig_file import locate_rig, read_rig
+from jaxgen.canor.pipeline.pose_file import read_pose
+from jaxgen.canor.pipeline.rig_file import locate_rig, read_rig
 from jaxgen.errors import require
 
 

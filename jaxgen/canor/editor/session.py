@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from jaxgen.canor import posing
 from jaxgen.canor.export import write_posed
 from jaxgen.canor.export.mtl import files_beside
 from jaxgen.canor.export.preview import rig_preview
-from jaxgen.canor.pose_file import Edit, parse_pose, write_pose
-from jaxgen.canor.rig import Blobs, Rig
+from jaxgen.canor.pipeline import posing
+from jaxgen.canor.pipeline.pose_file import Edit, parse_pose, write_pose
+from jaxgen.canor.pipeline.rig import Blobs, Rig
 
 MAX_FACES = 40_000
 """A larger mesh is shown simplified, so that an edit costs the same however large it is."""

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from jaxgen.canor.export.inbetween import STEPS, with_inbetweens
 from jaxgen.canor.export.looks import GREY, parts_of
-from jaxgen.canor.rig import Blobs, Rig
+from jaxgen.canor.pipeline.rig import Blobs, Rig
 from jaxgen.mesh import builder as gltf
 from jaxgen.mesh.parts import Mesh, Part, carried, plain_material
 

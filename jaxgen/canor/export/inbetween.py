@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.transform import Rotation
 
-from jaxgen.canor.rig import Blobs, Rig
+from jaxgen.canor.pipeline.rig import Blobs, Rig
 
 STEPS = 12
 """Keys from one pose to the next."""

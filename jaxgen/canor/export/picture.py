@@ -9,8 +9,8 @@ from jaxtyping import Float
 from PIL import Image, ImageDraw, ImageFont
 
 from jaxgen.canor.export.preview import blob_colours, mesh_preview, rig_preview
-from jaxgen.canor.frame import Frame
-from jaxgen.canor.rig import Blobs, Rig
+from jaxgen.canor.pipeline.frame import Frame
+from jaxgen.canor.pipeline.rig import Blobs, Rig
 from jaxgen.mesh import render
 from jaxgen.mesh.parts import Z_UP_FROM_Y_UP, Mesh
 

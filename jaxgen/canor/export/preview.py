@@ -9,7 +9,7 @@ from jaxtyping import Float, Int
 from scipy.spatial import KDTree
 
 from jaxgen.canor.export.looks import face_colours
-from jaxgen.canor.rig import Rig
+from jaxgen.canor.pipeline.rig import Rig
 from jaxgen.mesh import render
 from jaxgen.mesh.parts import Mesh
 

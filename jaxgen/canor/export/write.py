@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jaxgen.canor.export import glb, mtl, obj, picture, plain
-from jaxgen.canor.rig import Blobs, Rig
+from jaxgen.canor.pipeline.rig import Blobs, Rig
 from jaxgen.errors import Notify, require
 from jaxgen.io import atomic
 from jaxgen.io.documents import naming

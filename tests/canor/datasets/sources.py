@@ -3,7 +3,7 @@
 import numpy as np
 import trimesh
 
-from jaxgen.canor.datasets.sources import find
+from jaxgen.canor.datasets.readers.sources import find
 from jaxgen.mesh.builder import Builder
 from jaxgen.mesh.parts import Part
 

@@ -3,7 +3,7 @@ import runpy
 import numpy as np
 import pytest
 
-from jaxgen.canor.datasets.generate import KINDS, generate
+from jaxgen.canor.datasets.generation.generate import KINDS, generate
 from jaxgen.errors import InputError
 from jaxgen.mesh.read import read_mesh
 from tests.canor.datasets.sources import read

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from jaxgen.canor.datasets.generate import generate
+from jaxgen.canor.datasets.generation.generate import generate
 from jaxgen.canor.datasets.prepare import prepare
 from jaxgen.canor.datasets.shapes import open_shapes
 from jaxgen.errors import InputError

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import trimesh
 
-from jaxgen.canor.compass import yaw
 from jaxgen.canor.datasets.individual import animated, shared_out
 from jaxgen.canor.datasets.splits import aligned, split
+from jaxgen.canor.model.compass import yaw
 
 NAMES = [f"pets/cat_{index}" for index in range(20)]
 

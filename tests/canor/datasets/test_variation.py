@@ -10,11 +10,11 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from jaxgen.canor.config import Config, DataConfig
-from jaxgen.canor.datasets import creatures
 from jaxgen.canor.datasets.examples import Examples
+from jaxgen.canor.datasets.generation import creatures
+from jaxgen.canor.datasets.generation.sculpt import sculpt
 from jaxgen.canor.datasets.individual import animated
 from jaxgen.canor.datasets.postures import draw_posture, find_anatomy
-from jaxgen.canor.datasets.sculpt import sculpt
 from jaxgen.canor.datasets.skeleton import make_skeleton
 from jaxgen.canor.datasets.variation import Varier
 from jaxgen.mesh.surface import half_edges

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
-from jaxgen.canor.frame import Frame
-from jaxgen.canor.rig import Blobs, Rig
+from jaxgen.canor.pipeline.frame import Frame
+from jaxgen.canor.pipeline.rig import Blobs, Rig
 from jaxgen.mesh.parts import Mesh, Part, Texture, plain_material
 
 RED, BLUE = (220, 30, 30), (30, 30, 220)

@@ -1,0 +1,1 @@
+"""Made-up individuals to train on."""

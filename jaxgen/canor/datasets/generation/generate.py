@@ -1,0 +1,64 @@
+"""Made-up individuals, as files that `prepare` reads."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import trimesh
+
+from jaxgen.canor.datasets.generation import animals, clay, hinged
+from jaxgen.errors import require
+from jaxgen.io import atomic
+from jaxgen.io.documents import naming, suggestion
+
+KINDS = ("fridge", "eyeglasses", "clay", "quadruped")
+MAX_COUNT = 10_000
+
+_OWN = re.compile(rf"({'|'.join(KINDS)})_\d{{4}}(\.urdf|\.glb|/\w+\.ply)?")
+
+
+def _files(kind: str, name: str, rng: np.random.Generator) -> dict[str, bytes]:
+    if kind == "quadruped":
+        return {f"{name}.glb": animals.quadruped(rng)}
+    if kind == "clay":
+        return {
+            f"{name}/{pose}.ply": trimesh.exchange.ply.export_ply(
+                trimesh.Trimesh(shape.vertices, shape.faces, process=False)
+            )
+            for pose, shape in clay.scans(rng).items()
+        }
+    text = hinged.fridge(rng) if kind == "fridge" else hinged.eyeglasses(rng)
+    return {f"{name}.urdf": text.encode()}
+
+
+def _check_destination(out: Path, *, force: bool) -> None:
+    """Refuse to replace generated shapes without `force`, and anything else even with it."""
+    if out.exists() and any(out.iterdir()):
+        own = all(_OWN.fullmatch(path.relative_to(out).as_posix()) for path in out.rglob("*"))
+        require(own, "this folder holds other files than generated shapes; choose another --out")
+        require(force, "it holds generated shapes already; pass --force to replace them")
+
+
+def generate(
+    kind: str, out: str | Path, *, count: int, seed: int = 0, force: bool = False
+) -> list[Path]:
+    """Write `count` individuals of one of `KINDS` into the folder `out`, and list their files.
+
+    An individual depends on the seed and its number alone, so a larger `count` only adds some.
+    """
+    require(
+        kind in KINDS, f"the kinds are {', '.join(KINDS)}, not {kind!r}{suggestion(kind, KINDS)}"
+    )
+    require(1 <= count <= MAX_COUNT, f"-n must be from 1 to {MAX_COUNT}, not {count}")
+    require(seed >= 0, f"--seed must be 0 or more, not {seed}")
+    out, written = Path(out), []
+    with naming(out):
+        _check_destination(out, force=force)
+        with atomic.new_folder(out) as scratch:
+            for index in range(count):
+                # A stream apart from that of the bodies which training sculpts for itself.
+                rng = np.random.default_rng([seed, index, 1])
+                for name, content in _files(kind, f"{kind}_{index:04d}", rng).items():
+                    atomic.write_bytes(scratch / name, content)
+                    written.append(out / name)
+    return written

@@ -1,0 +1,1 @@
+"""Readers of animated shapes, one for each kind of file."""

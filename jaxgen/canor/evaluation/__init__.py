@@ -1,0 +1,1 @@
+"""Scores of posed meshes."""

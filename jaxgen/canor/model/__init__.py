@@ -1,0 +1,1 @@
+"""CANOR's networks, and the blobs that they work on."""

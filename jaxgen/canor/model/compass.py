@@ -1,0 +1,40 @@
+"""Which way a shape faces: a small network scores how upright and forward a cloud looks."""
+
+import itertools
+
+import flax.linen as nn
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float
+
+from jaxgen.canor.model.blobs import Cloud
+from jaxgen.canor.model.point_transformer import encode_positions
+
+
+def yaw(angle: float) -> Float[np.ndarray, "3 3"]:
+    """A turn about y, which is up."""
+    cos, sin = np.cos(angle), np.sin(angle)
+    return np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]])
+
+
+def _axis_turns() -> np.ndarray:
+    signs, orders = itertools.product((1, -1), repeat=3), itertools.permutations(range(3))
+    matrices = (np.eye(3)[list(order)] * sign for sign, order in itertools.product(signs, orders))
+    turns = [matrix for matrix in matrices if np.linalg.det(matrix) > 0]
+    return np.array(sorted(turns, key=lambda turn: (-turn[1, 1], -np.trace(turn))))
+
+
+AXIS_TURNS = _axis_turns()
+"""The 24 turns that take axes to axes: none, then the three others about y, then the rest."""
+
+
+class Compass(nn.Module):
+    width: int = 48
+
+    @nn.compact
+    def __call__(self, cloud: Cloud) -> Float[Array, ""]:
+        hidden = jnp.hstack([encode_positions(cloud.points), cloud.normals])
+        for index in range(2):
+            hidden = nn.relu(nn.Dense(self.width, name=f"point_{index}")(hidden))
+        pooled = nn.relu(nn.Dense(self.width, name="pooled")(4 * hidden.mean(axis=0)))
+        return nn.Dense(1, name="score")(pooled)[0]

@@ -1,0 +1,1 @@
+"""The paper's differentiable voxelization, and no more."""

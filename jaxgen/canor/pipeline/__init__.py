@@ -1,0 +1,1 @@
+"""From mesh files to rigs and poses, on the host."""

@@ -1,0 +1,158 @@
+"""The paper's output: a new surface, by marching cubes of the decoder's occupancy."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array
+from scipy.ndimage import binary_dilation
+from scipy.spatial import KDTree
+from skimage.measure import marching_cubes
+
+from jaxgen.canor.model.blobs import Cloud, Identity, Pose
+from jaxgen.canor.model.decoder import Decoder, Volume
+from jaxgen.canor.model.encoder import Encoding
+from jaxgen.canor.model.trained import Model, encode
+from jaxgen.canor.pipeline.estimate import clouds_of
+from jaxgen.canor.pipeline.frame import Frame, righting
+from jaxgen.canor.pipeline.rig import Blobs, Rig
+from jaxgen.errors import InputError, require
+from jaxgen.geometry import fields
+from jaxgen.mesh.parts import Mesh, Part, plain_material
+from jaxgen.mesh.surface import Shape
+
+CELLS = range(16, 385)
+_CHUNK = 8192
+_FIELD_CELLS, _FIELD_POINTS, _FIELD_REACH = 96, 30_000, 0.1
+_COARSE = 2  # Cells to a side in the first pass.
+_SURE = 6.0  # A logit past which the first pass stands.
+
+
+def _lattice(low: np.ndarray, cell: np.ndarray | float, counts: np.ndarray) -> np.ndarray:
+    return low + np.moveaxis(np.indices(tuple(counts)), 0, -1) * cell
+
+
+def _distance_field(shape: Shape) -> fields.Field:
+    """The source's signed distance, on a grid of one size so that one program serves all meshes."""
+    points, normals = shape.sample(_FIELD_POINTS, np.random.default_rng(0))
+    low, high = points.min(axis=0) - _FIELD_REACH / 2, points.max(axis=0) + _FIELD_REACH / 2
+    cell = (high - low) / (_FIELD_CELLS - 1)
+    grid = _lattice(low, cell, np.full(3, _FIELD_CELLS)).reshape(-1, 3)
+    gaps = KDTree(points[::8]).query(grid, eps=0.5, distance_upper_bound=2 * _FIELD_REACH)[0]
+    near = gaps < 3 * cell.max()
+    nearest = KDTree(points).query(grid[near])[1]
+    offsets = grid[near] - points[nearest]
+    lengths = np.linalg.norm(offsets, axis=1)
+    heights = np.abs(np.einsum("ni,ni->n", offsets, normals[nearest]))
+    # Close up, the gap to the nearest sample is mostly along the surface.
+    gaps[near] = np.maximum(heights, lengths - 0.5 * cell.max())
+    values = np.minimum(gaps, 2 * _FIELD_REACH) * np.where(shape.contains(grid), -1, 1)
+    return jax.tree.map(np.float32, fields.Field(values.reshape([_FIELD_CELLS] * 3), low, cell))
+
+
+class _Scene(NamedTuple):
+    volume: Volume
+    source: Encoding
+    pose: Pose
+    edited: Identity
+
+
+@jax.jit
+def _prepare(model: Model, cloud: Cloud, rest: Blobs, posed: Blobs) -> _Scene:
+    source = encode(model, cloud)
+    (start, own), (pose, edited) = (
+        (
+            Pose(*map(jnp.asarray, b[:2])),
+            Identity(*map(jnp.asarray, (*b[2:], source.identity.feature))),
+        )
+        for b in (rest, posed)
+    )
+    variables, source = (
+        {"params": model.params["decoder"]},
+        source._replace(pose=start, identity=own),
+    )
+    arguments = source._replace(identity=edited), cloud, pose
+    volume: Any = model.decoder.apply(variables, *arguments, method=Decoder.volume)
+    return _Scene(volume, source, pose, edited)
+
+
+@jax.jit
+def _read(model: Model, scene: _Scene, field: fields.Field, queries: Array) -> Any:
+    arguments = *scene[:3], lambda points: fields.distance(field, points.T), queries, scene.edited
+    return model.decoder.apply({"params": model.params["decoder"]}, *arguments, method=Decoder.read)
+
+
+def _inward(frame: Frame, blobs: Blobs) -> Blobs:
+    opacity = np.maximum(blobs.opacity, 1e-9)  # Its log is taken.
+    return Blobs(
+        frame.inward(blobs.position),
+        frame.turn @ blobs.rotation,
+        frame.scale * blobs.scale,
+        opacity,
+    )
+
+
+class SurfaceDecoder:
+    """Decodes one rig in any number of poses."""
+
+    def __init__(self, rig: Rig) -> None:
+        if rig.model is None:
+            raise InputError(
+                "this rig was fitted to its mesh alone, and has no decoder; leave out --decode"
+            )
+        shape = rig.surface[0]
+        self._rig, self._model = rig, rig.model
+        self._field = jax.device_put(_distance_field(shape.moved(rig.frame.inward(shape.vertices))))
+        clouds = clouds_of(shape, rig.frame, 1, rig.model.config.encoder.points)
+        self._cloud = jax.tree.map(lambda rows: rows[0], clouds)
+
+    def _frame(self, blobs: Blobs) -> Frame:
+        """Centred and upright, as the training frames were."""
+        rig = self._rig
+        turn = righting(rig.frame.inward(rig.rest.position), rig.frame.inward(blobs.position))
+        mass, turn = rig.rest.opacity * rig.rest.scale.prod(axis=1), turn @ rig.frame.turn
+        start, end = (np.average(b.position, axis=0, weights=mass) for b in (rig.rest, blobs))
+        return Frame(turn, end - rig.frame.inward(start) @ turn / rig.frame.scale, rig.frame.scale)
+
+    def __call__(self, blobs: Blobs, *, cells: int = 160) -> Mesh:
+        """The surface in the mesh's frame, from a grid with `cells` along its longest side."""
+        require(cells in CELLS, f"--cells must be from {CELLS[0]} to {CELLS[-1]}, not {cells}")
+        rig, frame = self._rig, self._frame(blobs)
+        posed = _inward(frame, blobs)
+        scene = _prepare(self._model, self._cloud, _inward(rig.frame, rig.rest), posed)
+
+        def logits(points: np.ndarray) -> np.ndarray:
+            padded = np.resize(points, (-(-len(points) // _CHUNK), _CHUNK, 3)).astype(np.float32)
+            parts = [_read(self._model, scene, self._field, part) for part in padded]
+            return np.concatenate([np.zeros(0), *parts])[: len(points)]
+
+        reach = 3 * np.linalg.norm(posed.rotation * posed.scale[:, None], axis=2)
+        low, high = (posed.position - reach).min(axis=0), (posed.position + reach).max(axis=0)
+        cell = (high - low).max() / cells
+        counts = np.ceil((high - low) / cell / _COARSE).astype(int)
+        coarse = _lattice(low + cell * (_COARSE - 1) / 2, cell * _COARSE, counts)
+        values = logits(coarse.reshape(-1, 3)).reshape(counts)
+        unsure = binary_dilation(values > -_SURE) & binary_dilation(values < _SURE)
+        values, unsure = (np.kron(x, np.ones([_COARSE] * 3, x.dtype)) for x in (values, unsure))
+        values[unsure] = logits(low + cell * np.argwhere(unsure))
+        require(
+            bool((values > 0).any()),
+            "the decoder finds nothing solid in this pose; leave out --decode",
+        )
+        padded = np.pad(values, 1, constant_values=-_SURE)
+        vertices, faces, *_ = marching_cubes(
+            padded, 0.0, gradient_direction="ascent", allow_degenerate=False
+        )
+        part = Part(
+            np.arange(len(vertices)),
+            faces.astype(int),
+            {},
+            plain_material("decoded", (0.7, 0.7, 0.7)),
+        )
+        return Mesh.of(frame.outward(low + cell * (vertices - 1)), [part])
+
+
+def decode_mesh(rig: Rig, blobs: Blobs, *, cells: int = 160) -> Mesh:
+    """The rig's individual in a pose, as a new untextured surface from the network's occupancy."""
+    return SurfaceDecoder(rig)(blobs, cells=cells)

@@ -1,0 +1,1 @@
+"""Our addition on the device: fitting blobs to a target."""

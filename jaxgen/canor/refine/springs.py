@@ -1,0 +1,110 @@
+"""Moving blobs so that skinned points meet their goals, by Gauss-Newton steps."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float
+
+from jaxgen.canor.model.blobs import Points, Pose, apply, compose, exact, skin
+
+_JOINTS_PER_BLOB = 3
+_STAR = np.vstack([np.eye(3), -np.eye(3)]) * 3**0.5  # Six points of unit variance.
+
+
+class Springs(NamedTuple):
+    """Rest `points` that `weights` skin to y, at a cost of y^T `stiffness` y / 2 - `pull` . y.
+
+    With weights of +1 and -1, y is the gap between where two blobs take a point.
+    """
+
+    points: Points
+    weights: Float[Array, "points blobs"]
+    stiffness: Float[Array, "points 3 3"]
+    pull: Points
+
+    def times(self, factor: Array | float) -> "Springs":
+        return self._replace(stiffness=factor * self.stiffness, pull=factor * self.pull)
+
+
+def _round(points: Points, weights: Array, strength: Array, goals: Array) -> Springs:
+    """Springs that are alike in all directions, each given as six points in a row."""
+    strength = jnp.repeat(strength, len(_STAR))[:, None] / len(_STAR)
+    weights = jnp.repeat(weights, len(_STAR), axis=0)
+    stiffness = strength[..., None] * jnp.eye(3)
+    return Springs(points.reshape(-1, 3), weights, stiffness, strength * goals.reshape(-1, 3))
+
+
+def joints(points: Points, weights: Float[Array, "points blobs"], *, width: float) -> Springs:
+    """Springs that join blobs where they share skin, found from evenly spread `points`.
+
+    A joint as wide as the shared skin resists bending as the skin would; a `width` of 0 is a ball
+    joint. Their strengths add up to about the share of the surface that blobs share.
+    """
+    count = weights.shape[1]
+    shared = jnp.triu(exact("nj,nk->jk", weights, weights), 1).ravel() / len(points)
+    strength, chosen = jax.lax.top_k(
+        shared, min(_JOINTS_PER_BLOB * count, count * (count - 1) // 2)
+    )
+    # With few joints the list is filled up at no strength, but never by joining a blob to itself.
+    a, b = jnp.divmod(jnp.where(strength > 0, chosen, 1), count)
+    both = weights[:, a] * weights[:, b] + 1e-12
+    both /= both.sum(axis=0)
+    middle = exact("nj,ni->ji", both, points)
+    second = exact("nj,nab->jab", both, points[:, :, None] * points[:, None])
+    spread = jnp.linalg.cholesky(second - middle[:, :, None] * middle[:, None] + 1e-4 * jnp.eye(3))
+    spots = middle[:, None] + width * apply(spread[:, None], jnp.array(_STAR))
+    signs = jax.nn.one_hot(a, count) - jax.nn.one_hot(b, count)
+    # The root evens out a wrist and a waist, which are both to hold.
+    return _round(spots, signs, jnp.sqrt(strength * strength.mean()), jnp.zeros_like(spots))
+
+
+def tethers(
+    rest: Pose, goal: Pose, strength: Float[Array, " blobs"], radius: Array | float
+) -> Springs:
+    """Springs that draw each blob to `goal`: the wider `radius`, the more to its rotation too."""
+    star = jnp.reshape(radius, (-1, 1, 1)) * _STAR
+    start, end = (
+        pose.position[:, None] + apply(pose.rotation[:, None], star) for pose in (rest, goal)
+    )
+    return _round(start, jnp.eye(len(strength)), strength, end)
+
+
+def _cross_matrix(v: Float[Array, "... 3"]) -> Float[Array, "... 3 3"]:
+    return jnp.cross(jnp.eye(3), v[..., None, :])
+
+
+def _twisted(pose: Pose, twists: Float[Array, "blobs 6"]) -> Pose:
+    """After a small turn about the origin, and a shift. The turn is made exact by Cayley's map."""
+    half = _cross_matrix(twists[:, :3] / 2)
+    size = 1 + (twists[:, :3] ** 2).sum(-1)[:, None, None] / 4
+    turn = jnp.eye(3) + 2 * (half + compose(half, half)) / size
+    position = pose.position + twists[:, 3:] + jnp.cross(twists[:, :3], pose.position)
+    return Pose(position, compose(turn, pose.rotation))
+
+
+def relax(rest: Pose, pose: Pose, *groups: Springs, damping: float) -> Pose:
+    """One step from `pose` towards the least cost. `damping` is the cost of moving at all."""
+    count = len(rest.position)
+    still = tethers(rest, pose, jnp.full(count, damping / count), 0.05)
+    points, weights, stiffness, pull = jax.tree.map(lambda *x: jnp.concatenate(x), still, *groups)
+    moved, backward = jax.vjp(
+        lambda twists: skin(points, weights.T, rest, _twisted(pose, twists)), jnp.zeros((count, 6))
+    )
+    forces = apply(stiffness, moved) - pull
+    (gradient,) = backward(forces)
+
+    # With all twists about one origin, a point's Hessian is (w w^T) x (one 6 x 6 block).
+    sizes = jnp.abs(weights)
+    arm = _cross_matrix(skin(points, (sizes / sizes.sum(axis=1, keepdims=True)).T, rest, pose))
+    mixed = compose(arm, stiffness)
+    blocks = jnp.block([[compose(mixed, arm.mT), mixed], [mixed.mT, stiffness]])
+    hessian = exact("njk,nab->jakb", weights[:, :, None] * weights[:, None], blocks)
+    # Gauss-Newton doesn't see that a blob under tension resists turning, and would overshoot.
+    moments = exact("nk,nab->kab", weights, forces[:, :, None] * points[:, None])
+    moments -= exact("nk,na->ka", weights, forces)[:, :, None] * rest.position[:, None]
+    tension = jnp.outer(jnp.linalg.norm(moments, axis=(1, 2)), jnp.arange(6) < 3)
+    hessian = hessian.reshape(6 * count, -1) + jnp.diag(tension.ravel())
+    twists = jnp.linalg.solve(hessian, -gradient.ravel())
+    return _twisted(pose, twists.reshape(count, 6))
