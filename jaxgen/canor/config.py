@@ -1,4 +1,4 @@
-"""Every setting of CANOR. docs/canor-training.md describes each.
+"""Every setting of CANOR. docs/canor/training.md describes each.
 
 Lengths are in the model's frame, where the root of a shape's surface area is `SIZE`.
 """

@@ -1,4 +1,4 @@
-"""Every setting of ROG. docs/rog-training.md describes each."""
+"""Every setting of ROG. docs/rog/training.md describes each."""
 
 import dataclasses
 import math

@@ -1,4 +1,4 @@
-"""Scores of a set of scenes, by exact geometry. docs/results.md defines each."""
+"""Scores of a set of scenes, by exact geometry. docs/physcene/results.md defines each."""
 
 import collections
 import dataclasses

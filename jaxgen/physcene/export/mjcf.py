@@ -1,4 +1,4 @@
-"""Scenes as MJCF, for MuJoCo. docs/simulation.md lists what the file holds."""
+"""Scenes as MJCF, for MuJoCo. docs/physcene/simulation.md lists what the file holds."""
 
 import functools
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Physical scores, from joints and meshes alone. docs/rog-results.md defines them."""
+"""Physical scores, from joints and meshes alone. docs/rog/results.md defines them."""
 
 import collections
 import itertools

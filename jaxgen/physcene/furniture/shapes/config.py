@@ -1,4 +1,4 @@
-"""Every setting of the shape VAE. docs/furniture.md describes each."""
+"""Every setting of the shape VAE. docs/physcene/furniture.md describes each."""
 
 import dataclasses
 import math
