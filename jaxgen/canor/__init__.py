@@ -19,45 +19,9 @@ if TYPE_CHECKING:
     from jaxgen.canor.store import load_model
 
 __all__ = [
-    "Blobs",
-    "Cloud",
-    "Encoding",
-    "Identity",
-    "Model",
-    "Pose",
-    "Rig",
-    "carry_pose",
-    "decode",
-    "decode_mesh",
-    "encode",
-    "follow",
-    "load_model",
-    "make_rig",
-    "pose_like",
-    "read_pose",
-    "read_rig",
-    "sharded_voxelize",
-    "skin",
-    "voxelize",
-    "write_pose",
-    "write_posed",
-    "write_rig",
-]
+    "Blobs", "Cloud", "Encoding", "Identity", "Model", "Pose", "Rig", "carry_pose", "decode",
+    "decode_mesh", "encode", "follow", "load_model", "make_rig", "pose_like", "read_pose",
+    "read_rig", "sharded_voxelize", "skin", "voxelize", "write_pose", "write_posed", "write_rig",
+]  # fmt: skip
 
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "model.blobs": ["Cloud", "Identity", "Pose", "skin"],
-        "model.encoder": ["Encoding"],
-        "export.write": ["write_posed"],
-        "model.trained": ["Model", "decode", "encode"],
-        "pipeline.occupancy": ["decode_mesh"],
-        "pipeline.pose_file": ["read_pose", "write_pose"],
-        "pipeline.posing": ["carry_pose", "follow", "pose_like"],
-        "pipeline.rig": ["Blobs", "Rig"],
-        "pipeline.rig_file": ["read_rig", "write_rig"],
-        "pipeline.rigging": ["make_rig"],
-        "store": ["load_model"],
-        "paper.voxels": ["sharded_voxelize", "voxelize"],
-    },
-)
+__getattr__ = lazy_exports(__name__)

@@ -19,40 +19,9 @@ if TYPE_CHECKING:
     from jaxgen.rog.store import load_model
 
 __all__ = [
-    "Model",
-    "Motion",
-    "Poses",
-    "Prop",
-    "animate",
-    "decode_poses",
-    "encode_request",
-    "idf_loss",
-    "interactive_distance_field",
-    "load_model",
-    "read_motion",
-    "read_object",
-    "sample_poses",
-    "sharded_idf_loss",
-    "write_bvh",
-    "write_glb",
-    "write_motion",
-    "write_png",
-]
+    "Model", "Motion", "Poses", "Prop", "animate", "decode_poses", "encode_request", "idf_loss",
+    "interactive_distance_field", "load_model", "read_motion", "read_object", "sample_poses",
+    "sharded_idf_loss", "write_bvh", "write_glb", "write_motion", "write_png",
+]  # fmt: skip
 
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "pipeline.animation": ["animate", "decode_poses", "encode_request", "read_object"],
-        "body.poses": ["Poses"],
-        "export.bvh": ["write_bvh"],
-        "export.glb": ["write_glb"],
-        "export.picture": ["write_png"],
-        "paper.idf": ["idf_loss", "interactive_distance_field", "sharded_idf_loss"],
-        "model.trained": ["Model"],
-        "body.motion": ["Motion"],
-        "pipeline.motion_file": ["read_motion", "write_motion"],
-        "pipeline.prop": ["Prop"],
-        "sample": ["sample_poses"],
-        "store": ["load_model"],
-    },
-)
+__getattr__ = lazy_exports(__name__)

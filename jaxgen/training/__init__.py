@@ -10,4 +10,4 @@ if TYPE_CHECKING:
     from jaxgen.training.loop import Preempted, fit
 
 __all__ = ["Preempted", "Task", "TrainConfig", "TrainState", "fit", "init_state", "make_step"]
-__getattr__ = lazy_exports(__name__, {"loop": ["Preempted", "fit"]})
+__getattr__ = lazy_exports(__name__)

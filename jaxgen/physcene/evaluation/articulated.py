@@ -1,4 +1,4 @@
-"""The paper's scores on meshes, closed and with every joint at its limit. See docs/physcene/results.md."""
+"""The paper's scores on meshes, closed and with every joint at its limit."""
 
 import collections
 import dataclasses

@@ -1,4 +1,4 @@
-"""Scenes as one URDF, rooted at the link `world`. docs/physcene/simulation.md lists what the file holds."""
+"""Scenes as one URDF, rooted at the link `world`. docs/physcene/simulation.md describes it."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Users' own libraries: folders of meshes and URDF files. docs/physcene/furniture.md describes them."""
+"""Users' libraries: folders of meshes and URDF files. docs/physcene/furniture.md has more."""
 
 import warnings
 from collections.abc import Iterator, Sequence

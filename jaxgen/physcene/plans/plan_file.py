@@ -1,4 +1,4 @@
-"""Plan files: reading, limits and writing. docs/formats.md and docs/physcene/plans.md describe them."""
+"""Plan files: reading, limits and writing. See docs/formats.md and docs/physcene/plans.md."""
 
 import warnings
 from collections.abc import Sequence

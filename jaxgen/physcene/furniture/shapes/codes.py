@@ -1,6 +1,7 @@
 """The shape code of each design. Those of the built-in furniture ship, to save a second a run.
 
-After changing a design or the shipped shape model, run `python -m jaxgen.physcene.furniture.shapes.codes`.
+After changing a design or the shipped shape model, run
+`python -m jaxgen.physcene.furniture.shapes.codes`.
 """
 
 import functools
