@@ -27,7 +27,7 @@ class Method(NamedTuple):
 
 _TASKS = {
     "physcene": Method("physcene", "--model "),
-    "physcene-shapes": Method("physcene.shapes", "--set data.shape_model="),
+    "physcene-shapes": Method("physcene.furniture.shapes", "--set data.shape_model="),
     "rog": Method("rog", "--model "),
     "rog-relation": Method("rog", "--relation "),
     "rog-evaluator": Method("rog", "--evaluator "),
