@@ -2,14 +2,20 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile
+QUICK_XLA := --xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true \
+	--xla_cpu_use_fusion_emitters=false
 
-.PHONY: demo test lint oracles bench setup
+.PHONY: demo test test-slow lint oracles bench setup
 
 demo: setup  ## Furnish the example plans, and draw them in out/demo/overview.png.
 	$(BIN)/jaxgen physcene sample examples/plans/*.json -n 3 --out out/demo --force
 
-test: setup
-	$(BIN)/pytest
+test: setup  ## The quick tests. XLA optimises little, since they mostly wait for it to compile.
+	XLA_FLAGS="$(QUICK_XLA)" $(PYTEST) -m "not slow"
+
+test-slow: setup  ## The rest, compiled as users' programs are.
+	$(PYTEST) -m slow
 
 lint: setup
 	$(BIN)/ruff check .

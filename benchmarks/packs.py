@@ -9,12 +9,11 @@ import jax
 import numpy as np
 
 from jaxgen.cli.tasks import open_config
-from jaxgen.io import model_folder
 from jaxgen.io.documents import parse
 from jaxgen.parallel import Stream
 from jaxgen.training.job import Job
 
-_STATISTICS = {"physcene": ("catalogue", "Catalogue")}
+_STATISTICS = {"physcene": ("model.catalogue", "Catalogue")}
 _VALIDATION = 128
 
 
@@ -49,17 +48,11 @@ def _stream(pack: Any, part: str, spec: Any) -> Stream | None:
 def train_on_pack(name: str, settings: list[str], path: Path, workdir: Path) -> None:
     """As `jaxgen train` does, with examples drawn at random from the pack."""
     method, config = open_config(name, settings)
-    module, kind = _STATISTICS.get(method.package, ("model", "Statistics"))
+    module, kind = _STATISTICS.get(method.package, ("model.trained", "Statistics"))
     with np.load(path) as pack:
         stored = json.loads(pack["statistics"].item())
         statistics = parse(getattr(method.module(module), kind), stored)
         task = method.module("task").make_task(config, statistics)
         streams = [_stream(pack, part, task.batch_spec) for part in ("train", "validation")]
-
-    def save(folder: Path, params: Any, step: int) -> None:
-        manifest = model_folder.Manifest(config.task, step, dataclasses.asdict(config), stored)
-        card = f"# {name}\n\nTrained for {step:,} steps on examples from {stored['source']}.\n"
-        model_folder.write(folder, manifest, params, card, dtype=config.train.weights_dtype)
-
-    job = Job(config, statistics, task, *streams, dataclasses.asdict(config))
-    job.run(workdir, lambda params, step: params, save)
+    card = method.module("store").card
+    Job(config, statistics, task, *streams, dataclasses.asdict(config), card).run(workdir)

@@ -9,10 +9,10 @@ import numpy as np
 from jaxgen import physcene
 from jaxgen.geometry import Boxes
 from jaxgen.physcene.model.catalogue import Catalogue
+from jaxgen.physcene.model.known import nothing_known
 from jaxgen.physcene.model.layout import Floor, Layout
 from jaxgen.physcene.pipeline.draws import Request
 from jaxgen.physcene.pipeline.floors import floor_arrays
-from jaxgen.physcene.refine.guides import nothing_known
 from jaxgen.physcene.task import Example
 
 PLANS = [

@@ -17,8 +17,8 @@ def _shape(value: Any) -> tuple[int, ...]:
     return tuple(value.shape) if hasattr(value, "shape") else np.shape(value)
 
 
-def check_shapes(arguments: dict[str, tuple[Any, str]], **sizes: int) -> None:
-    """Assert each argument's axes, written as in jaxtyping. `sizes` gives the known ones.
+def check_shapes(arguments: dict[str, tuple[Any, str | tuple[int, ...]]], **sizes: int) -> None:
+    """Assert each argument's axes, as in jaxtyping or as a shape. `sizes` gives known ones.
 
     An axis of one name has one length throughout, which a `#` before it lets be 1 too.
 
@@ -27,7 +27,8 @@ def check_shapes(arguments: dict[str, tuple[Any, str]], **sizes: int) -> None:
     jaxgen.checks.ShapeError: weights must have shape (n=5,), not (4,)
     """
     for name, (value, pattern) in arguments.items():
-        axes, shape = pattern.split(), _shape(value)
+        axes = pattern.split() if isinstance(pattern, str) else list(map(str, pattern))
+        shape = _shape(value)
         lengths = [int(axis) if axis.isdigit() else sizes.get(axis.lstrip("#")) for axis in axes]
         expected = [
             ... if axis == "..." else {1, length} if length and "#" in axis else length
@@ -51,12 +52,21 @@ def check_shapes(arguments: dict[str, tuple[Any, str]], **sizes: int) -> None:
 
 def check_like(name: str, tree: Any, example: Any) -> None:
     """Assert that a record holds arrays of the shapes that `example` has."""
-    same = jax.tree.structure(tree) == jax.tree.structure(example)
+    same = len({jax.tree.structure(tree), jax.tree.structure(example)}) == 1
     require(same, f"{name} must be a {type(example).__name__}, not {type(tree).__name__}")
     leaves = zip(jax.tree.leaves_with_path(tree), jax.tree.leaves(example), strict=True)
     for (path, leaf), other in leaves:
-        pattern = " ".join(map(str, _shape(other)))
-        check_shapes({name + jax.tree_util.keystr(path): (leaf, pattern)})
+        check_shapes({name + jax.tree_util.keystr(path): (leaf, _shape(other))})
+
+
+def check_broadcasts(shape: tuple[int, ...], **arguments: Any) -> None:
+    """Assert that each argument broadcasts to `shape`."""
+    for name, value in arguments.items():
+        try:
+            chex.assert_is_broadcastable(_shape(value), shape)
+        except AssertionError:
+            message = f"{name} must broadcast to shape {shape}, but has shape {_shape(value)}"
+            raise ShapeError(message) from None
 
 
 def scalar_of(name: str, value: Any) -> Any:

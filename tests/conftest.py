@@ -26,13 +26,11 @@ os.environ.setdefault("HF_HOME", str(_CACHE / "huggingface"))
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
-    """Tests, commands and xdist's workers share a compilation cache that is not the user's."""
+def private_cache():
+    """Tests, commands and xdist's workers share a cache in the checkout, and not the user's."""
     from jaxgen.cli.runtime import use_compilation_cache
 
-    own = tmp_path_factory.getbasetemp()
-    root = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
-    os.environ["XDG_CACHE_HOME"] = str(root / "cache")
+    os.environ["XDG_CACHE_HOME"] = str(ROOT / ".test_cache")
     use_compilation_cache()
 
 

@@ -1,5 +1,8 @@
 """The loss of `physcene/default` in PyTorch, for a batch, given its random draws."""
 
+from typing import Any, NamedTuple
+
+import jax
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -9,9 +12,24 @@ from benchmarks.baselines.physcene_network import Network, Setting
 from benchmarks.baselines.transformer import Params
 from jaxgen.geometry import Boxes, Segments
 from jaxgen.geometry.planar import Planar
+from jaxgen.physcene import task
 from jaxgen.physcene.model.layout import Floor, Layout
 from jaxgen.physcene.model.trained import Model
-from jaxgen.physcene.task import Chances, Example
+from jaxgen.physcene.task import Example
+
+
+class Chances(NamedTuple):
+    """jaxgen's own draws for one example, with the noise as an array."""
+
+    flips: Any
+    drops_plan: Any
+    step: Any
+    noise: Any
+
+
+def draw_chances(key: Any, model: Model) -> Chances:
+    *draws, noise_key = task.draw_chances(key, model)
+    return Chances(*draws, jax.random.normal(noise_key, model.codec.shape))
 
 
 def _augmented(example: Example, chances: Chances, half_size: float) -> Example:

@@ -10,7 +10,7 @@ import jax
 import torch
 
 from benchmarks.baselines.optimizer import Trainer
-from benchmarks.baselines.physcene_loss import Loss
+from benchmarks.baselines.physcene_loss import Loss, draw_chances
 from benchmarks.baselines.transformer import tensors
 from benchmarks.machine import jit_step
 from benchmarks.physcene_rooms import scattered
@@ -19,7 +19,7 @@ from jaxgen import physcene
 from jaxgen.io.configs import read_config
 from jaxgen.io.documents import parse
 from jaxgen.physcene.config import Config
-from jaxgen.physcene.task import draw_chances, make_task
+from jaxgen.physcene.task import make_task
 from jaxgen.training.optimizer import make_optimizer
 from jaxgen.training.step import init_state, make_step
 

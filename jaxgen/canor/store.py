@@ -2,18 +2,18 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Any
 
-import jax
-from flax.traverse_util import unflatten_dict
-from safetensors.numpy import load_file
+import numpy as np
+from jaxtyping import PRNGKeyArray
 
 from jaxgen.canor.config import Config
 from jaxgen.canor.model.trained import Model, Statistics, init_model
+from jaxgen.canor.task import make_task
 from jaxgen.errors import require
 from jaxgen.io import model_folder
-from jaxgen.io.documents import naming, parse, suggestion
+from jaxgen.io.documents import suggestion
 from jaxgen.io.storage import path_of
+from jaxgen.training import Task
 
 SHIPPED = Path(__file__).parent / "weights"
 NAMES = ("quadruped", "fish", "humanoid")
@@ -33,43 +33,38 @@ def locate_model(name: str | Path | None = None) -> Path:
     return model_folder.locate(path)
 
 
-def _shapes(config: Config, statistics: Statistics) -> Any:
-    """The parameters' shapes. Tracing is slow, so a shipped model of this size gives them."""
+def _abstract(key: PRNGKeyArray, config: Config, statistics: Statistics) -> Model:
+    """`init_model`, for its shapes. Tracing is slow, so a shipped model of this size serves."""
     wanted = dataclasses.asdict(config)
     for folder in (SHIPPED / name for name in NAMES):
         known = model_folder.read_manifest(folder, "canor").config
         alike = all(known[part] == wanted[part] for part in ("encoder", "decoder"))
         if alike and len(statistics.anchors) == config.encoder.blobs:
-            return unflatten_dict(load_file(folder / model_folder.WEIGHTS), sep="/")
-    return jax.eval_shape(lambda: init_model(jax.random.key(0), config, statistics).params)
+            return Model(model_folder.read_weights(folder), config, statistics)
+    return init_model(key, config, statistics)
 
 
 def load_model(name: str | Path | None = None) -> Model:
     """Read `"quadruped"` (the default), `"fish"`, `"humanoid"`, a model folder or a workdir."""
-    folder = locate_model(name)
-    manifest = model_folder.read_manifest(folder, "canor")
-    with naming(folder / model_folder.MANIFEST):
-        config, statistics = parse(Config, manifest.config), parse(Statistics, manifest.statistics)
-        shapes = _shapes(config, statistics)
-    return Model(model_folder.read_weights(folder, shapes), config, statistics, manifest.step)
+    return Model(*model_folder.load(locate_model(name), "canor", (Config, Statistics), _abstract))
 
 
-def _card(model: Model) -> str:
-    config, count = model.config, sum(leaf.size for leaf in jax.tree.leaves(model.params))
+def card(config: Config, statistics: Statistics) -> str:
     generated = f", and {config.data.generated} generated bodies" if config.data.generated else ""
     return (
         f"# CANOR model with {config.encoder.blobs} blobs\n\n"
-        f"- Data: {model.statistics.source}{generated}. The weights carry that data's terms.\n"
-        f"- Training: {count:,} parameters, {model.step:,} steps of `jaxgen train` with the config "
-        "in model.json.\n"
+        f"- Data: {statistics.source}{generated}. The weights carry that data's terms.\n"
         "- Scores: run `jaxgen canor eval`.\n"
         "- Limits: one category, and poses like those that it was trained on.\n"
     )
 
 
 def save_model(folder: Path, model: Model) -> None:
-    """Write a model folder, with a card."""
-    config, statistics = dataclasses.asdict(model.config), dataclasses.asdict(model.statistics)
-    manifest = model_folder.Manifest("canor", model.step, config, statistics)
-    dtype = model.config.train.weights_dtype
-    model_folder.write(folder, manifest, model.params, _card(model), dtype=dtype)
+    stored = model_folder.Stored(model.params, model.config, model.statistics, model.step)
+    model_folder.save(folder, stored, card(model.config, model.statistics))
+
+
+def task_without_data(config: Config) -> Task:
+    """The blobs' anchors are random."""
+    anchors = np.random.default_rng(0).uniform(-0.5, 0.5, (config.encoder.blobs, 3))
+    return make_task(config, Statistics(tuple(map(tuple, anchors.tolist())), ""))

@@ -7,8 +7,8 @@ from jaxgen.canor.config import Config
 from jaxgen.canor.datasets.anchors import find_anchors
 from jaxgen.canor.datasets.examples import Examples, generate
 from jaxgen.canor.datasets.shapes import open_shapes
-from jaxgen.canor.model.trained import Model, Statistics
-from jaxgen.canor.store import save_model
+from jaxgen.canor.model.trained import Statistics
+from jaxgen.canor.store import card
 from jaxgen.canor.task import make_task
 from jaxgen.io.copies import on_disk
 from jaxgen.training.job import Job
@@ -31,14 +31,4 @@ def make_job(config: Config, data: Path) -> Job:
     del settings["rigid_parts"]  # Only rigging reads it.
     settings["data"]["individuals"] = [f"{one.name} ({len(one.frames)})" for one in real]
     stream = examples.stream(label_every=config.loss.decode_every)
-    return Job(config, statistics, make_task(config, statistics), stream, held_out, settings)
-
-
-def train(config: Config, data: Path, workdir: Path) -> Model:
-    """Train on a data folder, or resume. Each checkpoint updates the workdir's model folder."""
-    job = make_job(config, data)
-    return job.run(
-        workdir,
-        lambda params, step: Model(params, config, job.statistics, step),
-        lambda folder, model, step: save_model(folder, model),
-    )
+    return Job(config, statistics, make_task(config, statistics), stream, held_out, settings, card)

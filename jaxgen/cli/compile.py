@@ -79,12 +79,14 @@ def compile_ahead(
     from jaxgen.parallel.ahead.report import bytes_a_device, report
     from jaxgen.parallel.mesh import FSDP, training_mesh
     from jaxgen.training.program import Program, require_even_batch
+    from jaxgen.training.unused import warn_of_unused
 
     target = tpus.find_tpu(tpu, slices)
     method, parsed = tasks.open_config(config, settings)
-    stand_in, train = method.module("stand_in"), parsed.train
+    store, train = method.module("store"), parsed.train
     if sampler:
-        require(hasattr(stand_in, "sampler"), f"{config}: only physcene and rog have a sampler")
+        has_one = hasattr(store, "abstract_sampler")
+        require(has_one, f"{config}: only physcene and rog have a sampler")
     else:
         require_even_batch(train.batch_on(target.chips), train, target.chips)
     devices = (tpus.simulated_devices if simulate else tpus.described_devices)(target)
@@ -92,14 +94,15 @@ def compile_ahead(
 
     about: dict[str, Any] = {"tpu": tpu, "slices": slices, "mesh": dict(mesh.shape)}
     if sampler:
-        shapes = stand_in.sampler(parsed, guidance)
+        shapes = store.abstract_sampler(parsed, guidance)
         about |= {"program": "sampler", "batch": shapes.chunk * mesh.size}
         traced = shapes.trace(mesh)
     else:
-        program = Program(stand_in.task(parsed), train, mesh)
+        program = Program(store.task_without_data(parsed), train, mesh)
         about |= {"program": "train step", "batch": train.batch_on(mesh.size)}
         about["state_bytes"] = bytes_a_device(program.state)
         traced = program.trace(about["batch"])
+        warn_of_unused(train, traced.jaxpr, program.state.params)
     found = report(traced, target, simulated=simulate, shards=mesh.shape[FSDP]) | about
     print(json.dumps(found) if as_json else "\n".join(_lines(found)))
     if not found["fits"]:

@@ -1,6 +1,7 @@
 """The entry point."""
 
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -44,6 +45,7 @@ def root(
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends it with one message and exit code 2."""
     collect_less()
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         app(arguments, prog_name="jaxgen")
     except (InputError, OSError) as error:

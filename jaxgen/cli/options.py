@@ -12,6 +12,10 @@ Model = Annotated[
 ]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same samples.")]
 Steps = Annotated[int | None, typer.Option(help="Denoising steps. [default: the model's]")]
+Sampling = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a sampling key: diffusion.eta=0."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace existing output.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Finish an interrupted batch.")]

@@ -266,6 +266,7 @@ def sample(
     ] = False,
     force: options.Force = False,
     resume: options.Resume = False,
+    settings: options.Sampling = None,
 ) -> None:
     """Furnish floor plans."""
     started = time.monotonic()
@@ -281,7 +282,7 @@ def sample(
     from jaxgen.physcene.pipeline.scenes.scene_file import read_scene
     from jaxgen.physcene.store import load_model
 
-    require_count(n)
+    require_count(n, "-n")
     share = join_hosts(lockstep=False)
     library = _library(libraries, library_only)
     kept = read_scene(keep, library=library) if keep else Scene(None, ())
@@ -302,6 +303,7 @@ def sample(
             loaded, [item.plan for item in inputs], Wishes(counts, kept.objects), seed=seed,
             room=room, guidance=guidance, steps=steps, library=library, small_objects=small_objects,
             robot_width=kept.robot_width if robot_width is None else robot_width,
+            settings=settings or (),
         )  # fmt: skip
     with progress_bar() as bar:
         row = bar.add_task("furnishing", total=n * len(inputs) // share.hosts)

@@ -66,7 +66,7 @@ def sample(
     )
     from jaxgen.rog.store import load_model
 
-    require_count(n)
+    require_count(n, "-n")
     share = join_hosts(lockstep=False)
     prop = read_object(mesh, up=up, units=units, notify=warn)
     use_compilation_cache()

@@ -26,5 +26,5 @@ def train(
     from jaxgen.training.log import say
 
     report_failures_once()
-    method.module("train").train(parsed, path_of(data), path_of(workdir))
+    method.module("train").make_job(parsed, path_of(data)).run(path_of(workdir))
     say(f"done: use it with {method.flag}{path_of(workdir)}")

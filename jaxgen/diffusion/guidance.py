@@ -1,15 +1,17 @@
 """Guides turn one denoiser into another, so they stack and work under every solver."""
 
+import dataclasses
 from collections.abc import Callable
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-import optax
+from jax.tree_util import Partial
 from jaxtyping import Array, ArrayLike, PRNGKeyArray
 
+from jaxgen.checks import check_broadcasts, check_shapes, scalar_of
 from jaxgen.diffusion.denoiser import Denoiser
-from jaxgen.diffusion.lbfgs import descend
+from jaxgen.diffusion.lbfgs import descend, search
 from jaxgen.diffusion.schedules import Step, posterior
 
 Guide = Callable[[Denoiser], Denoiser]
@@ -19,23 +21,75 @@ MEMORY = 10
 """The most steps that `refine_guide` remembers."""
 
 
+@dataclasses.dataclass(frozen=True)
+class _Edit:
+    """A guide that only changes the estimate, by `edit(key, x0, step)`.
+
+    `keys(key, step)` gives the denoiser's key and the edit's.
+    """
+
+    edit: Callable[[PRNGKeyArray, Array, Step], Array]
+    keys: Callable[[PRNGKeyArray, Step], tuple[Any, ...]] = lambda key, step: (key, key)
+
+    def __call__(self, denoiser: Denoiser) -> Denoiser:
+        def guided(key: PRNGKeyArray, noisy: Array, step: Step) -> Array:
+            denoiser_key, edit_key = self.keys(key, step)
+            return self.edit(edit_key, denoiser(denoiser_key, noisy, step), step)
+
+        return guided
+
+
 def edit_guide(edit: Callable[[Array, Step], Array]) -> Guide:
     """Replace the estimate with `edit(x0, step)`, such as its projection onto constraints."""
-    return lambda denoiser: lambda key, noisy, step: edit(denoiser(key, noisy, step), step)
+
+    def checked(key: PRNGKeyArray, clean: Array, step: Step) -> Array:
+        edited = edit(clean, step)
+        check_shapes({"the result of edit": (edited, clean.shape)})
+        return edited
+
+    return _Edit(checked)
 
 
 def keep_known(known: Array, mask: ArrayLike) -> Guide:
     """Hold the entries under `mask` at `known`; the rest is generated to fit them."""
-    return edit_guide(lambda clean, step: jnp.where(mask, known, clean))
+
+    def hold(clean: Array, step: Step) -> Array:
+        check_broadcasts(clean.shape, known=known, mask=mask)
+        return jnp.where(mask, known, clean)
+
+    return edit_guide(hold)
+
+
+def _side_by_side(first: Denoiser, second: Denoiser) -> Callable[..., Any]:
+    """Both estimates, in one batch if the two are `Partial`s of one function over like arrays."""
+    (ours, structure), (theirs, other) = jax.tree.flatten(first), jax.tree.flatten(second)
+    pairs = list(zip(ours, theirs, strict=False))
+    alike = isinstance(first, Partial) and structure == other  # type: ignore[operator]
+    axes = [None if a is b else 0 for a, b in pairs]
+    if not (alike and 0 in axes and all(jnp.shape(a) == jnp.shape(b) for a, b in pairs)):
+        return lambda *arguments: (first(*arguments), second(*arguments))
+    leaves = [a if a is b else jnp.stack([a, b]) for a, b in pairs]
+    return lambda *arguments: jax.vmap(
+        lambda each: jax.tree.unflatten(structure, each)(*arguments), (axes,)
+    )(leaves)
 
 
 def classifier_free(unconditional: Denoiser, scale: ArrayLike) -> Guide:
-    """Classifier-free guidance (Ho and Salimans 2022). Scale 0 is unconditional, 1 unguided."""
+    """Classifier-free guidance (Ho and Salimans 2022). Scale 0 is unconditional, 1 unguided.
+
+    Two denoisers that are `jax.tree_util.Partial`s of one function run as a batch of two, so the
+    network is compiled once. At a Python `scale` of 1, the unconditional one doesn't run.
+    """
 
     def guide(denoiser: Denoiser) -> Denoiser:
+        if isinstance(scale, int | float) and scale == 1:
+            return denoiser
+        both = _side_by_side(unconditional, denoiser)
+
         def guided(key: PRNGKeyArray, noisy: Array, step: Step) -> Array:
-            base = unconditional(key, noisy, step)
-            return base + scale * (denoiser(key, noisy, step) - base)
+            check_broadcasts(noisy.shape, scale=scale)
+            base, conditional = both(key, noisy, step)
+            return base + scale * (conditional - base)
 
         return guided
 
@@ -52,10 +106,11 @@ def energy_guide(energy: Callable[[Array], Array], weight: Weight) -> Guide:
         def guided(key: PRNGKeyArray, noisy: Array, step: Step) -> Array:
             def score(point: Array) -> tuple[Array, Array]:
                 clean = denoiser(key, point, step)
-                return energy(clean), clean
+                return scalar_of("energy", energy(clean)), clean
 
             gradient, clean = jax.grad(score, has_aux=True)(noisy)
-            return clean - weight(step) * gradient
+            check_broadcasts(noisy.shape, weight=(factor := weight(step)))
+            return clean - factor * gradient
 
         return guided
 
@@ -84,19 +139,6 @@ def tilt_weight(scale: ArrayLike) -> Weight:
     return lambda step: scale * step.now.sigma * step.now.ratio
 
 
-def _search(cost: Callable[[Array], Array], start: Array, iterations: int, memory: int) -> Array:
-    optimizer = optax.lbfgs(memory_size=memory)
-    value_and_grad = optax.value_and_grad_from_state(cost)
-
-    def improve(_: int, carry: tuple[Array, Any]) -> tuple[Any, Any]:
-        point, state = carry
-        value, grad = value_and_grad(point, state=state)
-        update, state = optimizer.update(grad, state, point, value=value, grad=grad, value_fn=cost)
-        return optax.apply_updates(point, update), state
-
-    return jax.lax.fori_loop(0, iterations, improve, (start, optimizer.init(start)))[0]
-
-
 def refine_guide(
     objective: Callable[[PRNGKeyArray, Array, Step], Callable[[Array], Array]],
     iterations: int,
@@ -110,30 +152,33 @@ def refine_guide(
     `line_search` it takes the steps of `torch.optim.LBFGS` and keeps the lowest point, which is
     far quicker and does as well on a cost that is nearly quadratic.
     """
-    minimise = _search if line_search else descend
+    minimise = search if line_search else descend
+    memory = max(1, min(iterations, MEMORY))
 
-    def guide(denoiser: Denoiser) -> Denoiser:
-        def guided(key: PRNGKeyArray, noisy: Array, step: Step) -> Array:
-            denoiser_key, objective_key = jax.random.split(key)
-            clean = denoiser(denoiser_key, noisy, step)
-            cost = objective(objective_key, clean, step)
-            return minimise(cost, clean, iterations, max(1, min(iterations, MEMORY)))
+    def refine(key: PRNGKeyArray, clean: Array, step: Step) -> Array:
+        cost = objective(key, clean, step)
+        return minimise(lambda x: scalar_of("objective's cost", cost(x)), clean, iterations, memory)
 
-        return guided
-
-    return guide
+    return _Edit(refine, lambda key, step: tuple(jax.random.split(key)))
 
 
 def during(guide: Guide, active: Callable[[Step], ArrayLike]) -> Guide:
     """Apply `guide` only where `active(step)`, such as `lambda step: step.remaining <= 10`.
 
     Other steps skip its work, under `vmap` too, as long as the steps themselves are not batched.
+    The network is traced once. Round a guide that only edits the estimate it is compiled once too,
+    ahead of the branch.
     """
 
+    def either(guided: Any, plain: Any) -> Any:
+        return lambda *arguments: jax.lax.cond(active(arguments[-1]), guided, plain, *arguments)
+
+    if isinstance(guide, _Edit):
+        idle = _Edit(lambda key, clean, step: clean)
+        return _Edit(either(guide.edit, idle.edit), either(guide.keys, idle.keys))
+
     def limited(denoiser: Denoiser) -> Denoiser:
-        guided = guide(denoiser)
-        return lambda key, noisy, step: jax.lax.cond(
-            active(step), guided, denoiser, key, noisy, step
-        )
+        once = jax.jit(denoiser)
+        return either(guide(once), once)
 
     return limited

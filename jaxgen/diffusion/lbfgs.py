@@ -79,3 +79,17 @@ def descend(cost: Callable[[Array], Array], start: Array, iterations: int, memor
     point, curvature = start.ravel(), Curvature.unknown(memory, start.size)
     first = point, jnp.zeros_like(point), curvature, (jnp.inf, point)
     return jax.lax.fori_loop(0, iterations + 1, iterate, first)[-1][1].reshape(start.shape)
+
+
+def search(cost: Callable[[Array], Array], start: Array, iterations: int, memory: int) -> Array:
+    """L-BFGS with Optax's line search."""
+    optimizer = optax.lbfgs(memory_size=memory)
+    value_and_grad = optax.value_and_grad_from_state(cost)
+
+    def improve(_: int, carry: tuple[Array, Any]) -> tuple[Any, Any]:
+        point, state = carry
+        value, grad = value_and_grad(point, state=state)
+        update, state = optimizer.update(grad, state, point, value=value, grad=grad, value_fn=cost)
+        return optax.apply_updates(point, update), state
+
+    return jax.lax.fori_loop(0, iterations, improve, (start, optimizer.init(start)))[0]

@@ -2,11 +2,12 @@
 
 from typing import Literal, get_args
 
+from jaxgen.checks import check_seed
 from jaxgen.errors import require
 
 Guidance = Literal["full", "paper", "none"]
 
-MAX_STEPS, MAX_SAMPLES, MAX_SEED = 1000, 1_000_000, 2**32 - 1
+MAX_STEPS, MAX_SAMPLES = 1000, 1_000_000
 
 
 def require_guidance(guidance: str) -> None:
@@ -16,9 +17,9 @@ def require_guidance(guidance: str) -> None:
 
 def require_options(guidance: str, seed: int, steps: int) -> None:
     require_guidance(guidance)
-    require(0 <= seed <= MAX_SEED, f"the seed must lie between 0 and {MAX_SEED}, not {seed}")
+    check_seed(seed)
     require(1 <= steps <= MAX_STEPS, f"steps must lie between 1 and {MAX_STEPS}, not {steps}")
 
 
-def require_count(n: int) -> None:
-    require(1 <= n <= MAX_SAMPLES, f"-n must lie between 1 and {MAX_SAMPLES}, not {n}")
+def require_count(n: int, name: str = "n") -> None:
+    require(1 <= n <= MAX_SAMPLES, f"{name} must lie between 1 and {MAX_SAMPLES}, not {n}")

@@ -1,12 +1,15 @@
 """TOML configs, by path or by the name of one that ships, with `key=value` overrides."""
 
+import dataclasses
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from jaxgen.errors import InputError, require
-from jaxgen.io.documents import naming, read_bytes
+from jaxgen.io.documents import naming, parse, read_bytes
+
+C = TypeVar("C")
 
 
 def _shipped() -> dict[str, Path]:
@@ -47,3 +50,21 @@ def read_config(name: str | Path, settings: Sequence[str] = ()) -> dict[str, Any
         except RecursionError:
             raise InputError("the TOML is nested too deeply") from None
     return table
+
+
+def with_settings(config: C, settings: Sequence[str], sampling: Sequence[str] | None = None) -> C:
+    """A copy of a config after `settings`, such as `["train.steps=100"]`.
+
+    For a trained model, `sampling` names the only keys, or sections, that may change.
+    """
+    if not settings:
+        return config
+    table = dataclasses.asdict(config)  # type: ignore[call-overload]
+    for setting in settings:
+        _override(table, setting)
+    with naming("--set"):
+        changed = parse(type(config), table)
+        for key in (setting.partition("=")[0].strip() for setting in settings):
+            if sampling is not None and not {key, key.partition(".")[0]} & set(sampling):
+                raise InputError(f"{key} is fixed by training; use {', '.join(sampling)}")
+    return changed

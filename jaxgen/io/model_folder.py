@@ -2,8 +2,9 @@
 
 import dataclasses
 import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -32,10 +33,25 @@ class Manifest:
     format: str = FORMAT
 
 
-def write(folder: Path, manifest: Manifest, params: Any, card: str, *, dtype: str) -> None:
+class Stored(NamedTuple):
+    """A model of any method. `config` and `statistics` are its dataclasses."""
+
+    params: Any
+    config: Any
+    statistics: Any
+    step: int
+
+
+def save(folder: Path, model: Stored, card: str) -> None:
     """Write or update a model folder. The manifest comes last, as it marks the folder whole."""
-    flat = traverse_util.flatten_dict(params, sep="/")
-    tensors = {name: np.ascontiguousarray(value, dtype) for name, value in flat.items()}
+    config, flat = model.config, traverse_util.flatten_dict(model.params, sep="/")
+    tensors = {k: np.ascontiguousarray(v, config.train.weights_dtype) for k, v in flat.items()}
+    card += (
+        f"- Training: {sum(value.size for value in tensors.values()):,} parameters, "
+        f"{model.step:,} steps of `jaxgen train` with the config in {MANIFEST}.\n"
+    )
+    statistics = dataclasses.asdict(model.statistics)
+    manifest = Manifest(config.task, model.step, dataclasses.asdict(config), statistics)
     atomic.write_bytes(folder / WEIGHTS, safetensors.numpy.save(tensors))
     atomic.write_bytes(folder / CARD, card.encode())
     text = json.dumps(dataclasses.asdict(manifest), separators=(",", ":"))
@@ -61,17 +77,32 @@ def read_manifest(folder: Path, method: str) -> Manifest:
     return manifest
 
 
-def read_weights(folder: Path, expected: Any) -> Any:
-    """The parameters in float32, checked against the tree of shapes `expected`."""
+def read_weights(folder: Path, expected: Any = None) -> Any:
+    """The parameters in float32, checked against the tree of shapes `expected` if there is one."""
     with naming(folder / WEIGHTS):
         try:
             tensors = safetensors.numpy.load((folder / WEIGHTS).read_bytes())
         except safetensors.SafetensorError as error:
             raise InputError(f"the weights are damaged: {error}") from None
-        wanted = {k: v.shape for k, v in traverse_util.flatten_dict(expected, sep="/").items()}
+        wanted = tensors if expected is None else traverse_util.flatten_dict(expected, sep="/")
         for name in sorted(wanted.keys() | tensors.keys()):
-            fits = name in tensors and tensors[name].shape == wanted.get(name)
+            fits = name in tensors and name in wanted and tensors[name].shape == wanted[name].shape
             require(fits, f"{name} does not fit the config in {MANIFEST}")
             require(bool(np.isfinite(tensors[name]).all()), f"{name} holds NaN or infinity")
     flat = {name: value.astype(np.float32) for name, value in tensors.items()}
     return jax.device_put(traverse_util.unflatten_dict(flat, sep="/"))
+
+
+def load(path: str | Path, method: str, kinds: tuple[Any, Any], init: Callable[..., Any]) -> Stored:
+    """Read a model folder or a workdir. `kinds` are the classes of its config and statistics.
+
+    The weights must have the shapes of `init(key, config, statistics).params`. Tracing that would
+    slow every command, so the models that ship are held to it by the tests.
+    """
+    folder = locate(path_of(path))
+    manifest, shapes = read_manifest(folder, method), None
+    with naming(folder / MANIFEST):
+        config, statistics = map(parse, kinds, (manifest.config, manifest.statistics))
+        if not folder.is_relative_to(Path(__file__).parents[1]):
+            shapes = jax.eval_shape(lambda: init(jax.random.key(0), config, statistics).params)
+    return Stored(read_weights(folder, shapes), config, statistics, manifest.step)

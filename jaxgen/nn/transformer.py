@@ -1,13 +1,14 @@
 """A conditioned transformer whose tokens attend to each other and to a fixed context."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+from jax.typing import DTypeLike
 from jaxtyping import Array, Bool, Float
 
-from jaxgen.parallel.remat import is_rematerialising
+from jaxgen.nn.dense import Dense, zero_dense
 
 
 def _normalise(tokens: Array) -> Array:
@@ -15,10 +16,13 @@ def _normalise(tokens: Array) -> Array:
     return centred * (1 / jnp.sqrt((centred**2).mean(-1, keepdims=True) + 1e-6))
 
 
-def stacked(layer: type[nn.Module], count: int) -> Any:
-    """`count` layers in one `nn.scan`: the first argument is carried, and the rest are shared."""
+def stacked(layer: type[nn.Module], count: int, *, remat: bool = False) -> Any:
+    """`count` layers in one `nn.scan`: the first argument is carried, and the rest are shared.
+
+    With `remat`, the gradient keeps only each layer's input, and computes the layer again.
+    """
     return nn.scan(
-        nn.remat(layer, prevent_cse=False) if is_rematerialising() else layer,
+        nn.remat(layer, prevent_cse=False) if remat else layer,
         variable_axes={"params": 0},
         split_rngs={"params": True},
         in_axes=nn.broadcast,
@@ -26,45 +30,67 @@ def stacked(layer: type[nn.Module], count: int) -> Any:
     )
 
 
+class Memory(NamedTuple):
+    """One block's keys and values of the context."""
+
+    key: Float[Array, "context width"]
+    value: Float[Array, "context width"]
+
+
+class Layer(NamedTuple):
+    """What `Transformer.encode` makes ready for one block."""
+
+    params: Any
+    memory: Memory
+
+
 class Block(nn.Module):
     """Attention and an MLP, each under adaptive layer norm (Peebles and Xie 2023)."""
 
     heads: int
     expansion: int
+    dtype: DTypeLike = jnp.float32
 
     @nn.compact
     def __call__(
-        self, tokens: Array, condition: Array, context: Array, mask: Array, pairs: Array | None
+        self,
+        tokens: Array,
+        condition: Array,
+        context: Array | Memory,
+        mask: Array,
+        pairs: Array | None,
     ) -> tuple[Array, None]:
-        count, width = tokens.shape
-        modulation = nn.Dense(6 * width, kernel_init=nn.initializers.zeros, name="modulation")
-        shift, scale, gate = modulation(condition).reshape(3, 2, width)
-
+        (count, width), dtype = tokens.shape, self.dtype
+        modulation = zero_dense(6 * width, dtype, "modulation")(condition)
+        shift, scale, gate = modulation.reshape(3, 2, width)
         inputs = _normalise(tokens) * (1 + scale[0]) + shift[0]
 
-        def project(name: str, *parts: Array) -> Array:
-            # Part by part, so that the context's share can be hoisted out of a sampler's loop.
-            dense = nn.Dense(width, use_bias=False, name=name)
-            rows = jnp.concatenate([dense(part) for part in parts if len(part)])
+        def project(name: str) -> Array:
+            dense = Dense(width, dtype, use_bias=False, name=name)
+            rows = dense(inputs)
+            if name != "query" and len(mask) > count:
+                more = getattr(context, name) if isinstance(context, Memory) else dense(context)
+                rows = jnp.concatenate([rows, more])
             return rows.reshape(len(rows), self.heads, -1)
 
-        query = project("query", inputs)
-        key, value = project("key", inputs, context), project("value", inputs, context)
-        logits = jnp.einsum("ihd,jhd->ihj", query, key) * query.shape[-1] ** -0.5
-        if pairs is not None:
-            probe = nn.Dense(self.heads * pairs.shape[-1], name="pair_query")(inputs)
+        query, key, value = map(project, ("query", "key", "value"))
+        if pairs is None:
+            gathered = jax.nn.dot_product_attention(query, key, value, mask=mask[None, None, None])
+            gathered = gathered.reshape(count, -1)
+        else:  # The weights gather the pairs too, and `dot_product_attention` doesn't return them.
+            probe = Dense(self.heads * pairs.shape[-1], dtype, name="pair_query")(inputs)
             probe = probe.reshape(count, self.heads, -1) * pairs.shape[-1] ** -0.5
+            logits = jnp.einsum("ihd,jhd->ihj", query, key) * query.shape[-1] ** -0.5
             logits += probe @ pairs.swapaxes(1, 2)  # As an einsum it takes XLA 4 times as long.
-        weights = nn.softmax(jnp.where(mask, logits, -1e9))
-        gathered = jnp.einsum("ihj,jhd->ihd", weights, value).reshape(count, -1)
-        if pairs is not None:
+            weights = nn.softmax(jnp.where(mask, logits, -1e9))
+            values = jnp.einsum("ihj,jhd->ihd", weights, value).reshape(count, -1)
             related = jnp.einsum("ihj,ijp->ihp", weights, pairs).reshape(count, -1)
-            gathered = jnp.concatenate([gathered, related], axis=-1)
-        tokens += gate[0] * nn.Dense(width, name="mix")(gathered)
+            gathered = jnp.concatenate([values, related], axis=-1)
+        tokens += gate[0] * Dense(width, dtype, name="mix")(gathered)
 
         inputs = _normalise(tokens) * (1 + scale[1]) + shift[1]
-        hidden = nn.silu(nn.Dense(self.expansion * width, name="expand")(inputs))
-        return tokens + gate[1] * nn.Dense(width, name="contract")(hidden), None
+        hidden = nn.silu(Dense(self.expansion * width, dtype, name="expand")(inputs))
+        return tokens + gate[1] * Dense(width, dtype, name="contract")(hidden), None
 
 
 class Transformer(nn.Module):
@@ -73,31 +99,45 @@ class Transformer(nn.Module):
     `mask` says which of the tokens and then the context may be attended to. `pairs`, if given,
     describes each token's relation to each of those: attention is steered by it and gathers it
     (Shaw et al. 2018).
-
-    A scan copies each layer's weights at every call, which on a CPU takes as long as a dozen
-    tokens' arithmetic. `unrolled` applies the same parameters with no scan, for `hoisted`.
     """
 
     layers: int
     heads: int
     expansion: int = 4
-    unrolled: bool = False
+    dtype: DTypeLike = jnp.float32
+    remat: bool = False
+
+    def encode(self, context: Float[Array, "context width"]) -> list[Layer]:
+        """Do ahead of a sampler's loop what no token affects. Pass the result as the `context`.
+
+        XLA's CPU compiler moves nothing out of a loop, and a scan copies each layer's weights at
+        every call, which takes as long as a dozen tokens' arithmetic. So this unstacks them too.
+        """
+        leaves, structure = jax.tree.flatten(self.get_variable("params", "blocks"))
+        layers = zip(*map(jnp.unstack, leaves), strict=True)
+        blocks = [jax.tree.unflatten(structure, layer) for layer in layers]
+        dense = Dense(context.shape[-1], self.dtype, use_bias=False, parent=None)
+        rows = _normalise(context)
+
+        def remember(block: Any) -> Any:
+            return (dense.apply({"params": block[name]}, rows) for name in Memory._fields)
+
+        return [Layer(block, Memory(*remember(block))) for block in blocks]
 
     @nn.compact
     def __call__(
         self,
         tokens: Float[Array, "tokens width"],
         condition: Float[Array, " features"],
-        context: Float[Array, "context width"],
+        context: Float[Array, "context width"] | list[Layer],
         mask: Bool[Array, " tokens+context"],
         pairs: Float[Array, "tokens tokens+context pair"] | None = None,
     ) -> Float[Array, "tokens width"]:
-        shared = condition, _normalise(context), mask, pairs
-        if not self.unrolled or self.is_initializing():
-            blocks = stacked(Block, self.layers)(self.heads, self.expansion, name="blocks")
-            return _normalise(blocks(tokens, *shared)[0])
-        block = jax.jit(Block(self.heads, self.expansion, parent=None).apply, inline=True)
-        leaves, structure = jax.tree.flatten(self.get_variable("params", "blocks"))
-        for layer in zip(*map(jnp.unstack, leaves), strict=True):
-            tokens = block({"params": jax.tree.unflatten(structure, layer)}, tokens, *shared)[0]
+        sizes = self.heads, self.expansion, self.dtype
+        if not isinstance(context, list):
+            blocks = stacked(Block, self.layers, remat=self.remat)(*sizes, name="blocks")
+            return _normalise(blocks(tokens, condition, _normalise(context), mask, pairs)[0])
+        block = jax.jit(Block(*sizes, parent=None).apply, inline=True)  # It is traced once.
+        for params, memory in context:
+            tokens = block({"params": params}, tokens, condition, memory, mask, pairs)[0]
         return _normalise(tokens)

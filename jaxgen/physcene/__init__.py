@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING
 from jaxgen._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from jaxgen.physcene.config import Config
+    from jaxgen.physcene.datasets.examples import make_example
+    from jaxgen.physcene.datasets.statistics import measure_catalogue
     from jaxgen.physcene.evaluation.simulation import check_mjcf
     from jaxgen.physcene.export.glb import write_glb
     from jaxgen.physcene.export.mjcf import write_mjcf
@@ -15,7 +18,8 @@ if TYPE_CHECKING:
     from jaxgen.physcene.furniture.folders import read_library
     from jaxgen.physcene.furniture.library import Library
     from jaxgen.physcene.model.layout import Floor, Layout
-    from jaxgen.physcene.model.trained import Model
+    from jaxgen.physcene.model.trained import Model, decode_sample, denoiser, encode_sample
+    from jaxgen.physcene.paper.guide import paper_guide
     from jaxgen.physcene.pipeline.furnishing import decode_layout, encode_plan, furnish
     from jaxgen.physcene.pipeline.homes import furnish_house
     from jaxgen.physcene.pipeline.scenes.check import (
@@ -29,15 +33,19 @@ if TYPE_CHECKING:
     from jaxgen.physcene.pipeline.scenes.scene_file import read_scene, write_scene
     from jaxgen.physcene.plans.plan import Plan
     from jaxgen.physcene.plans.plan_file import example_plan, parse_plan, read_plan, read_plans
+    from jaxgen.physcene.refine.guides import energy_guide, push_guide
     from jaxgen.physcene.sample import sample_layout
     from jaxgen.physcene.store import load_model
+    from jaxgen.physcene.task import Example, make_task
 
 __all__ = [
-    "Floor", "HouseScene", "Layout", "Library", "Model", "Plan", "Report", "Scene", "SceneObject",
-    "check_house", "check_mjcf", "check_scene", "decode_layout", "encode_plan", "example_plan",
-    "furnish", "furnish_house", "handle_stands", "load_model", "parse_plan", "read_library",
-    "read_plan", "read_plans", "read_scene", "robot_floor", "robot_start", "sample_layout",
-    "write_glb", "write_mjcf", "write_png", "write_preview", "write_scene", "write_urdf",
+    "Config", "Example", "Floor", "HouseScene", "Layout", "Library", "Model", "Plan", "Report",
+    "Scene", "SceneObject", "check_house", "check_mjcf", "check_scene", "decode_layout",
+    "decode_sample", "denoiser", "encode_plan", "encode_sample", "energy_guide", "example_plan",
+    "furnish", "furnish_house", "handle_stands", "load_model", "make_example", "make_task",
+    "measure_catalogue", "paper_guide", "parse_plan", "push_guide", "read_library", "read_plan",
+    "read_plans", "read_scene", "robot_floor", "robot_start", "sample_layout", "write_glb",
+    "write_mjcf", "write_png", "write_preview", "write_scene", "write_urdf",
 ]  # fmt: skip
 
 __getattr__ = lazy_exports(__name__)

@@ -196,3 +196,10 @@ class Config:
     def __post_init__(self) -> None:
         shrinks = self.start.freeze and self.train.weight_decay > 0
         require(not shrinks, "train.weight_decay would shrink the weights that start.freeze holds")
+
+
+SAMPLING = (
+    "diffusion.steps", "diffusion.eta", "diffusion.order", "diffusion.highest_ratio",
+    "diffusion.lowest_ratio", "paper_guidance", "full_guidance",
+)  # fmt: skip
+"""The keys and sections that `sample --set` may change."""

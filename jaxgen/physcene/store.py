@@ -1,53 +1,54 @@
-"""Load and save PhyScene models."""
+"""PhyScene's trained models, and what the one that ships lends to a config that has no data."""
 
-import dataclasses
+import functools
 from pathlib import Path
 
 import jax
 
+from jaxgen.diffusion.modes import Guidance
 from jaxgen.io import model_folder
-from jaxgen.io.documents import naming, parse
-from jaxgen.nn.tracing import without_random_kernels
+from jaxgen.io.documents import naming
+from jaxgen.parallel.ahead.samplers import Sampler
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.model.catalogue import Catalogue
-from jaxgen.physcene.model.trained import Model, init_model
+from jaxgen.physcene.model.trained import Model, floor_spec, init_model
 from jaxgen.physcene.pipeline.retrieval import retriever_for, stock_of
+from jaxgen.physcene.sample import sample_layout
+from jaxgen.physcene.task import make_task
+from jaxgen.training import Task
 
-METHOD = "physcene"
 SHIPPED = Path(__file__).parent / "weights"
 
 
 def load_model(path: str | Path | None = None) -> Model:
     """Read a model folder or a training workdir; by default, the model that ships."""
-    folder = model_folder.locate(SHIPPED if path is None else Path(path))
-    manifest = model_folder.read_manifest(folder, METHOD)
-    with naming(folder / model_folder.MANIFEST):
-        config, catalogue = parse(Config, manifest.config), parse(Catalogue, manifest.statistics)
-    with without_random_kernels():
-        shapes = jax.eval_shape(lambda: init_model(jax.random.key(0), config, catalogue).params)
-    params = model_folder.read_weights(folder, shapes)
-    with naming(folder / model_folder.MANIFEST):
+    path = SHIPPED if path is None else path
+    params, config, catalogue, _ = model_folder.load(
+        path, "physcene", (Config, Catalogue), init_model
+    )
+    with naming(path):
         stock = stock_of(retriever_for(config), catalogue)
     return Model(params, config, catalogue, jax.device_put(stock))
 
 
-def _card(model: Model, step: int) -> str:
-    count = sum(leaf.size for leaf in jax.tree.leaves(model.params))
+def card(config: Config, catalogue: Catalogue) -> str:
     return (
         "# PhyScene layout model\n\n"
-        f"- Data: rooms from {model.catalogue.source}. The weights carry that data's terms.\n"
-        f"- Room types: {', '.join(model.catalogue.rooms)}.\n"
-        f"- Categories: {', '.join(model.catalogue.names)}.\n"
-        f"- Training: {count:,} parameters, {step:,} steps of `jaxgen train` with the config in "
-        "model.json.\n"
+        f"- Data: rooms from {catalogue.source}. The weights carry that data's terms.\n"
+        f"- Room types: {', '.join(catalogue.rooms)}.\n"
+        f"- Categories: {', '.join(catalogue.names)}.\n"
         "- Scores: run `jaxgen physcene eval --data DATA --model THIS_FOLDER`.\n"
-        f"- Limits: {model.config.model.slots} objects a room.\n"
+        f"- Limits: {config.model.slots} objects a room.\n"
     )
 
 
-def save_model(folder: Path, model: Model, *, step: int) -> None:
-    """Write a model folder, with a card."""
-    config, statistics = dataclasses.asdict(model.config), dataclasses.asdict(model.catalogue)
-    manifest = model_folder.Manifest(METHOD, step, config, statistics)
-    dtype = model.config.train.weights_dtype
-    model_folder.write(folder, manifest, model.params, _card(model, step), dtype=dtype)
+def task_without_data(config: Config) -> Task:
+    return make_task(config, load_model().catalogue)
+
+
+def abstract_sampler(config: Config, guidance: Guidance) -> Sampler:
+    catalogue = load_model().catalogue
+    params = jax.eval_shape(make_task(config, catalogue).init, jax.random.key(0))
+    model = Model(params, config, catalogue, stock_of(retriever_for(config), catalogue))
+    draw = functools.partial(sample_layout, guidance=guidance)
+    return Sampler(draw, model, floor_spec(config.data.segments), chunk=256)

@@ -1,27 +1,40 @@
 """What the trainer minimises."""
 
+import dataclasses
+import functools
 from typing import Any, NamedTuple
 
+import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
 from jaxtyping import Array, Bool, PRNGKeyArray
 
-from jaxgen.diffusion import Step, draw_step, squared_error
-from jaxgen.diffusion.schedules import posterior
+from jaxgen.diffusion import Step, add_noise, draw_step, squared_error
 from jaxgen.geometry import Boxes, Segments
+from jaxgen.nn.conditioned import conditioned
+from jaxgen.parallel.subset import map_where
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.model.catalogue import Catalogue
 from jaxgen.physcene.model.codec import EXTENTS, FRONT, Rows
 from jaxgen.physcene.model.layout import Floor, Layout, without_plan
-from jaxgen.physcene.model.trained import Model, floor_spec, init_model
-from jaxgen.physcene.paper.energies import paper_energy
+from jaxgen.physcene.model.network import Estimate
+from jaxgen.physcene.model.trained import Model, clean_of, floor_spec, init_model
+from jaxgen.physcene.paper.guide import guided_target, is_guided
 from jaxgen.physcene.refine.intrusion import intrusions
 from jaxgen.training.step import Metrics, Task
+from jaxgen.training.unused import warn_of_built_in
+
+_BUILT_IN_ONLY = (
+    "model.width", "model.layers", "model.heads", "model.expansion", "model.pair_width",
+    "model.code_hidden", "loss.shape_weight", "loss.class_weight", "loss.intrusion_weight",
+)  # fmt: skip
 
 
 class Example(NamedTuple):
+    """One furnished room. `make_example` makes it of a scene."""
+
     floor: Floor
     layout: Layout
 
@@ -51,18 +64,6 @@ def reflected(example: Example, flips: Bool[Array, " 3"]) -> Example:
     return Example(floor, example.layout._replace(boxes=boxes))
 
 
-def guided_target(model: Model, clean: Rows, noisy: Rows, step: Step, floor: Floor) -> Rows:
-    """The x0 whose noise is eps - lambda Sigma g, the target of the paper's guided objective."""
-
-    def energy(point: Rows) -> Array:
-        estimate = model.denoiser(floor)(jax.random.key(0), point, step)
-        return paper_energy(model.codec.decode(estimate, floor), floor, model.config.paper_guidance)
-
-    shift = model.config.loss.guided * posterior(step).variance * -jax.grad(energy)(noisy)
-    guided = step.now.ratio < model.config.paper_guidance.below_ratio
-    return clean + guided * step.now.ratio * shift
-
-
 def _intrusion(model: Model, geometry: Array, truth: Layout, floor: Floor) -> Array:
     """The mean depth of the estimated boxes. It moves and turns them, and shrinks none."""
     boxes = model.codec.boxes(
@@ -78,7 +79,7 @@ class Chances(NamedTuple):
     flips: Bool[Array, " 3"]
     drops_plan: Bool[Array, ""]
     step: Step
-    noise: Rows
+    noise_key: PRNGKeyArray
 
 
 def draw_chances(key: PRNGKeyArray, model: Model) -> Chances:
@@ -91,26 +92,36 @@ def draw_chances(key: PRNGKeyArray, model: Model) -> Chances:
         draw_step(
             step_key, noise.levels(), log_ratio=log_ratio if noise.spacing == "log" else None
         ),
-        jax.random.normal(noise_key, model.codec.shape),
+        noise_key,
     )
 
 
-def example_loss(model: Model, key: PRNGKeyArray, example: Example) -> Metrics:
-    """The denoising loss of one room, and its parts."""
-    config, codec, noise = model.config, model.codec, model.config.diffusion
-    flips, drops_plan, step, added = draw_chances(key, model)
+class _Noised(NamedTuple):
+    clean: Rows
+    noisy: Rows
+    step: Step
+    floor: Floor
+    layout: Layout
+
+
+def _noised(model: Model, key: PRNGKeyArray, example: Example) -> _Noised:
+    flips, drops_plan, step, noise_key = draw_chances(key, model)
     floor, layout = reflected(example, flips)
     floor = without_plan(floor, drops_plan, model.catalogue.half_size)
+    clean = model.codec.encode(layout, floor)
+    return _Noised(clean, add_noise(noise_key, clean, step.now), step, floor, layout)
 
-    target = clean = codec.encode(layout, floor)
-    noisy = step.now.alpha * clean + step.now.sigma * added
-    if config.loss.guided:
-        target = guided_target(jax.lax.stop_gradient(model), clean, noisy, step, floor)
-    estimate: Any = model.network.apply({"params": model.params}, noisy, step.now, floor)
 
-    split = codec.geometry_width
-    if config.model.output == "plain":
-        error = squared_error(estimate.clean, target, step.now, predicts=noise.predicts)
+def _example_loss(model: Model, example: _Noised, target: Rows) -> Metrics:
+    """The denoising loss of one room, and its parts."""
+    config, noise = model.config, model.config.diffusion
+    clean, noisy, step, floor, layout = example
+    estimate = conditioned(model.network, model.params, floor)(noisy, step.now)
+
+    split = model.codec.geometry_width
+    if config.model.output == "plain" or not isinstance(estimate, Estimate):
+        estimate = clean_of(model, estimate, noisy, step.now)
+        error = squared_error(estimate, target, step.now, predicts=noise.predicts)
         return {"loss": error.mean(), "pose": error[:, : FRONT.stop].mean()}
     error = squared_error(estimate.geometry, target[:, :split], step.now, predicts=noise.predicts)
     error *= layout.present[:, None]
@@ -131,12 +142,26 @@ def example_loss(model: Model, key: PRNGKeyArray, example: Example) -> Metrics:
     return parts
 
 
-def make_task(config: Config, catalogue: Catalogue) -> Task:
-    """PhyScene's training task, over batches of `Example`."""
+def make_task(config: Config, catalogue: Catalogue, *, network: nn.Module | None = None) -> Task:
+    """PhyScene's training task, over batches of `Example`.
+
+    `network(x_t, level, floor)` replaces ours. It returns an array like x_t, of what
+    `config.diffusion.predicts` names, and is trained by the paper's squared error.
+    """
+    if network is not None:
+        warn_of_built_in(config, _BUILT_IN_ONLY)
+    built_in = Model(None, config, catalogue).network.clone(**config.train.module_fields())
 
     def loss(params: Any, key: PRNGKeyArray, batch: Example, step: Array) -> tuple[Array, Metrics]:
+        model = Model(params, config, catalogue, own_network=network or built_in)
         keys = jax.random.split(key, len(batch.floor.room))
-        each = jax.vmap(example_loss, (None, 0, 0))(Model(params, config, catalogue), keys, batch)
+        noised = jax.vmap(functools.partial(_noised, model))(keys, batch)
+        targets = noised.clean
+        if config.loss.guided:  # The paper's config guides 27 levels in 1000.
+            fixed = dataclasses.replace(model, params=jax.lax.stop_gradient(params))
+            target = functools.partial(guided_target, fixed)
+            targets = map_where(is_guided(model, noised.step), target, noised[:4], targets)
+        each = jax.vmap(functools.partial(_example_loss, model))(noised, targets)
         metrics = {name: values.mean() for name, values in each.items()}
         return metrics.pop("loss"), metrics
 
@@ -146,4 +171,4 @@ def make_task(config: Config, catalogue: Catalogue) -> Task:
     boxes = Boxes(spec(3), spec(3), spec(2))
     layout = Layout(boxes, spec(dtype=np.int32), spec(config.model.code_width), spec(dtype=bool))
     example = Example(floor_spec(config.data.segments), layout)
-    return Task(lambda key: init_model(key, config, catalogue).params, loss, example)
+    return Task(lambda key: init_model(key, config, catalogue, network).params, loss, example)

@@ -11,9 +11,8 @@ from jaxgen.physcene.config import Config
 from jaxgen.physcene.datasets.examples import Examples
 from jaxgen.physcene.datasets.rooms import open_rooms
 from jaxgen.physcene.datasets.statistics import measure_catalogue
-from jaxgen.physcene.model.trained import Model
 from jaxgen.physcene.pipeline.retrieval import retriever_for, with_codes
-from jaxgen.physcene.store import load_model, save_model
+from jaxgen.physcene.store import card, load_model
 from jaxgen.physcene.task import make_task
 from jaxgen.training.job import Job
 from jaxgen.training.warm_start import warm_started
@@ -49,16 +48,5 @@ def make_job(config: Config, data: Path) -> Job:
         del settings["paper_guidance"]
     settings["data"]["fingerprint"] = hashlib.sha256(repr(catalogue).encode()).hexdigest()[:12]
     held_out = shuffled(validation, seed=0) if len(validation) else None
-    return Job(
-        config, catalogue, task, shuffled(examples, seed=config.train.seed), held_out, settings
-    )
-
-
-def train(config: Config, data: Path, workdir: Path) -> Model:
-    """Train on a data folder, or resume. Each checkpoint updates the workdir's model folder."""
-    job = make_job(config, data)
-    return job.run(
-        workdir,
-        lambda params, step: Model(params, job.config, job.statistics),
-        lambda folder, model, step: save_model(folder, model, step=step),
-    )
+    stream = shuffled(examples, seed=config.train.seed)
+    return Job(config, catalogue, task, stream, held_out, settings, card)

@@ -1,17 +1,25 @@
-"""Load and save ROG's networks, each as a model folder of its own."""
+"""ROG's trained networks, and what those that ship lend to a config that has no data."""
 
 import dataclasses
+import functools
 from pathlib import Path
 
 import jax
-from flax import traverse_util
-from safetensors.numpy import load_file
+import numpy as np
 
+from jaxgen.diffusion.modes import Guidance
 from jaxgen.errors import require
 from jaxgen.io import model_folder
-from jaxgen.io.documents import naming, parse
+from jaxgen.io.configs import read_config
+from jaxgen.io.documents import parse
+from jaxgen.parallel.ahead.samplers import Sampler
 from jaxgen.rog.config import Config
+from jaxgen.rog.datasets.generation.objects import table
 from jaxgen.rog.model.trained import Model, Network, Statistics, init_network
+from jaxgen.rog.pipeline.prop import Prop
+from jaxgen.rog.sample import Request, sample_poses
+from jaxgen.rog.task import make_task
+from jaxgen.training import Task
 
 SHIPPED = Path(__file__).parent / "weights"
 _ROLES = {"rog": "generator", "rog-relation": "relation", "rog-evaluator": "evaluator"}
@@ -19,15 +27,8 @@ _ROLES = {"rog": "generator", "rog-relation": "relation", "rog-evaluator": "eval
 
 def load_network(path: str | Path | None, task: str) -> Network:
     """Read a model folder or a training workdir; by default, the one that ships for `task`."""
-    folder = model_folder.locate(SHIPPED / _ROLES[task] if path is None else Path(path))
-    manifest = model_folder.read_manifest(folder, task)
-    with naming(folder / model_folder.MANIFEST):
-        config, statistics = parse(Config, manifest.config), parse(Statistics, manifest.statistics)
-    if path is None:  # The tests check these, and tracing a network slows every command.
-        shapes = traverse_util.unflatten_dict(load_file(folder / model_folder.WEIGHTS), sep="/")
-    else:
-        shapes = jax.eval_shape(lambda: init_network(jax.random.key(0), config, statistics).params)
-    return Network(model_folder.read_weights(folder, shapes), config, statistics)
+    path = SHIPPED / _ROLES[task] if path is None else path
+    return Network(*model_folder.load(path, task, (Config, Statistics), init_network)[:3])
 
 
 def load_model(path: str | Path | None = None, *, relation: str | Path | None = None) -> Model:
@@ -42,25 +43,40 @@ def load_model(path: str | Path | None = None, *, relation: str | Path | None = 
     return model
 
 
-def _card(network: Network, step: int) -> str:
-    config, count = network.config, sum(leaf.size for leaf in jax.tree.leaves(network.params))
+def card(config: Config, statistics: Statistics) -> str:
     return (
         f"# ROG {_ROLES[config.task]} network\n\n"
-        f"- Data: captures from {network.statistics.source}, and up to {config.data.generated:,} "
+        f"- Data: captures from {statistics.source}, and up to {config.data.generated:,} "
         "clips generated from them. The weights carry the captures' terms.\n"
         f"- Text: the captures' sentences and model-labelled paraphrases, read by "
         f"{config.text.encoder}.\n"
-        f"- Training: {count:,} parameters, {step:,} steps of `jaxgen train` with the config in "
-        "model.json.\n"
         "- Scores: run `jaxgen rog eval`.\n"
         f"- Limits: clips of {config.data.shortest_seconds:g} to {config.data.longest_seconds:g} "
         "s, one body, no fingers.\n"
     )
 
 
-def save_network(folder: Path, network: Network, *, step: int) -> None:
-    """Write a model folder, with a card."""
-    config, statistics = dataclasses.asdict(network.config), dataclasses.asdict(network.statistics)
-    manifest = model_folder.Manifest(network.config.task, step, config, statistics)
-    dtype = network.config.train.weights_dtype
-    model_folder.write(folder, manifest, network.params, _card(network, step), dtype=dtype)
+def task_without_data(config: Config) -> Task:
+    return make_task(config, load_network(None, "rog").statistics)
+
+
+def abstract_sampler(config: Config, guidance: Guidance) -> Sampler:
+    """The relation model is the shipped one's size if their strides agree, or else the paper's."""
+    require(config.task == "rog", "--sampler takes a generator's config, such as rog/paper")
+    relation, statistics = (
+        load_network(None, "rog-relation").config,
+        load_network(None, "rog").statistics,
+    )
+    if relation.data.stride != config.data.stride:
+        relation = parse(Config, read_config("rog/relation-paper"))
+    model = Model(
+        *(
+            Network(jax.eval_shape(make_task(c, statistics).init, jax.random.key(0)), c, statistics)
+            for c in (config, dataclasses.replace(relation, data=config.data))
+        )
+    )
+    texts = (np.zeros(network.text_width, np.float32) for network in model)
+    fields: tuple = (*texts, Prop(*table(0.5, 0.8, 0.6)).shape(0), np.int32(1))
+    return Sampler(
+        functools.partial(sample_poses, guidance=guidance), model, Request(*fields), chunk=64
+    )

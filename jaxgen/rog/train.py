@@ -9,8 +9,7 @@ from jaxgen.rog.config import Config
 from jaxgen.rog.datasets.clips import open_clips
 from jaxgen.rog.datasets.corpus import load_corpus
 from jaxgen.rog.datasets.examples import make_examples
-from jaxgen.rog.model.trained import Network
-from jaxgen.rog.store import save_network
+from jaxgen.rog.store import card
 from jaxgen.rog.task import make_task
 from jaxgen.rog.text.encoder import load_text_encoder
 from jaxgen.training.job import Job
@@ -31,14 +30,5 @@ def make_job(config: Config, data: Path) -> Job:
     settings["data"]["fingerprint"] = corpus.fingerprint
     stream = shuffled(examples, seed=config.train.seed)
     validation = shuffled(held_out, seed=0) if len(held_out) else None
-    return Job(config, statistics, make_task(config, statistics), stream, validation, settings)
-
-
-def train(config: Config, data: Path, workdir: Path) -> Network:
-    """Train on a data folder, or resume. Each checkpoint updates the workdir's model folder."""
-    job = make_job(config, data)
-    return job.run(
-        workdir,
-        lambda params, step: Network(params, job.config, job.statistics),
-        lambda folder, model, step: save_network(folder, model, step=step),
-    )
+    task = make_task(config, statistics)
+    return Job(config, statistics, task, stream, validation, settings, card)

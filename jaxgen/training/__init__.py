@@ -7,7 +7,11 @@ from jaxgen.training.config import TrainConfig
 from jaxgen.training.step import Task, TrainState, init_state, make_step
 
 if TYPE_CHECKING:
+    from jaxgen.io.configs import with_settings
     from jaxgen.training.loop import Preempted, fit
 
-__all__ = ["Preempted", "Task", "TrainConfig", "TrainState", "fit", "init_state", "make_step"]
+__all__ = [
+    "Preempted", "Task", "TrainConfig", "TrainState", "fit", "init_state", "make_step",
+    "with_settings",
+]  # fmt: skip
 __getattr__ = lazy_exports(__name__)

@@ -2,8 +2,9 @@
 
 import dataclasses
 import math
-from typing import Literal
+from typing import Any, Literal
 
+from jaxgen.checks import check_seed
 from jaxgen.errors import require
 
 
@@ -60,7 +61,12 @@ class TrainConfig:
         require_within(self, 0, math.inf, "weight_decay", "warmup_steps")
         require_within(self, 0, math.inf, "fsdp", "profile_from", "profile_steps")
         require_within(self, 0, 1, "decay_share", "ema_decay")
-        require_within(self, 0, 2**32 - 1, "seed")
+        check_seed(self.seed)
+
+    def module_fields(self) -> dict[str, Any]:
+        """`matmuls` and `remat`, as the fields `dtype` and `remat` of a network to be trained."""
+        dtype = "bfloat16" if self.matmuls == "bfloat16" else "float32"
+        return {"dtype": dtype, "remat": self.remat}
 
     def batch_on(self, devices: int) -> int:
         """The examples in one step of a new run."""

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import chex
 import jax
 import numpy as np
 from jax.sharding import Mesh
 
+from jaxgen.checks import check_like
 from jaxgen.errors import require
 from jaxgen.io.documents import naming
 from jaxgen.io.storage import path_of
@@ -22,6 +22,7 @@ from jaxgen.training.config import TrainConfig
 from jaxgen.training.log import Log, say
 from jaxgen.training.program import Program
 from jaxgen.training.step import Metrics, Task, TrainState
+from jaxgen.training.unused import warn_of_unused
 from jaxgen.training.workdir import claimed
 
 
@@ -69,8 +70,8 @@ def fit(
     """
     workdir, mesh = path_of(workdir), training_mesh(config.fsdp) if mesh is None else mesh
     with contextlib.ExitStack() as stack:
-        size = stack.enter_context(claimed(workdir, config, settings or {}, mesh.size))
-        program = Program(task, config, mesh)
+        size, muon = stack.enter_context(claimed(workdir, config, settings or {}, mesh.size))
+        program = Program(task, config, mesh, muon)
 
         def export(state: TrainState) -> None:
             if on_checkpoint is None:
@@ -94,7 +95,7 @@ def fit(
         def checked_batch(step: int) -> Any:
             batch = batch_on(mesh, batch_at, size, step)
             one = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape[1:], x.dtype), batch)
-            chex.assert_trees_all_equal_shapes(one, task.batch_spec)
+            check_like("an example of batch_at", one, task.batch_spec)
             return batch
 
         checkpoints = stack.enter_context(Checkpoints(workdir, config.keep_checkpoints))
@@ -118,7 +119,9 @@ def fit(
         batches = prefetched(checked_batch, range(first, config.steps))
         for step, batch in enumerate(stack.enter_context(contextlib.closing(batches)), first + 1):
             if step == first + 1:  # A host that has it cached would time out on those that compile.
-                advance = program.step.lower(state, batch).compile()
+                traced = program.step.trace(state, batch)
+                warn_of_unused(config, traced.jaxpr, state.params)
+                advance = traced.lower().compile()
                 hosts.meet()
             state, metrics = advance(state, batch)
             # One step stays in flight. With more, a notice would wait for them all.

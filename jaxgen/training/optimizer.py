@@ -1,6 +1,6 @@
 """The Optax optimiser that a `TrainConfig` describes."""
 
-from typing import Any
+from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
@@ -8,6 +8,9 @@ import optax
 from optax.contrib import MuonDimensionNumbers
 
 from jaxgen.training.config import TrainConfig
+
+Muon = Literal["stacks", "3-D"]
+"""The arrays that Muon takes. A run whose record doesn't say began with every 3-D one."""
 
 
 def _schedule(peak: float, config: TrainConfig) -> optax.Schedule:
@@ -21,12 +24,33 @@ def _schedule(peak: float, config: TrainConfig) -> optax.Schedule:
     return rate
 
 
-def _is_stacked_matrix(leaf: jax.Array) -> bool:
-    return leaf.ndim == 3  # `nn.scan` gives the hidden layers' kernels a leading axis.
+def stacked_matrices(params: Any) -> Any:
+    """Which parameters are the matrices of layers that `nn.scan` has stacked.
+
+    The arrays of such a module all share their first axis, and its biases have two. That tells
+    them from the 3-D kernels of a convolution or of `nn.MultiHeadAttention`.
+    """
+    leaves = jax.tree.leaves_with_path(params)
+
+    def is_stack(scope: tuple[Any, ...]) -> bool:
+        inside = [(path, leaf) for path, leaf in leaves if path[: len(scope)] == scope]
+        vectors = (jax.tree_util.keystr(path[-1:]) for path, leaf in inside if leaf.ndim == 2)
+        even = len({leaf.shape[:1] for _, leaf in inside}) == 1
+        return even and any("bias" in name or "scale" in name for name in vectors)
+
+    return jax.tree.map_with_path(
+        lambda path, leaf: leaf.ndim == 3 and any(is_stack(path[:n]) for n in range(len(path))),
+        params,
+    )
 
 
-def make_optimizer(config: TrainConfig) -> optax.GradientTransformation:
-    """Clipping, then AdamW; or Muon on the transformer's matrices and AdamW on the rest."""
+def make_optimizer(config: TrainConfig, muon: Muon = "stacks") -> optax.GradientTransformation:
+    """Clipping, then AdamW; or Muon on the stacked layers' matrices and AdamW on the rest."""
+
+    def labels(params: Any) -> Any:
+        every = jax.tree.map(lambda leaf: leaf.ndim == 3, params)
+        chosen = stacked_matrices(params) if muon == "stacks" else every
+        return jax.tree.map(lambda taken: "muon" if taken else "adamw", chosen)
 
     def kernels(params: Any) -> Any:
         return jax.tree.map_with_path(
@@ -38,15 +62,12 @@ def make_optimizer(config: TrainConfig) -> optax.GradientTransformation:
     )
     if config.optimizer == "muon":
         matrices = MuonDimensionNumbers(reduction_axis=1, output_axis=2)
-        muon = optax.chain(
+        orthogonal = optax.chain(
             optax.contrib.scale_by_muon(
                 weight_dimension_numbers=lambda tree: jax.tree.map(lambda _: matrices, tree)
             ),
             optax.add_decayed_weights(config.weight_decay),
             optax.scale_by_learning_rate(_schedule(config.muon_learning_rate, config)),
         )
-        optimizer = optax.partition(
-            {"muon": muon, "adamw": optimizer},
-            lambda tree: jax.tree.map(lambda x: "muon" if _is_stacked_matrix(x) else "adamw", tree),
-        )
+        optimizer = optax.partition({"muon": orthogonal, "adamw": optimizer}, labels)
     return optax.chain(optax.clip_by_global_norm(config.clip_norm), optimizer)

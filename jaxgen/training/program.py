@@ -9,10 +9,8 @@ from jaxtyping import Array, PRNGKeyArray
 
 from jaxgen.errors import require
 from jaxgen.parallel.mesh import by_batch, by_size, compiler_options, replicated
-from jaxgen.parallel.remat import rematerialising
 from jaxgen.training.config import TrainConfig
-from jaxgen.training.optimizer import make_optimizer
-from jaxgen.training.precision import matmuls_in
+from jaxgen.training.optimizer import Muon, make_optimizer
 from jaxgen.training.step import Metrics, Task, TrainState, init_state, make_step
 
 
@@ -37,7 +35,8 @@ def _as_configured(task: Task, config: TrainConfig, mesh: Mesh) -> Task:
         # parameters' shards instead, with a collective at nearly every matmul.
         params = jax.lax.with_sharding_constraint(params, replicated(mesh))
         devices = jax.sharding.use_abstract_mesh(mesh.abstract_mesh)
-        with devices, matmuls_in(config.matmuls), rematerialising(config.remat):
+        precision = "highest" if config.matmuls == "float32" else None
+        with devices, jax.default_matmul_precision(precision):
             return task.loss(params, key, batch, step)
 
     return task._replace(loss=loss)
@@ -50,8 +49,8 @@ class Program:
     `score(state, batch, index)` is the loss of the averaged weights, with the noise of `index`.
     """
 
-    def __init__(self, task: Task, config: TrainConfig, mesh: Mesh) -> None:
-        task, optimizer = _as_configured(task, config, mesh), make_optimizer(config)
+    def __init__(self, task: Task, config: TrainConfig, mesh: Mesh, muon: Muon = "stacks") -> None:
+        task, optimizer = _as_configured(task, config, mesh), make_optimizer(config, muon)
         self._example, self._mesh, whole = task.batch_spec, mesh, replicated(mesh)
         initial = functools.partial(init_state, task, optimizer, config.seed)
         self.state: TrainState = jax.tree.map(

@@ -5,7 +5,7 @@ import dataclasses
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from flax import traverse_util
 
@@ -17,10 +17,18 @@ from jaxgen.parallel.hosts import on_first_host
 from jaxgen.training.checkpoints import FOLDER
 from jaxgen.training.config import ADJUSTABLE, TrainConfig
 from jaxgen.training.lock import LOCK, locked
+from jaxgen.training.optimizer import Muon
 from jaxgen.training.program import require_even_batch
 
 FORMAT = "jaxgen.run/1"
 RECORD = "run.json"
+
+
+class Run(NamedTuple):
+    """What stays as it was when the run began: the size of the batch, and Muon's share."""
+
+    batch: int
+    muon: Muon
 
 
 def _require_same(before: Any, now: Any) -> None:
@@ -31,32 +39,29 @@ def _require_same(before: Any, now: Any) -> None:
     require(not changes, f"the run here differs ({'; '.join(sorted(changes))}): {advice}")
 
 
-def _record(workdir: Path, config: TrainConfig, settings: Mapping[str, Any], devices: int) -> int:
+def _record(workdir: Path, config: TrainConfig, settings: Mapping[str, Any], devices: int) -> Run:
     now = json.loads(
         json.dumps({"format": FORMAT, **settings, "train": dataclasses.asdict(config)})
     )
-    batch = config.batch_on(devices)
+    run = Run(config.batch_on(devices), "stacks")
     if any(map(str.isdecimal, names_in(workdir / FOLDER))):
         before = read_json(workdir / RECORD)
         require_format(before, FORMAT)
         _require_same(before, now)
-        batch = before.get("batch", config.batch_size)
-    require_even_batch(batch, config, devices)
-    text = json.dumps(now | {"batch": batch}, indent=1)
+        run = Run(before.get("batch", config.batch_size), before.get("muon", "3-D"))
+    require_even_batch(run.batch, config, devices)
+    text = json.dumps(now | run._asdict(), indent=1)
     atomic.write_bytes(workdir / RECORD, text.encode() + b"\n")
-    return batch
+    return run
 
 
 @contextlib.contextmanager
 def claimed(
     workdir: Path, config: TrainConfig, settings: Mapping[str, Any], devices: int
-) -> Iterator[int]:
-    """Hold `workdir` for a new run, or for the one there if it has the same settings.
+) -> Iterator[Run]:
+    """Hold `workdir` for a new run, or for the one there if it has the same settings."""
 
-    It gives the size of the batch, which stays what it was when the run began.
-    """
-
-    def claim() -> int:
+    def claim() -> Run:
         with naming(workdir):
             names = {name for name in names_in(workdir) if not name.startswith((LOCK, ".partial-"))}
             advice = "this folder holds other files and no run; choose another --workdir"
@@ -67,4 +72,4 @@ def claimed(
             return _record(workdir, config, settings, devices)
 
     with contextlib.ExitStack() as held:
-        yield on_first_host(claim)
+        yield Run(*on_first_host(claim))

@@ -6,7 +6,7 @@ import jax
 import numpy as np
 
 from benchmarks.physcene_rooms import scattered
-from jaxgen.physcene.task import draw_chances, make_task
+from jaxgen.physcene.task import make_task
 
 
 def assert_agree(ours, theirs):
@@ -35,7 +35,7 @@ def test_kernels(model):
 
 
 def test_loss(model):
-    from benchmarks.baselines.physcene_loss import Loss
+    from benchmarks.baselines.physcene_loss import Loss, draw_chances
     from benchmarks.baselines.transformer import tensors
 
     config = dataclasses.replace(

@@ -74,7 +74,9 @@ def lowers_for_accelerators(traced):
 )  # fmt: skip
 def test_every_train_step_lowers_for_cuda_and_tpu(name):
     method, config = open_config(name, [])
-    program = Program(method.module("stand_in").task(config), config.train, training_mesh())
+    program = Program(
+        method.module("store").task_without_data(config), config.train, training_mesh()
+    )
     lowers_for_accelerators(program.trace(config.train.batch_size))
 
 
@@ -84,5 +86,5 @@ def test_every_train_step_lowers_for_cuda_and_tpu(name):
 )
 def test_every_sampler_lowers_for_cuda_and_tpu(name, guidance):
     method, config = open_config(name, [])
-    sampler = method.module("stand_in").sampler(config, guidance)
+    sampler = method.module("store").abstract_sampler(config, guidance)
     lowers_for_accelerators(sampler.trace(training_mesh()))

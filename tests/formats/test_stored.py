@@ -17,7 +17,7 @@ from jaxgen.io.documents import parse
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.datasets.rooms import open_rooms
 from jaxgen.physcene.pipeline.small_objects import read_tabletops
-from jaxgen.physcene.train import train
+from jaxgen.physcene.train import make_job
 from jaxgen.rog.datasets.clips import open_clips
 from jaxgen.rog.model.classifier import Reading
 from jaxgen.rog.model.networks import Prompt
@@ -90,7 +90,7 @@ def test_a_run_resumes(tmp_path, capsys, quick_compiles):
     document = read_config("physcene/smoke")
     document["model"]["width"] = 8
     document["train"] |= {"steps": 2, "learning_rate": 0.1}
-    resumed = train(parse(Config, document), HERE / "rooms-1", tmp_path / "run")
+    resumed = make_job(parse(Config, document), HERE / "rooms-1").run(tmp_path / "run")
     assert "resuming from step 2" in capsys.readouterr().out
     stored = physcene.load_model(HERE / "run-1")
     jax.tree.map(np.testing.assert_array_equal, resumed.params, stored.params)

@@ -23,5 +23,5 @@ def test_tokens_are_a_set_and_masked_context_is_not_seen():
     np.testing.assert_allclose(run(tokens[::-1], context), base[::-1], atol=1e-5)
     np.testing.assert_allclose(run(tokens, context * [[1], [1], [-1]]), base, atol=1e-6)
     assert np.abs(run(tokens, context * [[1], [-1], [1]]) - base).max() > 1e-2
-    unrolled = net.clone(unrolled=True).apply(params, tokens, condition, context, mask)
-    np.testing.assert_allclose(unrolled, base, atol=1e-5)
+    encoded = net.apply(params, context, method="encode")
+    np.testing.assert_allclose(run(tokens, encoded), base, atol=1e-5)

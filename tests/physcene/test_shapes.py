@@ -17,7 +17,7 @@ from jaxgen.physcene.furniture.shapes.codes import design_code, encoded, shipped
 from jaxgen.physcene.furniture.shapes.config import Config
 from jaxgen.physcene.furniture.shapes.model import chamfer
 from jaxgen.physcene.furniture.shapes.store import load_shapes
-from jaxgen.physcene.furniture.shapes.train import train
+from jaxgen.physcene.furniture.shapes.train import make_job
 from jaxgen.physcene.pipeline.retrieval import Retriever
 from jaxgen.training import Task
 from jaxgen.training.warm_start import warm_started
@@ -31,11 +31,8 @@ def test_chamfer_agrees_with_a_kd_tree():
 
 
 def test_the_smoke_config_trains_a_model_that_loads(tiny_data, tmp_path, quick_compiles):
-    trained = train(
-        parse(Config, read_config("physcene/shapes-smoke", ["train.steps=3"])),
-        tiny_data,
-        tmp_path / "run",
-    )
+    config = parse(Config, read_config("physcene/shapes-smoke", ["train.steps=3"]))
+    trained = make_job(config, tiny_data).run(tmp_path / "run")
     jax.tree.map(
         np.testing.assert_array_equal, load_shapes(str(tmp_path / "run")).params, trained.params
     )

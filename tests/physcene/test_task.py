@@ -16,7 +16,8 @@ from jaxgen.physcene.config import Config
 from jaxgen.physcene.datasets.examples import Examples
 from jaxgen.physcene.model.trained import Model
 from jaxgen.physcene.paper.energies import paper_energy
-from jaxgen.physcene.task import Example, guided_target, make_task, reflected
+from jaxgen.physcene.paper.guide import guided_target
+from jaxgen.physcene.task import Example, make_task, reflected
 from tests.support import L_SHAPE, ROOM, arrays_of, moved_plan, scene_of, thing
 
 BED = thing("bed_0", 1.1, 3, 2, 1.4)

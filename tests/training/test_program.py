@@ -19,8 +19,9 @@ from tests.training import toy
 BATCH = toy.read(0, range(16))
 
 
-def program(mesh=None, task=toy.TASK, **changes):
-    return Program(task, dataclasses.replace(toy.CONFIG, **changes), mesh or training_mesh())
+def program(mesh=None, task=toy.task, **changes):
+    config = dataclasses.replace(toy.CONFIG, **changes)
+    return Program(task(config), config, mesh or training_mesh())
 
 
 def stepped(program):
@@ -69,12 +70,15 @@ def test_remat_trades_matmuls_for_memory_and_changes_no_result():
 
 
 def test_bfloat16_is_for_the_networks_matmuls_and_not_the_geometrys():
-    def loss(params, key, batch, step):
-        exact = jax.numpy.matmul(batch.T, batch, precision="highest")
-        return toy.loss(params, key, batch, step)[0], {"exact": exact.sum()}
+    def task(config):
+        def loss(params, key, batch, step):
+            exact = jax.numpy.matmul(batch.T, batch, precision="highest")
+            return toy.task(config).loss(params, key, batch, step)[0], {"exact": exact.sum()}
+
+        return toy.TASK._replace(loss=loss)
 
     def matmuls(**changes):
-        text = program(task=toy.TASK._replace(loss=loss), **changes).trace(16).lower().as_text()
+        text = program(task=task, **changes).trace(16).lower().as_text()
         found = [line for line in text.splitlines() if "dot_general" in line]
         return [sum(word in line for line in found) for word in ("bf16>) ->", "HIGHEST")]
 

@@ -4,6 +4,7 @@ The JSON overrides the config. Its key `at` is Python to run before the batch of
 """
 
 import dataclasses
+import functools
 import json
 import os
 import subprocess
@@ -15,6 +16,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgen import InputError
+from jaxgen.nn.dense import Dense
 from jaxgen.nn.transformer import stacked
 from jaxgen.parallel import Stream, hosts
 from jaxgen.training import Task, TrainConfig, fit
@@ -29,25 +31,31 @@ CONFIG = TrainConfig(
 
 
 class Layer(nn.Module):
+    dtype: str
+
     @nn.compact
     def __call__(self, x):
-        return x + nn.Dense(WIDTH)(jnp.tanh(nn.Dense(2 * WIDTH)(x))) / 4, None
+        return x + Dense(WIDTH, self.dtype)(jnp.tanh(Dense(2 * WIDTH, self.dtype)(x))) / 4, None
 
 
-def network():
-    return stacked(Layer, 4)()
+def network(dtype="float32", remat=False):
+    return stacked(Layer, 4, remat=remat)(dtype)
 
 
-def loss(params, key, batch, step):
+def loss(params, key, batch, step, **fields):
     noisy = batch + 0.1 * jax.random.normal(key, batch.shape)
-    return jnp.mean((network().apply(params, noisy)[0] - batch[:, ::-1]) ** 2), {}
+    return jnp.mean((network(**fields).apply(params, noisy)[0] - batch[:, ::-1]) ** 2), {}
 
 
-TASK = Task(
-    lambda key: network().init(key, jnp.zeros(WIDTH)),
-    loss,
-    jax.ShapeDtypeStruct((WIDTH,), "float32"),
-)
+def task(config):
+    return Task(
+        lambda key: network().init(key, jnp.zeros(WIDTH)),
+        functools.partial(loss, **config.module_fields()),
+        jax.ShapeDtypeStruct((WIDTH,), "float32"),
+    )
+
+
+TASK = task(CONFIG)
 
 
 def read(step, positions):
@@ -56,7 +64,7 @@ def read(step, positions):
 
 def train(workdir, read=read, **changes):
     config = dataclasses.replace(CONFIG, **changes)
-    return fit(TASK, Stream(read), config, workdir, validation_at=Stream(read))
+    return fit(task(config), Stream(read), config, workdir, validation_at=Stream(read))
 
 
 def weights(state):

@@ -17,7 +17,7 @@ from jaxgen.canor.config import EncoderConfig
 from jaxgen.canor.model import blobs
 from jaxgen.canor.model.blobs import Cloud, Identity, Pose, apply, compose, exact
 from jaxgen.canor.model.point_transformer import PointTransformer, encode_positions
-from jaxgen.nn.embeddings import Mlp
+from jaxgen.nn.dense import Mlp
 from jaxgen.nn.transformer import stacked
 
 SMALLEST, LARGEST = 0.008, 0.5  # Bounds of a blob's scales.

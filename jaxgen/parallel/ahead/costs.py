@@ -78,6 +78,14 @@ def _inner(params: dict[str, Any]) -> Iterator[Any]:
                 yield item
 
 
+def equations(jaxpr: Any) -> Iterator[Any]:
+    """Every equation of a traced program, those in its loops and branches too."""
+    for equation in jaxpr.eqns:
+        yield equation
+        for inner in _inner(equation.params):
+            yield from equations(inner)
+
+
 def matmul_flops(jaxpr: Any) -> float:
     """The FLOPs in a traced program's matmuls, on all devices together.
 

@@ -1,6 +1,7 @@
 """Rooms as training examples."""
 
 import dataclasses
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,8 +10,30 @@ from jaxgen.physcene.config import Config
 from jaxgen.physcene.datasets.remodel import remodel
 from jaxgen.physcene.model.catalogue import Catalogue
 from jaxgen.physcene.pipeline.floors import floor_arrays, frame_of, layout_arrays
-from jaxgen.physcene.pipeline.scenes.scene import Scene
+from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
 from jaxgen.physcene.task import Example
+
+
+def _example(
+    scene: Scene, objects: Sequence[SceneObject], config: Config, catalogue: Catalogue
+) -> Example:
+    segments = config.data.segments
+    return Example(
+        floor_arrays(catalogue, scene.plan, scene.room, segments, segments),
+        layout_arrays(objects, frame_of(scene.plan), catalogue, config.model),
+    )
+
+
+def make_example(scene: Scene, config: Config, catalogue: Catalogue) -> Example:
+    """A scene's furniture as one example for `make_task`, without what lies on it."""
+    standing = [item for item in scene.objects if item.on is None]
+    objects = [item for item in standing if item.category in catalogue.names]
+    if unknown := sorted({item.category for item in standing} - set(catalogue.names)):
+        warnings.warn(f"left out, as the catalogue lacks them: {', '.join(unknown)}", stacklevel=2)
+    if len(objects) > config.model.slots:
+        message = f"model.slots is {config.model.slots}, so the smallest objects are left out"
+        warnings.warn(message, stacklevel=2)
+    return _example(scene, objects, config, catalogue)
 
 
 class Examples:
@@ -48,8 +71,4 @@ class Examples:
             scene = remodel(rng, scene)
         # Files list a category's objects in an order that the network must not learn.
         objects = [scene.objects[i] for i in rng.permutation(len(scene.objects))]
-        segments = self._config.data.segments
-        return Example(
-            floor_arrays(self._catalogue, scene.plan, scene.room, segments, segments),
-            layout_arrays(objects, frame_of(scene.plan), self._catalogue, self._config.model),
-        )
+        return _example(scene, objects, self._config, self._catalogue)

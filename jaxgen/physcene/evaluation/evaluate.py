@@ -48,9 +48,8 @@ def _columns(table: str, model: Model, seed: int) -> Iterator[tuple[str, _Run]]:
         yield from ((term, _Run(_only(model, term), "paper")) for term in _TERMS)
         yield "all", _Run(model, "paper")
     elif table == "untrained":
-        untrained = jax.jit(init_model, static_argnums=(1, 2))(
-            jax.random.key(seed), model.config, model.catalogue
-        )
+        init = jax.jit(lambda key: init_model(key, model.config, model.catalogue).params)
+        untrained = Model(init(jax.random.key(seed)), model.config, model.catalogue)
         yield from ((mode, _Run(untrained, mode)) for mode in modes if mode != "paper")
     elif table == "unconditional":  # With no walls, collision is the only term that applies.
         for mode in modes:
@@ -90,7 +89,7 @@ def evaluate(
     progress: Callable[[str], None] = lambda stage: None,
 ) -> dict[str, dict[str, Scores]]:
     """Scores by table and column, from `n` samples on the plan of each room in `real`."""
-    require_count(n)
+    require_count(n, "-n")
     for table in tables:
         require(table in TABLES, f"unknown table {table!r}; use some of {', '.join(TABLES)}")
     results: dict[str, dict[str, Scores]] = {}

@@ -1,8 +1,13 @@
 """What a model knows of its data: the room types, the categories and their statistics."""
 
 import dataclasses
+import functools
+from collections.abc import Sequence
+from typing import Any
 
+import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array
 
 from jaxgen.errors import InputError
@@ -38,11 +43,34 @@ class Category:
     share: tuple[float, ...]
 
 
+class _Table(Sequence[Category]):
+    """Categories as a column for each field, which is how a catalogue passes through JAX."""
+
+    def __init__(self, names: Sequence[str], columns: dict[str, Any]) -> None:
+        self.names, self.columns = names, columns
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._rows[index]
+
+    @functools.cached_property
+    def _rows(self) -> tuple[Category, ...]:
+        lists = {field: np.asarray(column).tolist() for field, column in self.columns.items()}
+        return tuple(
+            Category(name, **{field: column[row] for field, column in lists.items()})
+            for row, name in enumerate(self.names)
+        )
+
+
+@jax.tree_util.register_pytree_node_class
 @dataclasses.dataclass(frozen=True)
 class Catalogue:
     """Rooms come commonest first, and categories largest first, which is also the slots' order.
 
     `half_size` is half a typical room's side, and `wall_gap` the usual space behind furniture.
+    As a pytree, its names are static and its numbers are leaves.
     """
 
     source: str
@@ -51,14 +79,32 @@ class Catalogue:
     half_size: float
     wall_gap: float
 
+    @functools.cached_property
+    def _table(self) -> _Table:
+        rows: Any = self.categories
+        if isinstance(rows, _Table):
+            return rows
+        fields = [field.name for field in dataclasses.fields(Category)[1:]]
+        columns = {field: np.array([getattr(row, field) for row in rows]) for field in fields}
+        return _Table(tuple(row.name for row in rows), columns)
+
+    def tree_flatten(self) -> tuple[Any, Any]:
+        numbers = self._table.columns, self.half_size, self.wall_gap
+        return numbers, (self.source, self.rooms, self._table.names)
+
+    @classmethod
+    def tree_unflatten(cls, words: Any, numbers: Any) -> "Catalogue":
+        table: Any = _Table(words[2], numbers[0])
+        return cls(words[0], words[1], table, *numbers[1:])
+
     @property
     def names(self) -> list[str]:
         """The categories' names, in the order of `Layout.category`."""
-        return [category.name for category in self.categories]
+        return list(self._table.names)
 
     def column(self, field: str) -> Array:
         """One field of every category, stacked."""
-        return jnp.array([getattr(category, field) for category in self.categories])
+        return jnp.asarray(self._table.columns[field])
 
     def room_index(self, room: str | None) -> int:
         """The index of a room type, whatever its case and spacing. None is the commonest type."""

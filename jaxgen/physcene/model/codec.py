@@ -7,11 +7,11 @@ object tuple, scaled so that one noise level suits every channel.
 
 import dataclasses
 
-import chex
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
+from jaxgen.checks import check_shapes
 from jaxgen.geometry import Boxes
 from jaxgen.geometry.vectors import unit
 from jaxgen.physcene.config import ModelConfig
@@ -40,10 +40,6 @@ class Codec:
     @property
     def shape(self) -> tuple[int, int]:
         return self.config.slots, self.geometry_width + self.classes
-
-    @property
-    def spec(self) -> jax.ShapeDtypeStruct:
-        return jax.ShapeDtypeStruct(self.shape, jnp.float32)
 
     def pack(self, rows: Rows) -> Float[Array, " numbers"]:
         """Flat, with the codes last, so that a seed gives the rest the same noise without them."""
@@ -85,7 +81,7 @@ class Codec:
 
     def decode(self, rows: Rows, floor: Floor) -> Layout:
         """The likeliest layout. A room is never empty: the first slot is always in use."""
-        chex.assert_shape(rows, self.shape)
+        check_shapes({"sample": (rows, self.shape)})
         classes = rows[:, self.geometry_width :]
         category = classes[:, :-1].argmax(-1)
         present = (

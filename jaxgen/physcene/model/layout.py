@@ -9,6 +9,8 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
+from jaxgen.checks import check_shapes
+from jaxgen.errors import require
 from jaxgen.geometry import Boxes, Segments
 
 DOOR_CLEARANCE = 0.5
@@ -58,6 +60,26 @@ class Layout(NamedTuple):
         boxes, where = self.boxes, where[:, None]
         moved = boxes.moved(jnp.where(where, xy - boxes.xy, 0))
         return self._replace(boxes=moved._replace(front=jnp.where(where, front, boxes.front)))
+
+
+def check_floor(floor: Floor) -> None:
+    """Assert that it is one floor, and not a plan or a batch."""
+    found = type(floor).__name__
+    require(isinstance(floor, Floor), f"floor must be a Floor, from encode_plan, not a {found}")
+    shapes = {"floor.room": (floor.room, ""), "floor.half_size": (floor.half_size, "2")}
+    for name in ("walls", "doors", "windows", "sketch"):
+        for field, axes in (("start", " 2"), ("end", " 2"), ("mask", "")):
+            shapes[f"floor.{name}.{field}"] = getattr(getattr(floor, name), field), name + axes
+    check_shapes(shapes | {"floor.traits": (floor.traits, "sketch 4")})
+
+
+def check_layout(layout: Layout, **sizes: int) -> None:
+    """Assert that it is one layout. `sizes` may fix `slots` and `code`."""
+    arrays = *layout.boxes, *layout[1:]
+    names = *(f"boxes.{name}" for name in Boxes._fields), *Layout._fields[1:]
+    axes = "slots 3", "slots 3", "slots 2", "slots", "slots code", "slots"
+    pairs = zip(names, zip(arrays, axes, strict=True), strict=True)
+    check_shapes({f"layout.{name}": pair for name, pair in pairs}, **sizes)
 
 
 def without_plan(floor: Floor, drop: Bool[Array, ""], half_size: float) -> Floor:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+from jax.typing import DTypeLike
 from jaxtyping import Array, Float
 
 from jaxgen.diffusion.denoiser import Predicts, to_clean
@@ -17,8 +18,9 @@ from jaxgen.diffusion.schedules import Level
 from jaxgen.geometry import Boxes
 from jaxgen.geometry.planar import Planar, Rectangles
 from jaxgen.geometry.vectors import dot
-from jaxgen.nn.embeddings import LeadingDense, LevelEmbedding, Mlp
-from jaxgen.nn.transformer import Transformer
+from jaxgen.nn.dense import Dense, Mlp, zero_dense
+from jaxgen.nn.embeddings import LevelEmbedding
+from jaxgen.nn.transformer import Layer, Transformer
 from jaxgen.physcene.model.codec import EXTENTS, FRONT, POSITION, Codec, Rows
 from jaxgen.physcene.model.layout import DOOR_CLEARANCE, Floor
 from jaxgen.physcene.model.relations import relations, squash
@@ -75,6 +77,7 @@ class WallHead(nn.Module):
     """Mixes a free placement with one at every wall, so it meets any wall's direction exactly."""
 
     codec: Codec
+    dtype: DTypeLike
 
     @nn.compact
     def __call__(
@@ -100,10 +103,11 @@ class WallHead(nn.Module):
             squash(jnp.abs(aside), 0.3),
             squash(stuck, 0.1),
         ]
-        mixed = LeadingDense(hidden, name="pair")(jnp.concatenate([pairs, jnp.stack(clues)]))
-        mixed += nn.Dense(hidden, name="slot")(tokens).T[..., None]
-        scores = LeadingDense(3, kernel_init=nn.initializers.zeros, name="score")(nn.silu(mixed))
-        free_logit = nn.Dense(1, kernel_init=nn.initializers.zeros, name="free")(tokens) - 3
+        pairs = jnp.concatenate([pairs, jnp.stack(clues)])
+        mixed = Dense(hidden, self.dtype, leading=True, name="pair")(pairs)
+        mixed += Dense(hidden, self.dtype, name="slot")(tokens).T[..., None]
+        scores = zero_dense(3, self.dtype, "score", leading=True)(nn.silu(mixed))
+        free_logit = zero_dense(1, self.dtype, "free")(tokens) - 3
         logits = 3 * scores[0] - sum(misfits) - 4 * clues[-1]
         logits = jnp.where(floor.sketched_walls.mask, logits, -1e9)
         weights = nn.softmax(jnp.hstack([free_logit, logits]))
@@ -118,35 +122,62 @@ class CodeHead(nn.Module):
     """Denoises each slot's shape code, given its kind and size. The layout doesn't depend on it."""
 
     hidden: int
+    dtype: DTypeLike
 
     @nn.compact
     def __call__(self, noisy: Array, slots: Array, chances: Array, level: Level) -> Array:
-        usual = nn.Dense(noisy.shape[1], kernel_init=nn.initializers.zeros, name="usual")(chances)
+        usual = zero_dense(noisy.shape[1], self.dtype, "usual")(chances)
         residue = noisy - level.alpha * usual
         inputs = jnp.hstack([slots, 4 * chances])
-        hidden = nn.Dense(self.hidden, name="slot")(inputs) + nn.Dense(self.hidden, name="code")(
-            residue
-        )
+        hidden = Dense(self.hidden, self.dtype, name="slot")(inputs)
+        hidden += Dense(self.hidden, self.dtype, name="code")(residue)
         for layer in range(2):
-            scale = LevelEmbedding(32, name=f"level_{layer}")(level)
-            scale = nn.Dense(self.hidden, kernel_init=nn.initializers.zeros, name=f"scale_{layer}")(
-                scale
-            )
-            hidden += nn.Dense(self.hidden, name=f"mix_{layer}")(nn.silu(hidden * (1 + scale)))
-        return usual + nn.Dense(noisy.shape[1], kernel_init=nn.initializers.zeros, name="out")(
-            nn.silu(hidden)
-        )
+            embedded = LevelEmbedding(32, self.dtype, name=f"level_{layer}")(level)
+            scale = zero_dense(self.hidden, self.dtype, f"scale_{layer}")(embedded)
+            mix = Dense(self.hidden, self.dtype, name=f"mix_{layer}")
+            hidden += mix(nn.silu(hidden * (1 + scale)))
+        return usual + zero_dense(noisy.shape[1], self.dtype, "out")(nn.silu(hidden))
+
+
+class EncodedFloor(NamedTuple):
+    """A floor, with the embedding of its type and size, and its segments as attention's context."""
+
+    floor: Floor
+    room: Float[Array, " width"]
+    context: Float[Array, "sketch width"] | list[Layer]
 
 
 class Network(nn.Module):
-    """Estimates one room's x0 from its x_t."""
+    """Estimates one room's x0 from its x_t. One that is `unrolled` is for a sampler's loop."""
 
     codec: Codec
     predicts: Predicts
     unrolled: bool = False
+    dtype: DTypeLike = jnp.float32
+    remat: bool = False
+
+    def setup(self) -> None:
+        config, width = self.codec.config, self.codec.config.width
+        self.room, self.context = Mlp(width, width, self.dtype), Mlp(width, width, self.dtype)
+        sizes = config.layers, config.heads, config.expansion
+        self.transformer = Transformer(*sizes, self.dtype, self.remat)
+
+    def encode(self, floor: Floor) -> EncodedFloor:
+        catalogue, sketch, walls = self.codec.catalogue, floor.sketch, floor.sketched_walls
+        area = -(walls.mask * walls.length * dot(walls.middle, walls.normal)).sum() / 2
+        filled = jnp.clip(area / (4 * floor.half_size.prod()), 0, 1)
+        sides = jnp.log(floor.half_size / catalogue.half_size)
+        kind = jax.nn.one_hot(floor.room, len(catalogue.rooms))
+        room = self.room(jnp.hstack([2 * kind, 2 * jnp.tanh(sides), 2 * filled - 1]))
+
+        ends = [point / floor.half_size for point in (sketch.start, sketch.end)]
+        features = [*ends, sketch.normal, 2 * squash(sketch.length[:, None], 3.0), floor.traits]
+        rows = self.context(jnp.hstack(features))
+        return EncodedFloor(floor, room, self.transformer.encode(rows) if self.unrolled else rows)
 
     @nn.compact
-    def __call__(self, noisy: Rows, level: Level, floor: Floor) -> Estimate:
+    def __call__(self, noisy: Rows, level: Level, floor: Floor | EncodedFloor) -> Estimate:
+        floor, room, context = self.encode(floor) if isinstance(floor, Floor) else floor
         codec, config, split = self.codec, self.codec.config, self.codec.geometry_width
         codes = noisy[:, EXTENTS.stop : split]
         if config.output == "structured":  # The code has a head of its own.
@@ -155,21 +186,18 @@ class Network(nn.Module):
         evidence -= evidence.max(-1, keepdims=True)
         guess = codec.boxes(level.alpha * noisy, nn.softmax(evidence[:, :-1]), floor)
 
-        condition = self._condition(level, floor)
-        pairs = LeadingDense(2 * config.pair_width, name="pair_in")(relations(guess, floor))
-        pairs += nn.Dense(2 * config.pair_width, name="pair_condition")(condition)[:, None, None]
-        pairs = LeadingDense(config.pair_width, name="pair_out")(nn.silu(pairs))
+        condition = nn.silu(room + LevelEmbedding(config.width, self.dtype, name="level")(level))
+        hidden, dtype, related = 2 * config.pair_width, self.dtype, relations(guess, floor)
+        pairs = Dense(hidden, dtype, leading=True, name="pair_in")(related)
+        pairs += Dense(hidden, dtype, name="pair_condition")(condition)[:, None, None]
+        pairs = Dense(config.pair_width, dtype, leading=True, name="pair_out")(nn.silu(pairs))
 
         slots = jnp.hstack([noisy[:, :split], 3 * nn.softmax(evidence), guess.size, guess.xy / 3])
-        tokens = nn.Dense(config.width, name="slot_in")(slots)
+        tokens = Dense(config.width, self.dtype, name="slot_in")(slots)
         tokens += self.param("slot_order", nn.initializers.normal(0.5), tokens.shape) + condition
         mask = jnp.concatenate([jnp.ones(config.slots, bool), floor.sketch.mask])
-        size = config.layers, config.heads, config.expansion
-        transformer = Transformer(*size, self.unrolled, name="transformer")
-        tokens = transformer(
-            tokens, condition, self._context(floor), mask, pairs.transpose(1, 2, 0)
-        )
-        output = nn.Dense(noisy.shape[1], kernel_init=nn.initializers.zeros, name="out")(tokens)
+        tokens = self.transformer(tokens, condition, context, mask, pairs.transpose(1, 2, 0))
+        output = zero_dense(noisy.shape[1], self.dtype, "out")(tokens)
 
         clean = to_clean(output, noisy, level, predicts=self.predicts)
         if config.output == "plain":
@@ -177,7 +205,7 @@ class Network(nn.Module):
 
         logits = 2 * output[:, split:] + evidence
         free = codec.boxes(clean, jax.lax.stop_gradient(nn.softmax(logits[:, :-1])), floor)
-        head = WallHead(codec, name="walls")
+        head = WallHead(codec, self.dtype, name="walls")
         freedom, at_walls = head(tokens, pairs[..., config.slots :], free, noisy, level, floor)
         pose = freedom * clean[:, : FRONT.stop] + at_walls
         geometry = jnp.hstack([pose, clean[:, FRONT.stop : split]])
@@ -185,25 +213,7 @@ class Network(nn.Module):
         if config.code_width:
             facts = jnp.hstack([tokens, geometry[:, EXTENTS], jnp.log(free.size)])
             facts, kinds = jax.lax.stop_gradient((facts, nn.softmax(logits[:, :-1])))
-            code = CodeHead(config.code_hidden, name="codes")(codes, facts, kinds, level)
-            geometry = jnp.hstack([geometry, code])
+            code = CodeHead(config.code_hidden, self.dtype, name="codes")
+            geometry = jnp.hstack([geometry, code(codes, facts, kinds, level)])
         clean = jnp.hstack([(1 - chances[:, -1:]) * geometry, config.class_scale * chances])
         return Estimate(clean, geometry, logits)
-
-    def _condition(self, level: Level, floor: Floor) -> Float[Array, " width"]:
-        width, walls = self.codec.config.width, floor.sketched_walls
-        area = -(walls.mask * walls.length * dot(walls.middle, walls.normal)).sum() / 2
-        filled = jnp.clip(area / (4 * floor.half_size.prod()), 0, 1)
-        sides = jnp.log(floor.half_size / self.codec.catalogue.half_size)
-        room = jax.nn.one_hot(floor.room, len(self.codec.catalogue.rooms))
-        facts = jnp.hstack([2 * room, 2 * jnp.tanh(sides), 2 * filled - 1])
-        embedded = Mlp(width, width, name="room")(facts) + LevelEmbedding(width, name="level")(
-            level
-        )
-        return nn.silu(embedded)
-
-    def _context(self, floor: Floor) -> Float[Array, "sketch width"]:
-        sketch, width = floor.sketch, self.codec.config.width
-        ends = [point / floor.half_size for point in (sketch.start, sketch.end)]
-        features = [*ends, sketch.normal, 2 * squash(sketch.length[:, None], 3.0), floor.traits]
-        return Mlp(width, width, name="context")(jnp.hstack(features))

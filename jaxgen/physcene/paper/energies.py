@@ -3,7 +3,7 @@
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Array, ArrayLike, Float
 
 from jaxgen.geometry import Boxes, iou
 from jaxgen.geometry.polygons import depth_behind
@@ -50,21 +50,26 @@ def paper_energy(
     floor: Floor,
     config: PaperGuidanceConfig,
     margins: Float[Array, "slots 4"] | None = None,
+    **weights: ArrayLike,
 ) -> Float[Array, ""]:
-    """The weighted sum of the three terms. One with weight 0 is not computed.
+    """The weighted sum of the three terms. `weights`, by name, replace the config's.
 
     As in the authors' code, the gradient moves and turns boxes, and doesn't shrink or lift them.
-    Collision and reach see each box grown by its `margins`, to its kinematic envelope.
+    Collision and reach see each box grown by its `margins`, to its kinematic envelope. A term
+    whose weight is a Python 0 is not computed.
     """
     boxes = layout.boxes
     position = boxes.position.at[:, 2].set(jax.lax.stop_gradient(boxes.position[:, 2]))
     layout = layout._replace(boxes=Boxes(position, jax.lax.stop_gradient(boxes.size), boxes.front))
     swept = layout if margins is None else layout._replace(boxes=opened(layout.boxes, margins))
+    terms = {
+        "collision": lambda: collision_energy(swept),
+        "walls": lambda: wall_energy(layout, floor, config),
+        "reach": lambda: reach_energy(swept, floor, config),
+    }
     total = jnp.zeros(())
-    if config.collision:
-        total += config.collision * collision_energy(swept)
-    if config.walls:
-        total += config.walls * wall_energy(layout, floor, config)
-    if config.reach:
-        total += config.reach * reach_energy(swept, floor, config)
+    for name, term in terms.items():
+        weight = weights.get(name, getattr(config, name))
+        if not isinstance(weight, int | float) or weight:
+            total += weight * term()
     return total

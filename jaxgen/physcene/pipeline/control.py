@@ -15,11 +15,11 @@ from jaxgen.physcene.furniture.designs.built_in import PLAIN, small_designs
 from jaxgen.physcene.furniture.library import kin_of
 from jaxgen.physcene.furniture.names import snake_case
 from jaxgen.physcene.model.catalogue import USUAL, Catalogue, Category
+from jaxgen.physcene.model.known import Known
 from jaxgen.physcene.model.layout import Layout
 from jaxgen.physcene.pipeline.floors import Frame, layout_arrays
 from jaxgen.physcene.pipeline.retrieval import margins_of
 from jaxgen.physcene.pipeline.scenes.scene import SceneObject
-from jaxgen.physcene.refine.guides import Known
 
 Counts = Mapping[str, int | None]
 """How many of each category: 0 forbids it, and None asks for one or more."""

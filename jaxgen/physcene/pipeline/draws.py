@@ -9,12 +9,12 @@ import numpy as np
 from jax.sharding import Mesh
 from jaxtyping import PRNGKeyArray
 
-from jaxgen.diffusion.modes import Guidance
+from jaxgen.checks import check_shapes
 from jaxgen.parallel.mesh import replicated
+from jaxgen.physcene.model.known import Known
 from jaxgen.physcene.model.layout import Floor, Layout
 from jaxgen.physcene.model.trained import Model
 from jaxgen.physcene.pipeline.room_map import RoomMap
-from jaxgen.physcene.refine.guides import Energy, Known
 from jaxgen.physcene.sample import draw_layout
 
 
@@ -31,21 +31,17 @@ def key_of(seed: Any, path: Any) -> PRNGKeyArray:
 
 
 @functools.lru_cache(maxsize=16)
-def _program(
-    guidance: Guidance, steps: int, energy: Energy | None, mesh: Mesh, chunk: int | None
-) -> RoomMap:
+def _program(mesh: Mesh, chunk: int | None, **options: Any) -> RoomMap:
     def draw(shared: tuple[Model, jax.Array, jax.Array], request: Request) -> Any:
         model, seed, strength = shared
-        return draw_layout(
-            key_of(seed, request.path), model, request.floor, request.known,
-            guidance=guidance, steps=steps, energy=energy, strength=strength,
-        )  # fmt: skip
+        key = key_of(seed, request.path)
+        return draw_layout(key, model, request.floor, request.known, strength=strength, **options)
 
     return RoomMap(draw, mesh, chunk)
 
 
 class Drawer:
-    """Runs `draw_layout` on requests, `size` at a time. No result depends on the others."""
+    """Runs `draw_layout` with `options` on requests, `size` at a time. Each result stands alone."""
 
     def __init__(
         self,
@@ -53,13 +49,12 @@ class Drawer:
         mesh: Mesh,
         *,
         seed: int,
-        guidance: Guidance,
-        steps: int,
-        energy: Energy | None = None,
         strength: float = 1.0,
         chunk: int | None = None,
+        **options: Any,
     ) -> None:
-        self._run = _program(guidance, steps, energy, mesh, chunk)
+        check_shapes({"strength": (strength, "")})
+        self._run = _program(mesh, chunk, **options)
         self.size = self._run.size
         shared = model, np.uint32(seed), np.float32(strength)
         self._shared = jax.device_put(shared, replicated(mesh))

@@ -12,11 +12,15 @@ import jax
 import numpy as np
 from jax.sharding import Mesh
 
+from jaxgen.diffusion import Guide, Solver
 from jaxgen.diffusion.modes import Guidance, require_count, require_options
 from jaxgen.errors import require
+from jaxgen.io.configs import with_settings
 from jaxgen.parallel import data_mesh
 from jaxgen.parallel.batch import threads_for
+from jaxgen.physcene.config import SAMPLING
 from jaxgen.physcene.furniture.library import BUILT_IN, Library
+from jaxgen.physcene.model.known import Known, nothing_known
 from jaxgen.physcene.model.layout import Floor, Layout
 from jaxgen.physcene.model.trained import Model
 from jaxgen.physcene.pipeline.control import Control, Counts, Wishes, known_counts
@@ -44,7 +48,7 @@ from jaxgen.physcene.pipeline.scenes.scene import (
 from jaxgen.physcene.pipeline.seats import seated
 from jaxgen.physcene.pipeline.small_objects import with_small_objects
 from jaxgen.physcene.plans.plan import Plan
-from jaxgen.physcene.refine.guides import Energy, Known, nothing_known
+from jaxgen.physcene.refine.guides import Energy
 from jaxgen.physcene.store import load_model
 
 _BLOCK = 32  # Chunks that are finished together. It bounds memory, and changes no result.
@@ -147,6 +151,7 @@ class Furnisher:
     """Samples any (plan, index) pairs for fixed plans and options. `furnish` documents those.
 
     `wishes` has one entry a plan. `labels` take the place of the plans' indices in the seeds.
+    `settings` change the model's config, as `--set` does.
     """
 
     def __init__(
@@ -167,7 +172,13 @@ class Furnisher:
         small_objects: bool = True,
         wishes: Sequence[Wishes] = (),
         labels: Sequence[int] = (),
+        guide: Guide | None = None,
+        solver: Solver | None = None,
+        settings: Sequence[str] = (),
     ) -> None:
+        given = model.config
+        model = dataclasses.replace(model, config=with_settings(given, settings, SAMPLING))
+        changes = (model.config,) * (model.config != given)
         steps = model.config.diffusion.steps if steps is None else steps
         require_options(guidance, seed, steps)
         mesh = data_mesh() if mesh is None else mesh
@@ -188,11 +199,12 @@ class Furnisher:
         ]
         self._controls = {p: self._control(p, wish) for p, wish in enumerate(wishes) if any(wish)}
         options = ([design.name for design in library.own], library.only_own, not small_objects)
-        asked = (*options, {plan: control.wishes for plan, control in self._controls.items()})
+        wished = {plan: control.wishes for plan, control in self._controls.items()}
+        asked = (*options, wished, *changes)
         self.options = hashlib.sha256(repr(asked).encode()).hexdigest()[:12] if any(asked) else ""
         self._drawer = Drawer(
-            model, mesh, seed=seed, guidance=guidance, steps=steps, energy=energy,
-            strength=strength, chunk=chunk,
+            model, mesh, seed=seed, strength=strength, chunk=chunk,
+            guidance=guidance, steps=steps, energy=energy, guide=guide, solver=solver,
         )  # fmt: skip
         self._size, self._threads = self._drawer.size, threads_for(mesh)
 
@@ -324,13 +336,15 @@ def furnish(
     small_objects: bool = True,
     counts: Counts | None = None,
     keep: Sequence[SceneObject] = (),
+    guide: Guide | None = None,
+    solver: Solver | None = None,
 ) -> list[Scene]:
     """Furnish each plan `n` times, and return the scenes plan by plan.
 
     A plan of None is sampled unconditionally. `room` overrides the plans' room types, and `model`
     defaults to the one that ships. `energy(layout, floor)`, times `strength`, adds your own
-    guidance. Each device of `mesh` draws `chunk` rooms at a time. Sample i of plan p depends on
-    `seed`, p and i, not on `n` or the number of devices.
+    guidance. `guide` and `solver` are as in `sample_layout`. Each device of `mesh` draws `chunk`
+    rooms at a time. Sample i of plan p depends on `seed`, p and i, not on `n` or the device count.
 
     Pieces come from `library`. `counts`, such as `{"chair": 2, "sofa": 0}`, asks for and forbids
     categories, with None for one or more. The objects in `keep` stay where they are.
@@ -340,7 +354,7 @@ def furnish(
     furnisher = Furnisher(
         load_model() if model is None else model, plans, seed=seed, room=room, guidance=guidance,
         steps=steps, energy=energy, strength=strength, mesh=mesh, chunk=chunk, library=library,
-        robot_width=robot_width, small_objects=small_objects,
+        robot_width=robot_width, small_objects=small_objects, guide=guide, solver=solver,
         wishes=[Wishes(counts or {}, tuple(keep))] * len(plans),
     )  # fmt: skip
     return list(furnisher.scenes(itertools.product(range(len(plans)), range(n))))

@@ -13,7 +13,7 @@ from jaxgen.physcene.config import Config
 from jaxgen.physcene.furniture.library import BUILT_IN, Library
 from jaxgen.physcene.furniture.piece import Design, vector
 from jaxgen.physcene.furniture.shapes.codes import design_code
-from jaxgen.physcene.furniture.shapes.store import shapes_config
+from jaxgen.physcene.furniture.shapes.store import load_shapes
 from jaxgen.physcene.model.catalogue import Catalogue, Category
 from jaxgen.physcene.model.stock import CELLS, Stock, Styles
 from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
@@ -64,7 +64,7 @@ def built_as(item: SceneObject, design: Design, plan: Plan | None) -> SceneObjec
 def retriever_for(config: Config, library: Library = BUILT_IN) -> Retriever:
     """For the codes of a layout model with this config."""
     if name := config.data.shape_model:
-        width = shapes_config(name).model.code_width
+        width = load_shapes(name).config.model.code_width
         require(config.model.code_width == width, f"model.code_width must be {width}, as in {name}")
     return Retriever(library, name)
 

@@ -118,7 +118,7 @@ def evaluate(
     progress: Callable[[str], None] = lambda stage: None,
 ) -> dict[str, dict[str, Scores]]:
     """Scores by table and column. The `paper` column is also the `full` one before its clean-up."""
-    require_count(n)
+    require_count(n, "-n")
     for table in tables:
         require(table in TABLES, f"unknown table {table!r}; use some of {', '.join(TABLES)}")
     rows = list(_ablation(model, ablation or SHIPPED / "ablation")) if "ablation" in tables else []

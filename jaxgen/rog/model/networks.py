@@ -8,7 +8,8 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxgen.diffusion import Level
-from jaxgen.nn.embeddings import LevelEmbedding, Mlp, fourier
+from jaxgen.nn.dense import Mlp
+from jaxgen.nn.embeddings import LevelEmbedding, fourier
 from jaxgen.nn.transformer import Block, Transformer, stacked
 from jaxgen.rog.config import Config
 from jaxgen.rog.model.shape import CORNERS
@@ -104,8 +105,10 @@ class Generator(nn.Module):
             clock
         )
         sizes = size.layers, size.heads, size.expansion
-        transformer = Transformer(*sizes, unrolled=self.unrolled, name="transformer")
-        tokens = transformer(tokens + condition, condition, jnp.zeros((0, size.width)), used)
+        transformer = Transformer(*sizes, name="transformer")
+        nothing = jnp.zeros((0, size.width))
+        context = transformer.encode(nothing) if self.unrolled else nothing
+        tokens = transformer(tokens + condition, condition, context, used)
         output = nn.Dense(patches.shape[-1], kernel_init=nn.initializers.zeros, name="out")(tokens)
         estimate = _unpatched(output, size.patch, length) / self.config.diffusion.noise
         return estimate + _kept(noisy, estimate, condition, level, prompt.mask(length))

@@ -7,9 +7,11 @@ import flax.struct
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.typing import DTypeLike
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from jaxgen.nn.embeddings import Mlp, fourier
+from jaxgen.nn.dense import Dense, Mlp
+from jaxgen.nn.embeddings import fourier
 from jaxgen.parallel.ranking import top_indices
 from jaxgen.physcene.furniture.shapes.config import Config, ModelConfig
 from jaxgen.training.step import Metrics, Task
@@ -34,6 +36,7 @@ def chamfer(a: Cloud, b: Cloud) -> Float[Array, ""]:
 
 class Vae(nn.Module):
     config: ModelConfig
+    dtype: DTypeLike = jnp.float32
 
     @nn.compact
     def __call__(self, cloud: Cloud, noise: Code) -> tuple[Code, Code, Cloud]:
@@ -48,9 +51,9 @@ class Vae(nn.Module):
         for layer, width in enumerate(config.widths):
             if config.neighbours and layer >= max(len(config.widths) - 2, 1):
                 features = features[near].max(axis=1)
-            features = nn.relu(nn.Dense(width, name=f"point_{layer}")(features))
+            features = nn.relu(Dense(width, self.dtype, name=f"point_{layer}")(features))
         pooled = jnp.hstack([features.max(axis=0), 3 * features.mean(axis=0)])
-        moments = Mlp(config.hidden, 2 * config.code_width, name="moments")(pooled)
+        moments = Mlp(config.hidden, 2 * config.code_width, self.dtype, name="moments")(pooled)
         mean, log_variance = moments[: config.code_width], moments[config.code_width :]
         log_variance += _FIRST_LOG_VARIANCE
         return mean, log_variance, self._decode(mean + jnp.exp(log_variance / 2) * noise)
@@ -58,15 +61,16 @@ class Vae(nn.Module):
     def _decode(self, code: Code) -> Cloud:
         config, count = self.config, self.config.grid**2
         if config.decoder == "dense":
-            hidden = nn.silu(nn.Dense(config.hidden, name="spread")(code))
+            hidden = nn.silu(Dense(config.hidden, self.dtype, name="spread")(code))
             start = self.param("start", nn.initializers.normal(0.5), (count, 3))
-            return start + Mlp(config.hidden, 3 * count, name="points")(hidden).reshape(-1, 3) / 2
+            spread = Mlp(config.hidden, 3 * count, self.dtype, name="points")(hidden)
+            return start + spread.reshape(-1, 3) / 2
         ticks = np.linspace(-0.3, 0.3, config.grid, dtype=np.float32)
         points = jnp.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2)
         for fold in range(2):
             inputs = jnp.hstack([points, jnp.tile(code, (count, 1))])
-            hidden = nn.relu(nn.Dense(config.hidden, name=f"spread_{fold}")(inputs))
-            points = Mlp(config.hidden, 3, name=f"fold_{fold}")(hidden)
+            hidden = nn.relu(Dense(config.hidden, self.dtype, name=f"spread_{fold}")(inputs))
+            points = Mlp(config.hidden, 3, self.dtype, name=f"fold_{fold}")(hidden)
         return points
 
 
@@ -77,24 +81,24 @@ class ShapeModel:
     params: Any
     config: Config = flax.struct.field(pytree_node=False)
 
-    def apply(self, cloud: Cloud, noise: Code) -> Any:
-        return Vae(self.config.model).apply({"params": self.params}, cloud, noise)
-
     def encode(self, cloud: Cloud) -> Code:
         """The code's mean, where the authors take a sample."""
-        return self.apply(cloud, jnp.zeros(self.config.model.code_width))[0]
+        noise = jnp.zeros(self.config.model.code_width)
+        return jnp.asarray(Vae(self.config.model).apply({"params": self.params}, cloud, noise)[0])
 
 
 def make_task(config: Config) -> Task:
     """The VAE's training task, over batches of clouds."""
     shape, width = (config.model.points, 3), config.model.code_width
+    vae: Any = Vae(config.model, config.train.module_fields()["dtype"])
 
     def init(key: PRNGKeyArray) -> Any:
-        return Vae(config.model).init(key, jnp.zeros(shape), jnp.zeros(width))["params"]
+        return vae.init(key, jnp.zeros(shape), jnp.zeros(width))["params"]
 
     def loss(params: Any, key: PRNGKeyArray, batch: Array, step: Array) -> tuple[Array, Metrics]:
         noise = jax.random.normal(key, (len(batch), width))
-        mean, log_variance, decoded = jax.vmap(ShapeModel(params, config).apply)(batch, noise)
+        each = jax.vmap(vae.apply, (None, 0, 0))
+        mean, log_variance, decoded = each({"params": params}, batch, noise)
         distance = jax.vmap(chamfer)(batch, decoded).mean()
         kl = (mean**2 + jnp.exp(log_variance) - log_variance - 1).mean() / 2
         return distance + config.kl_weight * kl, {"chamfer": distance, "kl": kl}

@@ -1,4 +1,4 @@
-"""Load and save shape models, and encode designs with them."""
+"""Load shape models, and encode designs with them."""
 
 import dataclasses
 import functools
@@ -9,50 +9,45 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxgen.io import model_folder
-from jaxgen.io.documents import naming, parse
 from jaxgen.physcene.furniture.meshing import point_cloud
 from jaxgen.physcene.furniture.piece import Piece
 from jaxgen.physcene.furniture.shapes.config import Config
 from jaxgen.physcene.furniture.shapes.model import ShapeModel, make_task
 
-METHOD = "physcene-shapes"
 SHIPPED = Path(__file__).parents[2] / "weights" / "shapes"
 
 _SAMPLINGS = 4
 
 
-def _folder(name: str) -> Path:
-    return model_folder.locate(SHIPPED if name == "shipped" else Path(name))
+@dataclasses.dataclass(frozen=True)
+class Statistics:
+    """`source` names the rooms that gave the designs their sizes."""
+
+    source: str
 
 
-@functools.lru_cache(maxsize=4)
-def shapes_config(name: str = "shipped") -> Config:
-    """The config of a model folder or a training workdir, or of the model that ships."""
-    manifest = model_folder.read_manifest(_folder(name), METHOD)
-    with naming(_folder(name) / model_folder.MANIFEST):
-        return parse(Config, manifest.config)
+task_without_data = make_task
 
 
 @functools.lru_cache(maxsize=4)
 def load_shapes(name: str = "shipped") -> ShapeModel:
     """Read a model folder or a training workdir, or the model that ships."""
-    config = shapes_config(name)
-    shapes = jax.eval_shape(lambda: make_task(config).init(jax.random.key(0)))
-    return ShapeModel(model_folder.read_weights(_folder(name), shapes), config)
-
-
-def save_shapes(folder: Path, model: ShapeModel, *, step: int, source: str) -> None:
-    """Write a model folder, with a card."""
-    config, count = model.config, sum(leaf.size for leaf in jax.tree.leaves(model.params))
-    libraries = ", ".join(("jaxgen's built-in furniture", *config.data.libraries))
-    card = (
-        "# PhyScene shape model\n\n"
-        f"- Data: {libraries}, at sizes from {source}. The weights carry that data's terms.\n"
-        f"- Training: {count:,} parameters, {step:,} steps of `jaxgen train` with the config in "
-        "model.json.\n"
+    stored = model_folder.load(
+        SHIPPED if name == "shipped" else name,
+        "physcene-shapes",
+        (Config, Statistics),
+        lambda key, config, _: ShapeModel(make_task(config).init(key), config),
     )
-    manifest = model_folder.Manifest(METHOD, step, dataclasses.asdict(config), {"source": source})
-    model_folder.write(folder, manifest, model.params, card, dtype=config.train.weights_dtype)
+    return ShapeModel(stored.params, stored.config)
+
+
+def card(config: Config, statistics: Statistics) -> str:
+    libraries = ", ".join(("jaxgen's built-in furniture", *config.data.libraries))
+    return (
+        "# PhyScene shape model\n\n"
+        f"- Data: {libraries}, at sizes from {statistics.source}. The weights carry that data's "
+        "terms.\n"
+    )
 
 
 @jax.jit

@@ -16,8 +16,8 @@ from jaxgen.physcene.furniture.library import kin_of
 from jaxgen.physcene.furniture.meshing import point_cloud
 from jaxgen.physcene.furniture.piece import Design, Vector, vector
 from jaxgen.physcene.furniture.shapes.config import Config
-from jaxgen.physcene.furniture.shapes.model import ShapeModel, make_task
-from jaxgen.physcene.furniture.shapes.store import save_shapes
+from jaxgen.physcene.furniture.shapes.model import make_task
+from jaxgen.physcene.furniture.shapes.store import Statistics, card
 from jaxgen.physcene.pipeline.scenes.scene import Scene
 from jaxgen.training.job import Job
 
@@ -60,16 +60,5 @@ def make_job(config: Config, data: Path) -> Job:
 
     examples = shuffled(Clouds(designs, rooms.scenes("train"), config, 0), seed=config.train.seed)
     held_out = shuffled(Clouds(designs, unseen, config, 1), seed=0)
-    return Job(
-        config, rooms.source, make_task(config), examples, held_out, dataclasses.asdict(config)
-    )
-
-
-def train(config: Config, data: Path, workdir: Path) -> ShapeModel:
-    """Train on a data folder, or resume. Each checkpoint updates the workdir's model folder."""
-    job = make_job(config, data)
-    return job.run(
-        workdir,
-        lambda params, step: ShapeModel(params, config),
-        lambda folder, model, step: save_shapes(folder, model, step=step, source=job.statistics),
-    )
+    task, settings = make_task(config), dataclasses.asdict(config)
+    return Job(config, Statistics(rooms.source), task, examples, held_out, settings, card)

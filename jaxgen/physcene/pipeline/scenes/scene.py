@@ -65,7 +65,7 @@ class Sampling:
 
     `draws` counts the layouts drawn for it, `dropped` names the categories of what was removed to
     make it valid, and `moved` is how far the final projection moved each object, in metres.
-    `options` is a digest of the libraries and the controls, if there were any.
+    `options` is a digest of the libraries, the controls and the settings, if there were any.
     """
 
     index: int

@@ -1,0 +1,65 @@
+"""Parts of a layout that a draw keeps."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float
+
+from jaxgen.diffusion import Guide, keep_known
+from jaxgen.geometry import Boxes
+from jaxgen.physcene.config import ModelConfig
+from jaxgen.physcene.model.codec import EXTENTS, Rows
+from jaxgen.physcene.model.layout import Floor, Layout
+from jaxgen.physcene.model.stock import Needs, needs_of
+from jaxgen.physcene.model.trained import Model
+
+_ODDEST = 6.0  # Deviations. The network is shown no kept piece of an odder size.
+
+
+class Known(NamedTuple):
+    """Parts of a layout to keep: the slots whose category stays, and those whose box stays too.
+
+    A box that stays may still be pushed, unless it is `pinned`; then its own `margins` hold.
+    """
+
+    layout: Layout
+    categories: Bool[Array, " slots"]
+    boxes: Bool[Array, " slots"]
+    pinned: Bool[Array, " slots"]
+    margins: Float[Array, "slots 4"]
+
+
+def nothing_known(config: ModelConfig) -> Known:
+    """As NumPy arrays."""
+
+    def zeros(*shape: int, dtype: type = np.float32) -> Any:
+        return np.zeros((config.slots, *shape), dtype)
+
+    none, boxes = zeros(dtype=bool), Boxes(zeros(3), zeros(3), zeros(2))
+    layout = Layout(boxes, zeros(dtype=np.int32), zeros(config.code_width), none)
+    return Known(layout, none, none, none, zeros(4))
+
+
+def decode_known(
+    model: Model, rows: Rows, floor: Floor, known: Known | None
+) -> tuple[Layout, Needs]:
+    """An estimate's layout, with pinned boxes exactly as they were given, and its pieces' needs."""
+    layout = model.codec.decode(rows, floor)
+    if known is None:
+        return layout, needs_of(model.stock, layout, model.catalogue)
+
+    def pin(given: Array, drawn: Array) -> Array:
+        return jnp.where(known.pinned[:, None], given, drawn)
+
+    layout = layout._replace(boxes=jax.tree.map(pin, known.layout.boxes, layout.boxes))
+    needs = needs_of(model.stock, layout, model.catalogue)
+    return layout, Needs(pin(known.margins, needs.margins), needs.knee_room, known.pinned)
+
+
+def known_guide(model: Model, floor: Floor, known: Known) -> Guide:
+    is_class = np.arange(model.codec.shape[1]) >= model.codec.geometry_width
+    mask = known.boxes[:, None] | (known.categories[:, None] & jnp.asarray(is_class))
+    rows = model.codec.encode(known.layout, floor)
+    return keep_known(rows.at[:, EXTENTS].set(rows[:, EXTENTS].clip(-_ODDEST, _ODDEST)), mask)
