@@ -1,7 +1,11 @@
 import re
 
+import pytest
+
 from tests.physcene.support import need_mujoco
 from tests.support import ROOT, run_python
+
+pytestmark = pytest.mark.slow
 
 
 def figures(name):
@@ -31,11 +35,13 @@ def test_the_robot_drives_to_a_cabinet_without_a_bump_and_opens_it():
     assert driven > 0.3 and pressed < 0.001 and opened >= 95
 
 
-def test_the_python_in_the_docs_runs(tmp_path):
-    pages = [ROOT / "README.md", ROOT / "docs" / "api.md"]
-    blocks = [
-        b for page in pages for b in re.findall(r"```python\n(.*?)```", page.read_text(), re.S)
-    ]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+RUNNABLE = [page for page in PAGES if page.name in ("api.md", "tutorial.md")] + PAGES[:1]
+
+
+@pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: str(page.relative_to(ROOT)))
+def test_the_python_in_the_docs_runs(tmp_path, page):
+    blocks = re.findall(r"```python\n(.*?)```", page.read_text(), re.S)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     run_python("-c", "\n".join(blocks), cwd=tmp_path)
-    assert len(blocks) >= 3 and (tmp_path / "kitchens.png").exists()
+    assert blocks and (page != PAGES[0] or (tmp_path / "kitchens.png").exists())

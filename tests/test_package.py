@@ -59,7 +59,8 @@ def test_help_loads_no_array_library():
     "name", ["diffusion", "geometry", "parallel", "training", "physcene", "rog", "canor"]
 )
 def test_every_public_name_loads_and_is_documented(name):
-    package, manual = importlib.import_module(f"jaxgen.{name}"), (ROOT / "docs/api.md").read_text()
+    package, own = importlib.import_module(f"jaxgen.{name}"), ROOT / "docs" / name / "api.md"
+    manual = (own if own.exists() else ROOT / "docs" / "api.md").read_text()
     for export in package.__all__:
         assert getattr(package, export) is not None and f"`{export}" in manual, export
 
