@@ -35,6 +35,16 @@ def test_the_robot_drives_to_a_cabinet_without_a_bump_and_opens_it():
     assert driven > 0.3 and pressed < 0.001 and opened >= 95
 
 
+def test_own_solver_with_momentum_is_nearer_the_exact_flow():
+    euler, with_momentum = figures("06_own_solver.py")
+    assert 0 < with_momentum < 0.75 * euler < 0.1
+
+
+def test_own_network_learns_own_rooms():
+    sampled, in_the_data = figures("07_own_network_and_data.py")
+    assert abs(sampled - in_the_data) < 0.15  # A desk dropped anywhere would lie 0.65 m away.
+
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 RUNNABLE = [page for page in PAGES if page.name in ("api.md", "tutorial.md")] + PAGES[:1]
 

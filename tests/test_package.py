@@ -1,53 +1,51 @@
 """jaxgen as others install and import it."""
 
+import graphlib
 import importlib
 import json
 import shutil
 import subprocess
 import sysconfig
+import tomllib
 import venv
 
+import grimp
 import pytest
 
 from tests.support import ROOT, missing, run_python
 
-PURE = [
-    "diffusion", "geometry.grids", "nn.transformer", "parallel", "parallel.ahead.report",
-    "training.program",
-    "physcene.model.trained", "physcene.task", "physcene.refine.guides", "physcene.sample",
-    "physcene.furniture.shapes.model",
-    "rog.model.trained", "rog.task", "rog.paper.guide", "rog.sample",
-    "canor.model.trained", "canor.task", "canor.refine.fit", "canor.paper.voxels",
-]  # fmt: skip
-FILE_LIBRARIES = [
-    "shapely",
-    "igl",
-    "skimage",
-    "viser",
-    "trimesh",
-    "tokenizers",
-    "huggingface_hub",
-    "pydantic",
-    "PIL",
-    "safetensors",
-    "grain",
-    "tensorflow_datasets",
-    "typer",
-    "orbax",
-    "tensorboardX",
-]
-
 
 def test_array_code_loads_without_file_libraries_and_changes_no_settings():
+    """import-linter follows the imports that are written. This runs those of the packages too."""
+    linter = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
+    (contract,) = (c for c in linter["contracts"] if c["name"].startswith("Array code"))
+    graph = grimp.build_graph("jaxgen", cache_dir=None)
+    patterns = [name + below for name in contract["source_modules"] for below in ("", ".**")]
+    pure = sorted({name for pattern in patterns for name in graph.find_matching_modules(pattern)})
+    libraries = [name for name in contract["forbidden_modules"] if "jaxgen" not in name]
+    assert {"jaxgen.rog.paper.guide", "jaxgen.canor.task"} < set(pure) and "trimesh" in libraries
     script = f"""
 import importlib, os, sys, jax, flax.linen, optax, chex
-sys.modules.update(dict.fromkeys({FILE_LIBRARIES}))
+sys.modules.update(dict.fromkeys({libraries}))
 before = dict(jax.config.values), dict(os.environ)
-for name in {PURE}:
-    importlib.import_module("jaxgen." + name)
+for name in {pure}:
+    importlib.import_module(name)
 print(before == (dict(jax.config.values), dict(os.environ)))
 """
     assert run_python("-c", script).strip() == "True"
+
+
+def test_no_modules_import_each_other_in_a_cycle():
+    graph = grimp.build_graph("jaxgen", cache_dir=None)
+    imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
+    assert len(list(graphlib.TopologicalSorter(imports).static_order())) > 300
+
+
+@pytest.mark.parametrize("method", ["physcene", "rog", "canor"])
+def test_no_folder_of_a_method_shows_much_over_a_dozen_entries(method):
+    for package in (ROOT / "jaxgen" / method).rglob("__init__.py"):
+        shown = [path.name for path in package.parent.iterdir() if path.name[0] not in "_."]
+        assert len(shown) <= 15, shown
 
 
 def test_help_loads_no_array_library():
@@ -65,6 +63,7 @@ def test_every_public_name_loads_and_is_documented(name):
         assert getattr(package, export) is not None and f"`{export}" in manual, export
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_samples_and_has_its_configs(tmp_path, source):
     uv = shutil.which("uv", path=ROOT / ".tools" / "bin") or shutil.which("uv")

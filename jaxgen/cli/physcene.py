@@ -63,7 +63,7 @@ def _inputs(
     from jaxgen.io.documents import naming
     from jaxgen.io.units import metres_in
     from jaxgen.physcene.pipeline.scenes.house import PASSAGES, House, with_shared_doors
-    from jaxgen.physcene.plans.plan_file import example_plan, read_plans
+    from jaxgen.physcene.plans.read import example_plan, read_plans
 
     require(
         not (no_plan and paths), "--no-plan samples without a plan: give it or a PLAN, not both"
@@ -160,7 +160,7 @@ def _warn_of_halls(inputs: list[_Input]) -> None:
 
 
 def _warn_of_unused(paths: list[Path], **given: str | float | None) -> None:
-    from jaxgen.physcene.plans.plan_file import options_for
+    from jaxgen.physcene.plans.read import options_for
 
     readers = {"units": "JSON, DXF and GeoJSON plans", "scale": "mask images", "layers": "DXF"}
     for name, value in given.items():

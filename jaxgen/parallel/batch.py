@@ -47,9 +47,7 @@ def chunk_program(f: Callable[[Any, Any], Any], mesh: Mesh) -> Any:
     sharded = jax.shard_map(
         each, mesh=mesh, in_specs=(whole.spec, split.spec), out_specs=split.spec, check_vma=False
     )
-    options = compiler_options(mesh)
-    if on_cpu(mesh):
-        options["xla_disable_hlo_passes"] = _MESH_DEPENDENT_PASSES
+    options = compiler_options(mesh, xla_disable_hlo_passes=_MESH_DEPENDENT_PASSES)
     return jax.jit(sharded, in_shardings=(whole, split), compiler_options=options)
 
 

@@ -1,5 +1,7 @@
 """Device meshes, and the ways that arrays lie on them."""
 
+import functools
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -26,9 +28,20 @@ def on_cpu(mesh: Mesh) -> bool:
     return bool(mesh.devices.flat[0].platform == "cpu")
 
 
-def compiler_options(mesh: Mesh) -> dict[str, Any]:
+@functools.cache
+def _xla_accepts(name: str, value: Any) -> bool:
+    try:
+        jax.jit(lambda: 0).lower().compile({name: value})
+    except jax.errors.JaxRuntimeError:
+        warnings.warn(f"this XLA has no option {name}, so jaxgen runs without it", stacklevel=1)
+        return False
+    return True
+
+
+def compiler_options(mesh: Mesh, **for_cpu: Any) -> dict[str, Any]:
     """For a `jit` on these devices. XLA would use only half of a CPU's 512-bit vectors."""
-    return {"xla_cpu_prefer_vector_width": 512} if on_cpu(mesh) else {}
+    options = {"xla_cpu_prefer_vector_width": 512, **for_cpu} if on_cpu(mesh) else {}
+    return {name: value for name, value in options.items() if _xla_accepts(name, value)}
 
 
 def training_mesh(fsdp: int = 1, devices: Sequence[Any] | None = None, *, slices: int = 1) -> Mesh:

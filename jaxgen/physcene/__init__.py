@@ -1,4 +1,4 @@
-"""PhyScene (Yang et al. 2024): furnished rooms from a floor plan. docs/api.md is the manual."""
+"""PhyScene (Yang et al. 2024): furnished rooms from a floor plan. See docs/physcene/api.md."""
 
 from typing import TYPE_CHECKING
 
@@ -32,7 +32,8 @@ if TYPE_CHECKING:
     from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
     from jaxgen.physcene.pipeline.scenes.scene_file import read_scene, write_scene
     from jaxgen.physcene.plans.plan import Plan
-    from jaxgen.physcene.plans.plan_file import example_plan, parse_plan, read_plan, read_plans
+    from jaxgen.physcene.plans.plan_file import parse_plan
+    from jaxgen.physcene.plans.read import example_plan, read_plan, read_plans
     from jaxgen.physcene.refine.guides import energy_guide, push_guide
     from jaxgen.physcene.sample import sample_layout
     from jaxgen.physcene.store import load_model

@@ -122,6 +122,19 @@ def test_output_is_replaced_only_by_force_and_resume_finishes_it(jaxgen, tmp_pat
     assert read_scene(tmp_path / "rooms" / "plan_0013.json").seed == 1
 
 
+def test_set_changes_sampling_settings_and_no_others(jaxgen, tmp_path):
+    command = "physcene sample plan.json --guidance none --format json"
+    jaxgen(command, "--out", "flag", "--steps", 3)
+    jaxgen(command, "--out", "set", "--set", "diffusion.steps=3")
+    flag, changed = (read_scene(tmp_path / name / "plan_0000.json") for name in ("flag", "set"))
+    assert changed.sampling.steps == 3 and changed.objects == flag.objects
+    other = ("--out", "set", "--resume", "--steps", 3, "--set", "diffusion.eta=0")
+    assert "--force" in jaxgen(command, *other, code=2)
+    assert "model.width" in jaxgen(command, "--out", "no", "--set", "model.width=8", code=2)
+    assert "diffusion.step" in jaxgen(command, "--out", "no", "--set", "diffusion.step=8", code=2)
+    assert not (tmp_path / "no").exists()
+
+
 def test_feet_read_as_metres_are_warned_of(jaxgen, tmp_path):
     (tmp_path / "feet.json").write_text('{"outline": [[0, 0], [12, 0], [12, 14], [0, 14]]}')
     assert "168 square metres" in jaxgen("physcene sample feet.json --out rooms")

@@ -1,7 +1,10 @@
+import jax
 import numpy as np
 import pytest
 
 from jaxgen.parallel import batch_map, data_mesh
+from jaxgen.parallel.mesh import compiler_options
+from tests.support import run_python
 
 
 def test_any_count_of_samples_is_one_trace():
@@ -21,3 +24,24 @@ def test_any_count_of_samples_is_one_trace():
 def test_ragged_samples_are_refused():
     with pytest.raises(ValueError, match="leading axis"):
         batch_map(lambda shared, one: one, data_mesh(), 2)(None, (np.zeros(2), np.zeros(3)))
+
+
+def test_an_option_that_xla_lacks_is_named_and_left_out():
+    with pytest.warns(UserWarning, match="xla_cpu_renamed"):
+        options = compiler_options(data_mesh(jax.devices("cpu")), xla_cpu_renamed=1)
+    assert options == {"xla_cpu_prefer_vector_width": 512}
+
+
+def test_map_where_gives_each_device_its_own_wanted_rows():
+    script = """
+import jax, numpy as np
+from jaxgen.parallel.mesh import training_mesh
+from jaxgen.parallel.subset import map_where
+x = np.arange(200.0)
+with jax.set_mesh(training_mesh(2)):
+    run = jax.jit(lambda wanted: map_where(wanted, lambda v: -v, (x,), x))
+    for wanted in (x < 0, x < 70, x % 7 == 0, x >= 0):
+        assert (run(wanted) == np.where(wanted, -x, x)).all()
+print(jax.device_count())
+"""
+    assert run_python("-c", script, JAX_NUM_CPU_DEVICES="4").strip() == "4"

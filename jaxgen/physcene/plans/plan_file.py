@@ -1,18 +1,14 @@
-"""Plan files: reading, limits and writing. See docs/formats.md and docs/physcene/plans.md."""
+"""The JSON form of a plan, and the limits of every plan. See docs/formats.md."""
 
-import warnings
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 import pydantic
 
-from jaxgen.errors import InputError, Notify, require
-from jaxgen.io.documents import naming, parse, read_json, require_format
+from jaxgen.errors import InputError, require
+from jaxgen.io.documents import naming, parse, require_format
 from jaxgen.io.units import METRES_IN, metres_in
 from jaxgen.physcene.furniture.names import snake_case
-from jaxgen.physcene.plans.outline import require_apart
 from jaxgen.physcene.plans.plan import DEFAULT_SILL, Opening, Plan, Point
 
 FORMAT = "jaxgen.plan/1"
@@ -24,21 +20,6 @@ MIN_AREA, MAX_AREA = 0.5, 1000.0
 MAX_SPAN = 100.0
 MAX_COORDINATE = 1e8
 MAX_SILL = 10.0
-
-_IMAGES = (
-    ".png",
-    ".pgm",
-    ".pbm",
-    ".ppm",
-    ".jpg",
-    ".jpeg",
-    ".bmp",
-    ".tif",
-    ".tiff",
-    ".gif",
-    ".webp",
-)
-_UNREAD = (".dwg", ".pdf", ".svg", ".ifc")
 
 
 def _not_boolean(value: Any) -> Any:
@@ -149,7 +130,7 @@ def parse_plan(document: Any, *, units: str | None = None) -> Plan:
     return plan
 
 
-def _house(document: dict[str, Any], units: str | None) -> list[Plan]:
+def parse_house(document: dict[str, Any], units: str | None) -> list[Plan]:
     house = parse(_House, document)
     if house.format is not None:
         require_format(document, FORMAT)
@@ -161,81 +142,6 @@ def _house(document: dict[str, Any], units: str | None) -> list[Plan]:
             own = room.get("units") if isinstance(room, dict) else None
             plans.append(parse_plan(room, units=units or (None if own else house.units)))
     return plans
-
-
-def _read(
-    path: Path, units: str | None, scale: float | None, layers: Sequence[str], notify: Notify
-) -> list[Plan]:
-    # Each reader is imported when it is needed: they build on this module, and some load slowly.
-    suffix = path.suffix.lower()
-    require(suffix not in _UNREAD, f"jaxgen doesn't read {suffix[1:].upper()}; export it as DXF")
-    if suffix == ".dxf":
-        from jaxgen.physcene.plans.formats.dxf import read_dxf
-
-        return read_dxf(path, units, layers, notify)
-    if suffix in (".yaml", ".yml"):
-        from jaxgen.physcene.plans.formats.ros import read_ros_map
-
-        return read_ros_map(path, notify)
-    if suffix in _IMAGES:
-        from jaxgen.physcene.plans.formats.mask import read_mask
-
-        return read_mask(path, scale, notify)
-    document = read_json(path)
-    keys = document.keys() if isinstance(document, dict) else ()
-    if "rooms" in keys:
-        return _house(document, units)
-    if "outline" not in keys and ("type" in keys or suffix == ".geojson"):
-        from jaxgen.physcene.plans.formats.geojson import parse_geojson
-
-        return parse_geojson(document, units, notify)
-    return [parse_plan(document, units=units)]
-
-
-def options_for(path: Path) -> tuple[str, ...]:
-    """Which of `read_plans`'s options mean something for this kind of file."""
-    suffix = path.suffix.lower()
-    if suffix in _IMAGES:
-        return ("scale",)
-    return {".dxf": ("units", "layers"), ".yaml": (), ".yml": ()}.get(suffix, ("units",))
-
-
-def read_plans(
-    path: str | Path,
-    *,
-    units: str | None = None,
-    scale: float | None = None,
-    layers: Sequence[str] = (),
-    notify: Notify = warnings.warn,
-) -> list[Plan]:
-    """Read every room of a plan: JSON, DXF, GeoJSON, a ROS map's YAML, or a mask image.
-
-    `units` overrides a drawing's own. `scale` is a mask's metres a pixel, and `layers` names a
-    DXF's layers of walls. `notify` is told of what was assumed or left out.
-    """
-    with naming(path):
-        plans = _read(Path(path), units, scale, layers, lambda note: notify(f"{path}: {note}"))
-        require_apart([plan.polygon for plan in plans])
-        return plans
-
-
-def read_plan(
-    path: str | Path,
-    *,
-    units: str | None = None,
-    scale: float | None = None,
-    layers: Sequence[str] = (),
-    notify: Notify = warnings.warn,
-) -> Plan:
-    """Read the plan of one room, as `read_plans` does."""
-    plans = read_plans(path, units=units, scale=scale, layers=layers, notify=notify)
-    require(len(plans) == 1, f"{path}: this is a house of {len(plans)} rooms; use read_plans")
-    return plans[0]
-
-
-def example_plan() -> Plan:
-    """An L-shaped room of 26 m² with a door and a window, and no room type."""
-    return read_plan(Path(__file__).parent / "example_plan.json")
 
 
 def plan_document(plan: Plan) -> dict[str, Any]:
