@@ -93,7 +93,7 @@ def _surface_losses(
     turned = Cloud(*(rows[:, :1, ::every] @ turns.mT for rows in batch.frames))
     facing = -uprightness(compass, turned).log_softmax(1)[:, 0].mean()
     together = _correspondence(config, frames, points, batch.matched)
-    return facing + _coverage(config, frames, points) + together
+    return config.loss.facing * facing + _coverage(config, frames, points) + together
 
 
 def make_loss(

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 from jaxgen._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from jaxgen.canor.config import Config
+    from jaxgen.canor.datasets.anchors import find_anchors
     from jaxgen.canor.export.write import write_posed
     from jaxgen.canor.model.blobs import Cloud, Identity, Pose, skin
     from jaxgen.canor.model.encoder import Encoding
-    from jaxgen.canor.model.trained import Model, decode, encode
+    from jaxgen.canor.model.trained import Model, Statistics, decode, encode
     from jaxgen.canor.paper.voxels import sharded_voxelize, voxelize
     from jaxgen.canor.pipeline.occupancy import decode_mesh
     from jaxgen.canor.pipeline.pose_file import read_pose, write_pose
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from jaxgen.canor.pipeline.rig_file import read_rig, write_rig
     from jaxgen.canor.pipeline.rigging import make_rig
     from jaxgen.canor.store import load_model
+    from jaxgen.canor.task import Example, make_task
 
 __all__ = [
     "Blobs", "Cloud", "Encoding", "Identity", "Model", "Pose", "Rig", "carry_pose", "decode",

@@ -13,10 +13,13 @@ from jaxgen.training.config import TrainConfig, require_positive, require_within
 SIZE = 1.6
 """The root of the surface area, which unlike a bounding box hardly changes with the pose."""
 
+WEIGHTED = ("voxel", "skinning", "agreement", "mixture", "usage", "facing")
+"""The losses that have a weight. The paper has only the first."""
+
 
 @dataclasses.dataclass(frozen=True)
 class EncoderConfig:
-    """With `rounds = 0`, the codebook attends to the points once, as in the paper."""
+    """The paper's encoder has `rounds = 0`, a single attention, and reads no `normals`."""
 
     blobs: int = 24
     points: int = 384
@@ -28,6 +31,7 @@ class EncoderConfig:
     heads: int = 4
     features: int = 16
     isotropic: bool = False
+    normals: bool = True
 
     def __post_init__(self) -> None:
         require_positive(self, "point_layers", "point_width", "width", "heads", "features")
@@ -72,12 +76,14 @@ class LossConfig:
     agreement: float = 0.5
     mixture: float = 0.4
     usage: float = 0.25
+    facing: float = 1.0
     decode_every: int = 1
     near_share: float = 0.8
     ramp: tuple[float, float] = (0.05, 0.3)
+    sharded_voxels: bool = False
 
     def __post_init__(self) -> None:
-        require_within(self, 0, math.inf, "voxel", "skinning", "agreement", "mixture", "usage")
+        require_within(self, 0, math.inf, *WEIGHTED)
         require_within(self, 0, 1, "near_share")
         require_positive(self, "decode_every")
         require(0 <= self.ramp[0] < self.ramp[1] <= 1, "ramp must rise, between 0 and 1")

@@ -1,6 +1,5 @@
 """Load and save CANOR models."""
 
-import dataclasses
 from pathlib import Path
 
 import numpy as np
@@ -35,12 +34,10 @@ def locate_model(name: str | Path | None = None) -> Path:
 
 def _abstract(key: PRNGKeyArray, config: Config, statistics: Statistics) -> Model:
     """`init_model`, for its shapes. Tracing is slow, so a shipped model of this size serves."""
-    wanted = dataclasses.asdict(config)
-    for folder in (SHIPPED / name for name in NAMES):
-        known = model_folder.read_manifest(folder, "canor").config
-        alike = all(known[part] == wanted[part] for part in ("encoder", "decoder"))
+    for known in (load_model(SHIPPED / name) for name in NAMES):
+        alike = (known.config.encoder, known.config.decoder) == (config.encoder, config.decoder)
         if alike and len(statistics.anchors) == config.encoder.blobs:
-            return Model(model_folder.read_weights(folder), config, statistics)
+            return known
     return init_model(key, config, statistics)
 
 
@@ -60,11 +57,12 @@ def card(config: Config, statistics: Statistics) -> str:
 
 
 def save_model(folder: Path, model: Model) -> None:
-    stored = model_folder.Stored(model.params, model.config, model.statistics, model.step)
-    model_folder.save(folder, stored, card(model.config, model.statistics))
+    statistics = Statistics(np.asarray(model.statistics.anchors).tolist(), model.statistics.source)
+    stored = model_folder.Stored(model.params, model.config, statistics, model.step)
+    model_folder.save(folder, stored, card(model.config, statistics))
 
 
 def task_without_data(config: Config) -> Task:
     """The blobs' anchors are random."""
     anchors = np.random.default_rng(0).uniform(-0.5, 0.5, (config.encoder.blobs, 3))
-    return make_task(config, Statistics(tuple(map(tuple, anchors.tolist())), ""))
+    return make_task(config, Statistics(anchors.tolist(), ""))

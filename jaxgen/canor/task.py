@@ -4,16 +4,20 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
-from jaxgen.canor.config import Config, LossConfig
+from jaxgen.canor.config import WEIGHTED, Config, LossConfig
 from jaxgen.canor.model import blobs
-from jaxgen.canor.model.blobs import Cloud
+from jaxgen.canor.model.blobs import Cloud, row
 from jaxgen.canor.model.compass import AXIS_TURNS
-from jaxgen.canor.model.decoder import distance_to
+from jaxgen.canor.model.decoder import Decoder, distance_to
 from jaxgen.canor.model.encoder import Encoding
-from jaxgen.canor.model.trained import Model, Statistics, decode, encode, init_model, uprightness
+from jaxgen.canor.model.trained import Model, Statistics, encode, init_model, uprightness
+from jaxgen.canor.paper.voxels import sharded_voxelize, voxelize
+from jaxgen.errors import require
+from jaxgen.parallel.mesh import FSDP
 from jaxgen.training.step import Metrics, Task
 
 COMPASS_POINTS = 128
@@ -37,20 +41,32 @@ def near_share(config: LossConfig, progress: Array) -> Array:
     return config.near_share * jnp.clip((progress - start) / (end - start), 0, 1)
 
 
-def _frame(tree: Any, index: int | Array) -> Any:
-    return jax.tree.map(lambda leaf: leaf[index], tree)
+def _voxels(model: Model, frames: Encoding) -> Any:
+    """A batch's grids. With `sharded_voxels`, the devices of an FSDP group split the cells."""
+    mesh, kernel = jax.sharding.get_abstract_mesh(), jax.vmap(voxelize, (0, 0, None, None))
+    if model.config.loss.sharded_voxels and not mesh.empty:
+        even = model.config.decoder.grid**3 % mesh.shape.get(FSDP, 1) == 0
+        require(even, "loss.sharded_voxels needs train.fsdp to divide the cube of decoder.grid")
+        others = tuple(axis for axis in mesh.axis_names if axis != FSDP)
+        kernel = sharded_voxelize(
+            mesh, batch_axis=others, grid_axis=FSDP if FSDP in mesh.shape else None
+        )
+    identity, pose = row(frames.identity, np.s_[:, 0]), row(frames.pose, np.s_[:, 1])
+    variables = {"params": model.params["decoder"]}
+    return model.decoder.apply(variables, identity, pose, kernel=kernel, method=Decoder.voxels)
 
 
-def _occupancy(model: Model, frames: Encoding, example: Example, share: Array) -> Metrics:
+def _occupancy(
+    model: Model, frames: Encoding, voxels: Array, example: Example, share: Array
+) -> Metrics:
     """The paper's two losses: identity from one frame, and pose from another."""
-    source, pose = _frame(frames, 0), _frame(frames.pose, 1)
+    source, pose = row(frames, 0), row(frames.pose, 1)
     count = example.inside.shape[1]
     near = jnp.arange(count) < share * count
     queries = jnp.where(near[:, None], example.queries[1], example.queries[0])
     inside = jnp.where(near, example.inside[1], example.inside[0])
-    logits = decode(
-        model, source, _frame(example.frames, 0), pose, queries, distance_to(example.surface)
-    )
+    arguments = source, row(example.frames, 0), pose, distance_to(example.surface), queries, voxels
+    logits = model.decoder.apply({"params": model.params["decoder"]}, *arguments)
     # The paper takes this cosine over the grid. The evenly spread queries estimate the same sums.
     density = jnp.exp(blobs.log_weights(pose, source.identity, example.queries[0])).sum(axis=0)
     truth = example.inside[0].astype(float)
@@ -75,7 +91,7 @@ def _coverage(frames: Encoding, clouds: Cloud) -> Metrics:
 
 def _correspondence(frames: Encoding, example: Example) -> Metrics:
     """Skinning should carry each frame onto each other, and a spot should keep to its blob."""
-    points, source = example.frames.points, _frame(frames, 0)
+    points, source = example.frames.points, row(frames, 0)
     weights = jax.nn.softmax(blobs.log_weights(source.pose, source.identity, points[0]), axis=0)
 
     def error(start: blobs.Pose, spots: Array, end: blobs.Pose, truth: Array) -> Array:
@@ -86,7 +102,7 @@ def _correspondence(frames: Encoding, example: Example) -> Metrics:
     starts = jnp.array([0] * (count - 1) + list(range(1, count)))
     ends = jnp.array([*range(1, count), *range(2, count), 0])
     errors = jax.vmap(error)(
-        _frame(frames.pose, starts), points[starts], _frame(frames.pose, ends), points[ends]
+        row(frames.pose, starts), points[starts], row(frames.pose, ends), points[ends]
     )
     surprise = -(jax.lax.stop_gradient(weights) * frames.claims).sum(axis=2).mean(axis=2)
     surprise = surprise.mean(axis=1)
@@ -111,36 +127,35 @@ def _facing(model: Model, key: PRNGKeyArray, cloud: Cloud) -> Array:
 
 
 def make_task(config: Config, statistics: Statistics) -> Task:
+    """CANOR's training task, over batches of `Example`. Its parameters are those of a `Model`."""
+
     @jax.checkpoint  # Or a step that skips the decoder would still fill its residuals with zeros.
     def occupancy(model: Model, frames: Encoding, batch: Example, step: Array) -> Metrics:
         def taken() -> Metrics:
             share = near_share(config.loss, step / config.train.steps)
-            terms = jax.vmap(_occupancy, (None, 0, 0, None))(model, frames, batch, share)
-            return jax.tree.map(jnp.mean, terms)
+            each = jax.vmap(_occupancy, (None, 0, 0, 0, None))
+            return jax.tree.map(jnp.mean, each(model, frames, _voxels(model, frames), batch, share))
 
         skipped = dict.fromkeys(("occupancy", "voxel"), jnp.zeros(()))
         return jax.lax.cond(step % config.loss.decode_every == 0, taken, lambda: skipped)
 
     def one(model: Model, key: PRNGKeyArray, frames: Encoding, example: Example) -> Metrics:
-        return {
-            **_coverage(frames, example.frames),
-            **_correspondence(frames, example),
-            "facing": _facing(model, key, _frame(example.frames, 0)),
-        }
+        terms = _coverage(frames, example.frames) | _correspondence(frames, example)
+        if config.loss.facing:
+            terms["facing"] = _facing(model, key, row(example.frames, 0))
+        return terms
 
     def loss(params: Any, key: PRNGKeyArray, batch: Example, step: Array) -> tuple[Array, Metrics]:
-        model, size = Model(params, config, statistics), len(batch.matched)
+        model = Model(params, config, statistics, **config.train.module_fields())
+        size = len(batch.matched)
         # All frames share one axis. Under two, XLA's sums are several times slower on a CPU.
         clouds = jax.tree.map(lambda rows: jax.lax.collapse(rows, 0, 2), batch.frames)
         frames = jax.vmap(encode, (None, 0))(model, clouds)
         frames = jax.tree.map(lambda rows: rows.reshape(size, -1, *rows.shape[1:]), frames)
         terms = jax.vmap(one, (None, 0, 0, 0))(model, jax.random.split(key, size), frames, batch)
         terms = jax.tree.map(jnp.mean, terms | occupancy(model, frames, batch, step))
-        total = terms["occupancy"] + terms["facing"]
-        for name in ("voxel", "skinning", "agreement", "mixture", "usage"):
-            if weight := getattr(config.loss, name):
-                total += weight * terms[name]
-        return total, terms
+        weights = {name: weight for name in WEIGHTED if (weight := getattr(config.loss, name))}
+        return terms["occupancy"] + sum(weights[name] * terms[name] for name in weights), terms
 
     def spec(*shape: int, dtype: Any = jnp.float32) -> Any:
         return jax.ShapeDtypeStruct(shape, dtype)

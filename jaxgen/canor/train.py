@@ -25,10 +25,10 @@ def make_job(config: Config, data: Path) -> Job:
         held_out = Examples(shapes.individuals("validation"), [], config).stream()
     first = (examples.draw(index, labelled=False) for index in range(_ANCHOR_EXAMPLES))
     anchors = find_anchors(first, config.encoder.blobs, mirror=config.data.mirror).round(4)
-    statistics = Statistics(tuple(map(tuple, anchors.tolist())), shapes.source)
+    statistics = Statistics(anchors.tolist(), shapes.source)
 
     settings = dataclasses.asdict(config)
-    del settings["rigid_parts"]  # Only rigging reads it.
+    del settings["rigid_parts"], settings["loss"]["sharded_voxels"]  # They change no weight.
     settings["data"]["individuals"] = [f"{one.name} ({len(one.frames)})" for one in real]
     stream = examples.stream(label_every=config.loss.decode_every)
     return Job(config, statistics, make_task(config, statistics), stream, held_out, settings, card)

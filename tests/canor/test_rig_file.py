@@ -64,7 +64,7 @@ def test_the_model_travels_with_the_rig_and_leaves_with_it(tmp_path):
     model = jax.tree.map(lambda leaf: np.full(leaf.shape, 0.25, np.float32), shapes)
     write_rig(tmp_path, rig_of(model=model))
     found = read_rig(tmp_path).model
-    assert (found.config, found.statistics) == (config, statistics)
+    assert (found.config, found.statistics) == (config, Statistics(((0.25,) * 3,) * 4, "tubes"))
     assert same(jax.tree.leaves(found), jax.tree.leaves(model))
     (tmp_path / "model" / "model.json").unlink()
     with pytest.raises(InputError, match="model is missing"):

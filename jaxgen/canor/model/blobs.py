@@ -3,17 +3,21 @@
 import functools
 import itertools
 import operator
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from jaxgen.checks import check_shapes
+from jaxgen.errors import require
+
 exact = functools.partial(jnp.einsum, precision=jax.lax.Precision.HIGHEST)
 """`einsum` for geometry, which accelerators would otherwise round."""
 
 Points = Float[Array, "points 3"]
+Record = TypeVar("Record")
 
 _PAIRS = list(itertools.combinations_with_replacement(range(4), 2))
 _FOLD = np.array([[[{i, j} == {*p} for p in _PAIRS] for j in range(4)] for i in range(4)], "f4")
@@ -39,6 +43,19 @@ class Identity(NamedTuple):
     scale: Float[Array, "blobs 3"]
     opacity: Float[Array, " blobs"]
     feature: Float[Array, "blobs features"]
+
+
+def row(record: Record, index: Any) -> Record:
+    """Index every array of a record along its leading axes."""
+    return jax.tree.map(lambda rows: rows[index], record)
+
+
+def fields_of(name: str, record: Any, kind: Any) -> dict[str, tuple[Any, str]]:
+    """For `check_shapes`: the arrays of the argument `name`, with the axes that `kind` declares."""
+    whole = all(hasattr(record, field) for field in kind._fields)
+    require(whole, f"{name} must be a {kind.__name__}, not {type(record).__name__}")
+    hints = kind.__annotations__.items()
+    return {f"{name}.{field}": (getattr(record, field), hint.dim_str) for field, hint in hints}
 
 
 def summed(terms: Array, axis: int = -1) -> Array:
@@ -117,5 +134,7 @@ def motions(start: Pose, end: Pose) -> Float[Array, "blobs 3 4"]:
 
 def skin(points: Points, weights: Float[Array, "blobs points"], start: Pose, end: Pose) -> Points:
     """Linear blend skinning: `points` lie on the shape in `start`, and move to `end`."""
+    poses = fields_of("start", start, Pose) | fields_of("end", end, Pose)
+    check_shapes(poses | {"points": (points, "points 3"), "weights": (weights, "blobs points")})
     rows = exact("kij,kn->ijn", motions(start, end), weights)
     return summed(rows * jnp.vstack([points.T, jnp.ones(len(points))]), 1).T

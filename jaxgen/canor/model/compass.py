@@ -5,10 +5,12 @@ import itertools
 import flax.linen as nn
 import jax.numpy as jnp
 import numpy as np
+from jax.typing import DTypeLike
 from jaxtyping import Array, Float
 
 from jaxgen.canor.model.blobs import Cloud
 from jaxgen.canor.model.point_transformer import encode_positions
+from jaxgen.nn.dense import Dense
 
 
 def yaw(angle: float) -> Float[np.ndarray, "3 3"]:
@@ -30,11 +32,12 @@ AXIS_TURNS = _axis_turns()
 
 class Compass(nn.Module):
     width: int = 48
+    dtype: DTypeLike = jnp.float32
 
     @nn.compact
     def __call__(self, cloud: Cloud) -> Float[Array, ""]:
         hidden = jnp.hstack([encode_positions(cloud.points), cloud.normals])
         for index in range(2):
-            hidden = nn.relu(nn.Dense(self.width, name=f"point_{index}")(hidden))
-        pooled = nn.relu(nn.Dense(self.width, name="pooled")(4 * hidden.mean(axis=0)))
-        return nn.Dense(1, name="score")(pooled)[0]
+            hidden = nn.relu(Dense(self.width, self.dtype, name=f"point_{index}")(hidden))
+        pooled = nn.relu(Dense(self.width, self.dtype, name="pooled")(4 * hidden.mean(axis=0)))
+        return Dense(1, self.dtype, name="score")(pooled)[0]

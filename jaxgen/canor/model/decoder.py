@@ -1,11 +1,13 @@
 """From posed blobs to occupancy: voxels, a transformer, and an MLP at each query."""
 
+import functools
 import itertools
 from collections.abc import Callable
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+from jax.typing import DTypeLike
 from jaxtyping import Array, Float
 
 from jaxgen.canor.config import DecoderConfig
@@ -14,7 +16,8 @@ from jaxgen.canor.model.blobs import Cloud, Identity, Points, Pose
 from jaxgen.canor.model.encoder import Encoding
 from jaxgen.canor.model.nearest import nearest
 from jaxgen.canor.model.point_transformer import encode_positions
-from jaxgen.canor.paper.voxels import grid_points, voxelize
+from jaxgen.canor.paper.voxels import Kernel, grid_points, voxelize
+from jaxgen.nn.dense import Dense
 from jaxgen.nn.transformer import Transformer
 from jaxgen.parallel.ranking import top_indices
 
@@ -86,29 +89,40 @@ class Decoder(nn.Module):
 
     config: DecoderConfig
     features: int
+    dtype: DTypeLike = jnp.float32
+    remat: bool = False
 
     def setup(self) -> None:
-        config = self.config
+        config, dense = self.config, functools.partial(Dense, dtype=self.dtype)
         self.slopes = self.param("slopes", nn.initializers.normal(0.3), (3, self.features))
-        self.place = nn.Dense(self.features)
-        self.embed, self.context = nn.Dense(config.width), nn.Dense(config.width)
-        self.transformer = Transformer(config.layers, config.heads, expansion=2)
-        self.unpatch = nn.Dense(config.patch**3 * _CHANNELS)
-        self.hidden = [nn.Dense(max(config.width, 64)) for _ in range(2)]
-        self.out = nn.Dense(1)
+        self.place = dense(self.features)
+        self.embed, self.context = dense(config.width), dense(config.width)
+        self.transformer = Transformer(config.layers, config.heads, 2, self.dtype, self.remat)
+        self.unpatch = dense(config.patch**3 * _CHANNELS)
+        self.hidden = [dense(max(config.width, 64)) for _ in range(2)]
+        self.out = dense(1)
 
-    def _voxels(self, identity: Identity, pose: Pose, points: Points) -> Array:
+    def voxels(
+        self,
+        identity: Identity,
+        pose: Pose,
+        points: Points | None = None,
+        kernel: Kernel = voxelize,
+    ) -> Float[Array, "... points features+1"]:
+        """The blobs' pooled features and total weight at `points`, or at the cells of the grid."""
+        if points is None:
+            points = jnp.array(grid_points(self.config.grid, self.config.reach))
         feature = identity.feature + self.place(encode_positions(pose.position))
-        pooled, total = voxelize(pose, identity._replace(feature=feature), self.slopes, points)
-        return jnp.hstack([pooled, total[:, None]])
+        pooled, total = kernel(pose, identity._replace(feature=feature), self.slopes, points)
+        return jnp.concatenate([pooled, total[..., None]], axis=-1)
 
-    def volume(self, source: Encoding, cloud: Cloud, pose: Pose) -> Volume:
-        """The feature grid of `source`, which was encoded from `cloud`, in `pose`."""
+    def volume(
+        self, source: Encoding, cloud: Cloud, pose: Pose, voxels: Array | None = None
+    ) -> Volume:
+        """The feature grid of `source`, the encoding of `cloud`, in `pose`. It refines `voxels`."""
         config = self.config
         side, patch = config.grid // config.patch, config.patch
-        voxels = self._voxels(
-            source.identity, pose, jnp.array(grid_points(config.grid, config.reach))
-        )
+        voxels = self.voxels(source.identity, pose) if voxels is None else voxels
         patches = voxels.reshape(side, patch, side, patch, side, patch, -1)
         patches = patches.transpose(0, 2, 4, 1, 3, 5, 6).reshape(side**3, -1)
         centres = encode_positions(jnp.array(grid_points(side, config.reach)))
@@ -141,7 +155,7 @@ class Decoder(nn.Module):
         config, identity = self.config, edited or source.identity
         inputs = [_interpolate(volume, queries, config.reach)]
         if config.carried:
-            inputs.append(self._voxels(identity, pose, queries))
+            inputs.append(self.voxels(identity, pose, queries))
         if config.carried and config.conditioned:
             back = _carried_back(source, pose, identity, distance, queries, config.carried)
             inputs.append(2 * back)
@@ -151,6 +165,12 @@ class Decoder(nn.Module):
         return 3 * self.out(hidden)[:, 0]
 
     def __call__(
-        self, source: Encoding, cloud: Cloud, pose: Pose, distance: Distance, queries: Points
+        self,
+        source: Encoding,
+        cloud: Cloud,
+        pose: Pose,
+        distance: Distance,
+        queries: Points,
+        voxels: Array | None = None,
     ) -> Float[Array, " points"]:
-        return self.read(self.volume(source, cloud, pose), source, pose, distance, queries)
+        return self.read(self.volume(source, cloud, pose, voxels), source, pose, distance, queries)

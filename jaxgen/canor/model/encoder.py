@@ -5,19 +5,21 @@ points, look at what they won in their own frames, consult each other, and move.
 same from its own frame in any pose, which is what lets a small network learn strong poses.
 """
 
+import functools
 from typing import NamedTuple
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.typing import DTypeLike
 from jaxtyping import Array, Float
 
 from jaxgen.canor.config import EncoderConfig
 from jaxgen.canor.model import blobs
 from jaxgen.canor.model.blobs import Cloud, Identity, Pose, apply, compose, exact
 from jaxgen.canor.model.point_transformer import PointTransformer, encode_positions
-from jaxgen.nn.dense import Mlp
+from jaxgen.nn.dense import Dense, Mlp, zero_dense
 from jaxgen.nn.transformer import stacked
 
 SMALLEST, LARGEST = 0.008, 0.5  # Bounds of a blob's scales.
@@ -46,10 +48,6 @@ def _scale(size: Array) -> Array:
     return SMALLEST * (LARGEST / SMALLEST) ** nn.sigmoid(size)
 
 
-def _zeros(features: int, name: str) -> nn.Dense:
-    return nn.Dense(features, kernel_init=nn.initializers.zeros, name=name)
-
-
 def _monomials(cloud: Cloud) -> Float[Array, "points 24"]:
     """p, n, p p^T and n p^T. Their weighted means give a patch's moments about any centre."""
     points, normals = cloud
@@ -76,17 +74,21 @@ def _seen_from(pose: Pose, means: Float[Array, "blobs views 24"]) -> Float[Array
 
 
 class _Claims(nn.Module):
-    """The codebook's logits. A blob favours points that are near it, and that face away from it."""
+    """The codebook's logits. A blob favours points that are near it, and that face away from it.
+
+    The losses and the fit read these, which `dot_product_attention` would not return.
+    """
 
     placed: bool
+    dtype: DTypeLike
 
     @nn.compact
     def __call__(self, state: _State, cloud: Cloud, features: Array) -> Array:
         inputs, width = nn.RMSNorm(name="norm")(state.tokens), features.shape[1]
-        logits = nn.Dense(width, name="query")(inputs) @ features.T * width**-0.5
+        logits = Dense(width, self.dtype, name="query")(inputs) @ features.T * width**-0.5
         if not self.placed:
             return logits
-        bias, sharpness, outward = _zeros(3, "terms")(inputs).T[..., None]
+        bias, sharpness, outward = zero_dense(3, self.dtype, "terms")(inputs).T[..., None]
         radius = blobs.squared_radius(state.pose, _scale(state.size), cloud.points)
         level = blobs.summed(cloud.points * cloud.normals)
         height = level - exact("ki,ni->kn", state.pose.position, cloud.normals)
@@ -102,19 +104,20 @@ def _attention(claims: Float[Array, "blobs points"]) -> Float[Array, "blobs poin
 
 class _Round(nn.Module):
     heads: int
+    dtype: DTypeLike
 
     @nn.compact
     def __call__(
         self, state: _State, cloud: Cloud, features: Array, keys: Array, values: Array
     ) -> tuple[_State, Array]:
         tokens, pose, size = state
-        count, width = tokens.shape
-        claims = nn.log_softmax(_Claims(True, name="claims")(state, cloud, features), axis=0)
+        (count, width), dense = tokens.shape, functools.partial(Dense, dtype=self.dtype)
+        claims = nn.log_softmax(_Claims(True, self.dtype, name="claims")(state, cloud, features), 0)
         won = _attention(claims)
         owned = exact("kn,nc->kc", won, values)
         pose = pose._replace(position=owned[:, :3])
 
-        asked = nn.Dense(features.shape[1] + 4, name="look")(nn.RMSNorm(name="n0")(tokens))
+        asked = dense(features.shape[1] + 4, name="look")(nn.RMSNorm(name="n0")(tokens))
         precision = jnp.exp(asked[..., :1] / 4) / RANGE**2
         focus = pose.position + STEP * apply(pose.rotation, asked[..., 1:4])
         query = [asked[..., 4:] * features.shape[1] ** -0.5, precision * focus, -precision / 2]
@@ -131,19 +134,18 @@ class _Round(nn.Module):
         share = jnp.log(count * jnp.exp(claims).mean(axis=1, keepdims=True) + 0.02)
         own = [encode_positions(pose.position), pose.rotation.reshape(count, 9), size, share]
         inputs = jnp.hstack([seen.reshape(count, -1), bearings, *own])
-        tokens += nn.Dense(width, name="gather")(inputs)
+        tokens += dense(width, name="gather")(inputs)
 
         inputs = nn.RMSNorm(name="n1")(tokens)
         asked, key, value = (
-            nn.Dense(width, use_bias=False, name=name)(inputs).reshape(count, self.heads, -1)
+            dense(width, use_bias=False, name=name)(inputs).reshape(count, self.heads, -1)
             for name in ("query", "key", "value")
         )
-        weights = nn.softmax(jnp.einsum("ihd,jhd->hij", asked, key) * key.shape[-1] ** -0.5)
-        heard = jnp.einsum("hij,jhd->ihd", weights, value).reshape(count, width)
-        tokens += nn.Dense(width, name="mix")(heard)
-        tokens += Mlp(2 * width, width, name="mlp")(nn.RMSNorm(name="n2")(tokens))
+        heard = jax.nn.dot_product_attention(asked, key, value).reshape(count, width)
+        tokens += dense(width, name="mix")(heard)
+        tokens += Mlp(2 * width, width, self.dtype, name="mlp")(nn.RMSNorm(name="n2")(tokens))
 
-        change = _zeros(12, "move")(nn.RMSNorm(name="n3")(tokens))
+        change = zero_dense(12, self.dtype, "move")(nn.RMSNorm(name="n3")(tokens))
         moved = _moved(pose, change[:, :3], change[:, 3:9] + bearings[:, :6] / 2)
         return _State(tokens, moved, size + change[:, 9:] / 8), claims
 
@@ -158,17 +160,20 @@ class Encoder(nn.Module):
     """`anchors` are where the blobs start: typical places of the category's parts."""
 
     config: EncoderConfig
-    anchors: tuple[tuple[float, ...], ...]
+    anchors: Float[Array, "blobs 3"]
+    dtype: DTypeLike = jnp.float32
+    remat: bool = False
 
     @nn.compact
     def __call__(self, cloud: Cloud) -> Encoding:
         config, count = self.config, self.config.blobs
-        features = PointTransformer(
-            config.point_layers, config.point_width, config.heads, config.neighbours, name="points"
-        )(cloud)
+        dense = functools.partial(Dense, dtype=self.dtype)
+        if not config.normals:
+            cloud = cloud._replace(normals=jnp.zeros_like(cloud.normals))
+        features = PointTransformer(config, self.dtype, self.remat, name="points")(cloud)
         codebook = self.param("codebook", nn.initializers.normal(1.0), (count, config.width))
         start = self.param("start", nn.initializers.zeros, (count, 12))
-        pose = Pose(jnp.array(self.anchors), jnp.tile(jnp.eye(3), (count, 1, 1)))
+        pose = Pose(self.anchors, jnp.tile(jnp.eye(3), (count, 1, 1)))
         state = _State(codebook, _moved(pose, start[:, :3], start[:, 3:9]), start[:, 9:] + 0.2)
         earlier = jnp.zeros((0, count, len(features)))
         if config.rounds:
@@ -177,20 +182,21 @@ class Encoder(nn.Module):
             values = jnp.hstack([_monomials(cloud), features])
             # Keeping only the matmuls for the gradient is as quick, in a quarter less memory.
             lean = nn.remat(_Round, prevent_cse=False, policy=jax.checkpoint_policies.dots_saveable)
-            rounds = stacked(lean, config.rounds)(config.heads, name="rounds")
+            rounds = stacked(lean, config.rounds, remat=self.remat)
+            rounds = rounds(config.heads, self.dtype, name="rounds")
             state, earlier = rounds(state, cloud, features, keys, values)
-        logits = _Claims(config.rounds > 0, name="claims")(state, cloud, features)
+        logits = _Claims(config.rounds > 0, self.dtype, name="claims")(state, cloud, features)
         claims = nn.log_softmax(logits, axis=0)
         attention = _attention(claims) if config.rounds else nn.softmax(logits, axis=1)
 
         # The paper's two branches: pose from pooled positions, identity from pooled features.
         gamma, tokens = encode_positions(cloud.points), nn.RMSNorm(name="norm")(state.tokens)
         places = exact("kn,nc->kc", attention, gamma)
-        phi = nn.relu(nn.Dense(config.point_width, name="phi")(jnp.hstack([features, gamma])))
+        phi = nn.relu(dense(config.point_width, name="phi")(jnp.hstack([features, gamma])))
 
         def head(name: str, pooled: Array, outputs: int) -> Array:
-            hidden = nn.Dense(config.width, name=name)(jnp.hstack([pooled, tokens]))
-            return _zeros(outputs, f"{name}_out")(nn.silu(hidden))
+            hidden = dense(config.width, name=name)(jnp.hstack([pooled, tokens]))
+            return zero_dense(outputs, self.dtype, f"{name}_out")(nn.silu(hidden))
 
         change = head("pose", places, 9)
         pose = _moved(Pose(places[:, :3], state.pose.rotation), change[:, :3], change[:, 3:])
@@ -199,6 +205,6 @@ class Encoder(nn.Module):
         if config.isotropic:
             size = jnp.broadcast_to(size.mean(axis=1, keepdims=True), size.shape)
         opacity = 0.01 + 0.99 * nn.sigmoid(1 + own[:, 3])
-        feature = own[:, 4:] + nn.Dense(config.features, name="feature")(codebook)
+        feature = own[:, 4:] + dense(config.features, name="feature")(codebook)
         identity = Identity(_scale(size), opacity, feature)
         return Encoding(pose, identity, features, jnp.concatenate([earlier, claims[None]]))

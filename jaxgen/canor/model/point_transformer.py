@@ -1,13 +1,17 @@
 """Per-point features of a cloud (Point Transformer, Zhao et al. 2021)."""
 
+import functools
+
 import flax.linen as nn
 import jax.numpy as jnp
 import numpy as np
+from jax.typing import DTypeLike
 from jaxtyping import Array, Float, Int
 
-from jaxgen.canor.config import SIZE
+from jaxgen.canor.config import SIZE, EncoderConfig
 from jaxgen.canor.model.blobs import Cloud, Points, exact, summed
 from jaxgen.canor.model.nearest import neighbours
+from jaxgen.nn.dense import Dense
 from jaxgen.nn.embeddings import fourier
 from jaxgen.nn.transformer import stacked
 
@@ -33,33 +37,33 @@ class _Layer(nn.Module):
     """
 
     groups: int
+    dtype: DTypeLike
 
     @nn.compact
     def __call__(self, features: Array, near: Array, relations: Array) -> tuple[Array, None]:
-        width = features.shape[1]
+        width, dense = features.shape[1], functools.partial(Dense, dtype=self.dtype)
         inputs = nn.RMSNorm(name="norm")(features)
-        place = nn.Dense(width, name="place")(relations)
-        own, other = nn.Dense(width, name="own")(inputs), nn.Dense(width, name="other")(inputs)
+        place = dense(width, name="place")(relations)
+        own, other = dense(width, name="own")(inputs), dense(width, name="other")(inputs)
         edges = nn.relu(other[near] - own + place)
-        logits = nn.Dense(self.groups, name="weigh")(edges)
+        logits = dense(self.groups, name="weigh")(edges)
         weights = jnp.exp(nn.log_softmax(logits.reshape(len(near), -1), 0)).reshape(logits.shape)
         # A matmul repeats the weights, since the gradient of `tile` is a slow sum.
         weights = exact("kng,gc->knc", weights, np.tile(np.eye(self.groups), width // self.groups))
-        hidden = nn.relu(nn.Dense(width, name="mix")((weights * edges).sum(axis=0)) + own)
-        return features + nn.Dense(width, name="out")(hidden), None
+        hidden = nn.relu(dense(width, name="mix")((weights * edges).sum(axis=0)) + own)
+        return features + dense(width, name="out")(hidden), None
 
 
 class PointTransformer(nn.Module):
-    layers: int
-    width: int
-    groups: int
-    neighbours: int
+    config: EncoderConfig
+    dtype: DTypeLike
+    remat: bool
 
     @nn.compact
     def __call__(self, cloud: Cloud) -> Float[Array, "points width"]:
-        near = neighbours(cloud.points, self.neighbours)
+        config, near = self.config, neighbours(cloud.points, self.config.neighbours)
         inputs = jnp.concatenate([encode_positions(cloud.points), cloud.normals], axis=-1)
-        stack = stacked(_Layer, self.layers)
-        features = nn.Dense(self.width, name="embed")(inputs)
-        features, _ = stack(self.groups, name="layers")(features, near, _relations(cloud, near))
-        return nn.RMSNorm(name="norm")(features)
+        stack = stacked(_Layer, config.point_layers, remat=self.remat)
+        features = Dense(config.point_width, self.dtype, name="embed")(inputs)
+        layers = stack(config.heads, self.dtype, name="layers")
+        return nn.RMSNorm(name="norm")(layers(features, near, _relations(cloud, near))[0])

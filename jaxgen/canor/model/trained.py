@@ -7,47 +7,68 @@ and the root of its area `config.SIZE`.
 import dataclasses
 from typing import Any
 
+import flax.struct
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from jaxgen.canor.config import Config
-from jaxgen.canor.model.blobs import Cloud, Points, Pose
+from jaxgen.canor.model.blobs import Cloud, Identity, Points, Pose, fields_of
 from jaxgen.canor.model.compass import Compass
 from jaxgen.canor.model.decoder import Decoder, Distance, distance_to
 from jaxgen.canor.model.encoder import Encoder, Encoding
+from jaxgen.checks import check_key, check_shapes
 from jaxgen.errors import require
 
 
+@jax.tree_util.register_pytree_node_class
 @dataclasses.dataclass(frozen=True)
 class Statistics:
-    """What a model takes from its data before training. `source` names that data."""
+    """What a model takes from its data: where its blobs start, and that data's name.
+
+    The `anchors` may be an array too. In a pytree they are one leaf.
+    """
 
     anchors: tuple[tuple[float, float, float], ...]
     source: str
 
+    def tree_flatten(self) -> tuple[Any, str]:
+        listed = isinstance(self.anchors, tuple | list)
+        return [np.array(self.anchors, np.float32) if listed else self.anchors], self.source
 
-@jax.tree_util.register_dataclass
-@dataclasses.dataclass(frozen=True)
+    @classmethod
+    def tree_unflatten(cls, source: str, leaves: Any) -> "Statistics":
+        return cls(leaves[0], source)
+
+
+@flax.struct.dataclass
 class Model:
-    """Only `params` is traced. `step` is the training step that they come from."""
+    """Pass it to jitted functions as an argument. `params` come from the training step `step`.
+
+    `dtype` and `remat` become those fields of its networks.
+    """
 
     params: Any
-    config: Config = dataclasses.field(metadata={"static": True})
-    statistics: Statistics = dataclasses.field(metadata={"static": True})
-    step: int = dataclasses.field(default=0, metadata={"static": True})
+    config: Config = flax.struct.field(pytree_node=False)
+    statistics: Statistics
+    step: int = flax.struct.field(pytree_node=False, default=0)
+    dtype: str = flax.struct.field(pytree_node=False, default="float32")
+    remat: bool = flax.struct.field(pytree_node=False, default=False)
 
     @property
     def encoder(self) -> Encoder:
-        return Encoder(self.config.encoder, self.statistics.anchors)
+        anchors = jnp.asarray(self.statistics.anchors)
+        return Encoder(self.config.encoder, anchors, self.dtype, self.remat)
 
     @property
     def decoder(self) -> Decoder:
-        return Decoder(self.config.decoder, self.config.encoder.features)
+        return Decoder(self.config.decoder, self.config.encoder.features, self.dtype, self.remat)
 
 
 def init_model(key: PRNGKeyArray, config: Config, statistics: Statistics) -> Model:
-    require(len(statistics.anchors) == config.encoder.blobs, "there must be an anchor to each blob")
+    check_key(key)
+    check_shapes({"anchors": (statistics.anchors, "blobs 3")}, blobs=config.encoder.blobs)
     keys, empty = jax.random.split(key, 3), Model(None, config, statistics)
     cloud = Cloud(*jnp.zeros((2, config.encoder.points, 3)))
     source, encoder = empty.encoder.init_with_output(keys[0], cloud)
@@ -60,6 +81,9 @@ def init_model(key: PRNGKeyArray, config: Config, statistics: Statistics) -> Mod
 
 def encode(model: Model, cloud: Cloud) -> Encoding:
     """The blobs of a cloud of about `config.encoder.points` points."""
+    check_shapes(fields_of("cloud", cloud, Cloud))
+    least = model.config.encoder.neighbours
+    require(len(cloud.points) >= least, f"cloud must have {least} points or more")
     encoding: Any = model.encoder.apply({"params": model.params["encoder"]}, cloud)
     return encoding
 
@@ -76,10 +100,19 @@ def decode(
 
     `distance` gives the signed distance to the source; by default it is estimated from `cloud`.
     """
+    sizes = model.config.encoder
+    check_shapes(
+        fields_of("cloud", cloud, Cloud)
+        | fields_of("source.pose", source.pose, Pose)
+        | fields_of("source.identity", source.identity, Identity)
+        | fields_of("pose", pose, Pose)
+        | {"source.features": (source.features, "points width"), "queries": (queries, "n 3")},
+        blobs=sizes.blobs, features=sizes.features, width=sizes.point_width,
+    )  # fmt: skip
     arguments = source, cloud, pose, distance or distance_to(cloud), queries
     return jnp.asarray(model.decoder.apply({"params": model.params["decoder"]}, *arguments))
 
 
 def uprightness(model: Model, cloud: Cloud) -> Float[Array, ""]:
     """A logit: higher when the cloud stands, and faces, as the model's training shapes did."""
-    return jnp.asarray(Compass().apply({"params": model.params["compass"]}, cloud))
+    return jnp.asarray(Compass(dtype=model.dtype).apply({"params": model.params["compass"]}, cloud))

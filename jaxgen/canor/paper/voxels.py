@@ -1,20 +1,26 @@
 """Differentiable voxelization: blobs to features at the cells of a grid, or at any points."""
 
+import math
 from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.sharding import Mesh, PartitionSpec
+from jax.sharding import AbstractMesh, Mesh, PartitionSpec
 from jaxtyping import Array, Float
 
-from jaxgen.canor.model.blobs import Identity, Points, Pose, exact, local_maps, log_weights
+from jaxgen.canor.model import blobs
+from jaxgen.canor.model.blobs import Identity, Points, Pose, exact, fields_of
+from jaxgen.checks import check_shapes
+from jaxgen.errors import require
 
 EPSILON = 1e-3
 """In the mean's denominator. A blob's feature fades out at about 3.7 standard deviations."""
 
 Slopes = Float[Array, "3 features"]
 Voxels = tuple[Float[Array, "points features"], Float[Array, " points"]]
+Kernel = Callable[[Pose, Identity, Slopes, Points], Voxels]
+Axes = str | tuple[str, ...] | None
 
 
 def grid_points(cells: int, reach: float) -> Float[np.ndarray, "cells**3 3"]:
@@ -36,6 +42,12 @@ def _pool_change(inputs: tuple[Array, Array], changes: tuple[Array, Array]) -> t
     return _pool(*inputs), change
 
 
+def _check(pose: Pose, identity: Identity, slopes: Slopes, points: Points, lead: str = "") -> None:
+    each = fields_of("pose", pose, Pose) | fields_of("identity", identity, Identity)
+    each = {name: (value, f"{lead} {axes}") for name, (value, axes) in each.items()}
+    check_shapes(each | {"slopes": (slopes, "3 features"), "points": (points, "points 3")})
+
+
 def voxelize(
     pose: Pose, identity: Identity, slopes: Slopes, points: Points, *, chunk: int = 32768
 ) -> Voxels:
@@ -46,11 +58,12 @@ def voxelize(
     their weighted mean is taken first, and one matmul pools blobs + 3 rows of features. Over
     `chunk` points, the weights are made a chunk at a time, and made again for the gradient.
     """
+    _check(pose, identity, slopes, points)
     table = jnp.vstack([identity.feature, slopes])
 
     def part(points: Points) -> Voxels:
-        weights = jnp.exp(log_weights(pose, identity, points))
-        maps, offsets = local_maps(pose, identity.scale, points)
+        weights = jnp.exp(blobs.log_weights(pose, identity, points))
+        maps, offsets = blobs.local_maps(pose, identity.scale, points)
         terms = jnp.vstack([maps.reshape(-1, 12).T, jnp.ones(len(maps))])
         sums = exact("ck,kn->cn", terms, weights)
         local, total = sum(sums[3 * i : 3 * i + 3] * offsets[i] for i in range(4)), sums[12]
@@ -67,17 +80,27 @@ def voxelize(
 
 
 def sharded_voxelize(
-    mesh: Mesh, *, batch_axis: str | None = "data", grid_axis: str | None = None
-) -> Callable[[Pose, Identity, Slopes, Points], Voxels]:
+    mesh: Mesh | AbstractMesh, *, batch_axis: Axes = "data", grid_axis: Axes = None
+) -> Kernel:
     """`voxelize` for a batch of poses and identities, with its batch and points split over axes.
 
     The values need no communication. The gradients of poses and identities are summed over
     `grid_axis` alone, and that of the slopes over both axes.
     """
     each, both = PartitionSpec(batch_axis), PartitionSpec(batch_axis, grid_axis)
-    return jax.shard_map(
-        jax.vmap(voxelize, in_axes=(0, 0, None, None)),
-        mesh=mesh,
-        in_specs=(each, each, PartitionSpec(), PartitionSpec(grid_axis)),
-        out_specs=(both, both),
-    )
+    specs = each, each, PartitionSpec(), PartitionSpec(grid_axis)
+    batched = jax.vmap(voxelize, in_axes=(0, 0, None, None))
+
+    def kernel(pose: Pose, identity: Identity, slopes: Slopes, points: Points) -> Voxels:
+        _check(pose, identity, slopes, points, "batch")
+        for name, rows, axes in (
+            ("pose", pose.position, batch_axis),
+            ("points", points, grid_axis),
+        ):
+            parts = math.prod(mesh.shape[axis] for axis in jax.tree.leaves(axes))
+            uneven = f"{name} must have a multiple of {parts} rows to be split over {axes!r}"
+            require(len(rows) % parts == 0, f"{uneven}, not {len(rows)}")
+        sharded = jax.shard_map(batched, mesh=mesh, in_specs=specs, out_specs=(both, both))
+        return sharded(pose, identity, slopes, points)
+
+    return kernel

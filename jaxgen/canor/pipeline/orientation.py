@@ -74,6 +74,7 @@ def faced(model: Model, surface: Surface, frame: Frame) -> Frame:
         slant = 0.0
     turns = np.array([yaw(quarters * np.pi / 2).round() @ yaw(-slant) for quarters in range(4)])
     frames = [frame._replace(turn=turn @ frame.turn) for turn in turns]
-    compass = np.asarray(_scores(model, cloud, turns.astype(np.float32)))
+    trained = model.config.loss.facing > 0
+    compass = np.asarray(_scores(model, cloud, turns.astype(np.float32))) if trained else 0
     steadiness = -np.log([_wobble(model, surface, option) for option in frames])
     return frames[int(np.argmax(compass + _STEADINESS * steadiness))]

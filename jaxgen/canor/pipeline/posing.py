@@ -200,7 +200,7 @@ def carry_pose(origin: Rig, blobs: Blobs, rig: Rig) -> Blobs:
     """A pose of `origin` on another individual: each blob turns alike, and joints stay whole."""
     if origin.model is None or rig.model is None:
         raise InputError("blobs fitted to one mesh alone name no parts; rig both with one --model")
-    same = origin.model.statistics == rig.model.statistics
+    same = np.array_equal(*jax.tree.leaves([origin.model.statistics, rig.model.statistics]))
     problem = f"the rigs are from different models ({origin.model_name} and {rig.model_name})"
     require(same, f"{problem}, so their blobs name different parts; rig both with one --model")
     start, end, rest = (
