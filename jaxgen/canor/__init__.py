@@ -1,4 +1,4 @@
-"""CANOR (CVPR 2025): a rig of blobs for a mesh, and the mesh in any new pose. See docs/api.md."""
+"""CANOR (CVPR 2025): a rig of blobs for a mesh, and the mesh in any pose. See docs/canor/."""
 
 from typing import TYPE_CHECKING
 
@@ -8,23 +8,27 @@ if TYPE_CHECKING:
     from jaxgen.canor.config import Config
     from jaxgen.canor.datasets.anchors import find_anchors
     from jaxgen.canor.export.write import write_posed
-    from jaxgen.canor.model.blobs import Cloud, Identity, Pose, skin
+    from jaxgen.canor.model.blobs import Blobs, Cloud, Identity, Pose, skin
     from jaxgen.canor.model.encoder import Encoding
     from jaxgen.canor.model.trained import Model, Statistics, decode, encode
     from jaxgen.canor.paper.voxels import sharded_voxelize, voxelize
     from jaxgen.canor.pipeline.occupancy import decode_mesh
     from jaxgen.canor.pipeline.pose_file import read_pose, write_pose
     from jaxgen.canor.pipeline.posing import carry_pose, follow, pose_like
-    from jaxgen.canor.pipeline.rig import Blobs, Rig
+    from jaxgen.canor.pipeline.rig import Rig
     from jaxgen.canor.pipeline.rig_file import read_rig, write_rig
     from jaxgen.canor.pipeline.rigging import make_rig
+    from jaxgen.canor.refine.fit import FitConfig
+    from jaxgen.canor.sample import RigArrays, fit_blobs, posed_vertices
     from jaxgen.canor.store import load_model
     from jaxgen.canor.task import Example, make_task
 
 __all__ = [
-    "Blobs", "Cloud", "Encoding", "Identity", "Model", "Pose", "Rig", "carry_pose", "decode",
-    "decode_mesh", "encode", "follow", "load_model", "make_rig", "pose_like", "read_pose",
-    "read_rig", "sharded_voxelize", "skin", "voxelize", "write_pose", "write_posed", "write_rig",
+    "Blobs", "Cloud", "Config", "Encoding", "Example", "FitConfig", "Identity", "Model", "Pose",
+    "Rig", "RigArrays", "Statistics", "carry_pose", "decode", "decode_mesh", "encode",
+    "find_anchors", "fit_blobs", "follow", "load_model", "make_rig", "make_task", "pose_like",
+    "posed_vertices", "read_pose", "read_rig", "sharded_voxelize", "skin", "voxelize", "write_pose",
+    "write_posed", "write_rig",
 ]  # fmt: skip
 
 __getattr__ = lazy_exports(__name__)

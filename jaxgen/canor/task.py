@@ -119,10 +119,8 @@ def draw_turns(key: PRNGKeyArray) -> Float[Array, "4 3 3"]:
 
 def _facing(model: Model, key: PRNGKeyArray, cloud: Cloud) -> Array:
     """The compass should pick the cloud from among turned copies, most of them turned about y."""
-    few = jax.tree.map(lambda rows: rows[:: max(len(rows) // COMPASS_POINTS, 1)], cloud)
-    scores = jax.vmap(
-        lambda turn: uprightness(model, jax.tree.map(lambda rows: blobs.apply(turn, rows), few))
-    )(draw_turns(key))
+    few = row(cloud, np.s_[:: max(len(cloud.points) // COMPASS_POINTS, 1)])
+    scores = jax.vmap(uprightness, (None, None, 0))(model, few, draw_turns(key))
     return -jax.nn.log_softmax(scores)[0]
 
 

@@ -1,19 +1,20 @@
 """`jaxgen canor`."""
 
+import contextlib
 import json
+import re
 import time
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from jaxgen import canor
 from jaxgen.cli import options
 from jaxgen.cli.runtime import comma_list, progress_bar, use_compilation_cache, warn
-from jaxgen.errors import require
+from jaxgen.errors import InputError, require
 from jaxgen.io.copies import on_disk
-
-if TYPE_CHECKING:
-    from jaxgen.canor.pipeline.rig import Blobs, Rig
 
 app = typer.Typer(
     help="Rig a mesh with blobs, and pose it.", no_args_is_help=True, rich_markup_mode=None
@@ -25,12 +26,37 @@ Names = Annotated[
 ]
 
 
+# The library's messages name an argument in backticks, where a command's name its flag.
+_ALIKE = "cells facing frames methods model out test up validation without"
+_FLAGS = {name: f"--{name}" for name in _ALIKE.split()} | {
+    "force=True": "--force", "fit=False": "--no-fit", "count": "-n", "kind": "--from",
+    "carry_pose": "--from", "decode_mesh": "--decode",
+}  # fmt: skip
+
+
+def _flagged(message: str) -> str:
+    return re.sub(r"`([\w=]+)`", lambda name: _FLAGS.get(name[1], name[0]), message)
+
+
+def _warn(message: str) -> None:
+    warn(_flagged(message))
+
+
+@contextlib.contextmanager
+def _with_flags() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(_flagged(str(error))) from None
+
+
 def _patterns(text: str) -> list[str]:
     """Names may hold spaces, so only commas part them."""
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
 @app.command("rig")
+@_with_flags()
 def rig_mesh(
     mesh: Annotated[Path, typer.Argument(help="An OBJ, GLB, glTF, PLY or STL file.")],
     out: options.Out,
@@ -45,19 +71,22 @@ def rig_mesh(
     facing: Annotated[
         str | None, typer.Option(help="The axis that it faces, such as -x. [default: found]")
     ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change the binding: rigid_parts=true."),
+    ] = None,
     force: options.Force = False,
 ) -> None:
     """Find a mesh's blobs, and bind it to them."""
     started = time.monotonic()
 
     from jaxgen.canor.pipeline.orientation import axis_name
-    from jaxgen.canor.pipeline.rig_file import check_destination, write_rig
-    from jaxgen.canor.pipeline.rigging import make_rig
+    from jaxgen.canor.pipeline.rig_file import check_destination
 
     check_destination(out, force=force)
     use_compilation_cache()
-    rig = make_rig(mesh, model, up=up, facing=facing, notify=warn)
-    write_rig(out, rig, force=force)
+    rig = canor.make_rig(mesh, model, up=up, facing=facing, settings=settings or (), notify=_warn)
+    canor.write_rig(out, rig, force=force)
     if rig.model is not None:
         ahead = axis_name(rig.frame.turn[2])
         print(f"{mesh}: {rig.model_name}, fit score {rig.score:.2f}, facing {ahead}")
@@ -65,22 +94,21 @@ def rig_mesh(
     print(f"picture: {out / 'rig.png'}")
 
 
-def _edited(rig: "Rig", paths: list[Path], *, follows: bool, origin: Path | None) -> list["Blobs"]:
-    from jaxgen.canor.pipeline.pose_file import read_pose
-    from jaxgen.canor.pipeline.posing import carry_pose, follow
-    from jaxgen.canor.pipeline.rig_file import read_rig
-
-    owner = rig if origin is None else read_rig(origin)
-    edits = [read_pose(path, owner) for path in paths]
+def _edited(
+    rig: "canor.Rig", paths: list[Path], *, follows: bool, origin: Path | None
+) -> list["canor.Blobs"]:
+    owner = rig if origin is None else canor.read_rig(origin)
+    edits = [canor.read_pose(path, owner) for path in paths]
     for path, (blobs, _, _) in zip(paths, edits, strict=True):
         if (blobs.scale != owner.rest.scale).all():
             warn(f"{path} rescales every blob; if it was made for another rig, name that in --from")
     # Only the blobs' turns carry over, so a lone drag must first become a pose.
-    poses = [follow(owner, *edit) if follows or origin else edit.blobs for edit in edits]
-    return poses if origin is None else [carry_pose(owner, blobs, rig) for blobs in poses]
+    poses = [canor.follow(owner, *edit) if follows or origin else edit.blobs for edit in edits]
+    return poses if origin is None else [canor.carry_pose(owner, blobs, rig) for blobs in poses]
 
 
 @app.command()
+@_with_flags()
 def pose(
     folder: RigFolder,
     out: Annotated[
@@ -131,30 +159,25 @@ def pose(
     require(len(paths) == 1 or not (decode or as_pose), "--decode and a .json output take one pose")
     require(not (decode and as_pose), "--decode gives a surface; name a mesh file in --out")
 
-    from jaxgen.canor.export.write import check_output, require_parent, write_mesh, write_posed
-    from jaxgen.canor.pipeline.pose_file import write_pose
-    from jaxgen.canor.pipeline.posing import pose_like
-    from jaxgen.canor.pipeline.rig_file import read_rig
+    from jaxgen.canor.export.write import check_output, require_parent, write_mesh
 
     if as_pose:
         require_parent(out)
         require(force or not out.exists(), f"{out}: it exists already; pass --force to replace it")
     else:
         check_output(out, poses=len(paths), force=force)
-    rig = read_rig(folder)
+    rig = canor.read_rig(folder)
     use_compilation_cache()
     if likes:
-        results = [pose_like(rig, path, fit=not no_fit, notify=warn) for path in paths]
+        results = [canor.pose_like(rig, path, fit=not no_fit, notify=_warn) for path in paths]
     else:
         results = _edited(rig, paths, follows=follow, origin=origin)
     if as_pose:
-        write_pose(out, rig, results[0])
+        canor.write_pose(out, rig, results[0])
     elif decode:
-        from jaxgen.canor.pipeline.occupancy import decode_mesh
-
-        write_mesh(out, decode_mesh(rig, results[0], cells=cells), rig)
+        write_mesh(out, canor.decode_mesh(rig, results[0], cells=cells), rig)
     else:
-        write_posed(out, rig, results, seconds=seconds, notify=warn)
+        canor.write_posed(out, rig, results, seconds=seconds, notify=_warn)
     print(f"wrote {out}")
 
 
@@ -172,6 +195,7 @@ def edit(
 
 
 @app.command()
+@_with_flags()
 def prepare(
     sources: Annotated[
         list[Path], typer.Argument(help="Folders with one category's files under them.")
@@ -199,13 +223,14 @@ def prepare(
 
     shapes = prepare_shapes(
         sources, out, kind=kind, up=up, frames=frames, without=_patterns(without),
-        test=_patterns(test), validation=_patterns(validation), force=force, notify=warn,
+        test=_patterns(test), validation=_patterns(validation), force=force, notify=_warn,
     )  # fmt: skip
     sizes = ", ".join(f"{len(names)} {split}" for split, names in shapes.names.items())
     print(f"wrote individuals from {shapes.source} to {out}: {sizes}")
 
 
 @app.command()
+@_with_flags()
 def generate(
     kind: Annotated[str, typer.Argument(help="quadruped, fridge, eyeglasses or clay.")],
     out: options.Out,
@@ -221,6 +246,7 @@ def generate(
 
 
 @app.command("eval")
+@_with_flags()
 def evaluate(
     data: options.Data,
     model: Annotated[
@@ -244,11 +270,10 @@ def evaluate(
     from jaxgen.canor.evaluation.evaluate import METHODS
     from jaxgen.canor.evaluation.evaluate import evaluate as run
     from jaxgen.canor.evaluation.metrics import LABELS
-    from jaxgen.canor.store import load_model
     from jaxgen.cli.tables import print_table
 
     use_compilation_cache()
-    individuals, loaded = open_shapes(on_disk(data)).individuals(split), load_model(model)
+    individuals, loaded = open_shapes(on_disk(data)).individuals(split), canor.load_model(model)
     with progress_bar() as bar:
         row = bar.add_task("", total=None)
         results = run(
@@ -259,9 +284,7 @@ def evaluate(
         print(json.dumps({"split": split, **results}, indent=1))
         return
     print(f"{results['pairs']} frames of {', '.join(results['individuals'])} ({split} split)")
-    print(
-        "Lengths are in per cent of the source's diagonal. Data and measures are not the paper's,"
-    )
-    print("so the figures don't compare with its tables.")
+    print("Lengths are in per cent of the source's diagonal. Data and measures are not the")
+    print("paper's, so the figures don't compare with its tables.")
     print_table("From the rest pose to other frames", LABELS, results["mean"])
     print("", *(f"{name}: {METHODS[name]}" for name in results["mean"]), sep="\n")

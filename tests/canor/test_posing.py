@@ -102,9 +102,9 @@ def test_blobs_without_a_model_fit_a_bent_rod_and_refuse_the_networks():
     rig = canor.make_rig(Mesh.plain(rod.vertices, rod.faces), "none")
     target = Mesh.plain(bent.vertices, bent.faces)
     assert error(rig.vertices(canor.pose_like(rig, target)), bent.vertices) < 0.01
-    with pytest.raises(InputError, match="leave out --no-fit"):
+    with pytest.raises(InputError, match="leave out `fit=False`"):
         canor.pose_like(rig, target, fit=False)
-    with pytest.raises(InputError, match="leave out --decode"):
+    with pytest.raises(InputError, match="no decoder for `decode_mesh`"):
         canor.decode_mesh(rig, rig.rest)
 
 

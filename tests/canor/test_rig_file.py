@@ -75,7 +75,7 @@ def test_the_model_travels_with_the_rig_and_leaves_with_it(tmp_path):
 
 def test_force_replaces_a_rig_and_keeps_the_files_beside_it(folder):
     (folder / "sit.json").write_text("mine")
-    with pytest.raises(InputError, match="--force"):
+    with pytest.raises(InputError, match="force=True"):
         write_rig(folder, RIG)
     write_rig(folder, rig_of(score=0.75), force=True)
     assert read_rig(folder).score == 0.75

@@ -6,7 +6,7 @@ import trimesh
 
 from jaxgen import InputError, canor
 from jaxgen.canor.datasets.generation import creatures, sculpt
-from jaxgen.canor.model.compass import yaw
+from jaxgen.geometry.transforms import Y, about
 from jaxgen.mesh.parts import Z_UP_FROM_Y_UP, Mesh
 from tests.canor.shipped import diagonal, dog, dog_rig, paws, quadruped
 
@@ -33,7 +33,7 @@ def test_offset_scale_and_order_change_nothing():
 
 @pytest.mark.parametrize("degrees", [90, 180, 270, 35, 200])
 def test_the_facing_is_found(degrees):
-    turn = yaw(np.radians(degrees))
+    turn = about(Y, np.radians(degrees))
     rig = canor.make_rig(Mesh.plain(dog().vertices @ turn.T, dog().faces), quadruped())
     assert strays(rig, turn) < 0.015
 
@@ -50,8 +50,8 @@ def test_up_and_facing_can_be_given():
         assert strays(canor.make_rig(mesh, quadruped(), up="Z", **options), Z_UP_FROM_Y_UP) < 0.015
     notes = []
     canor.make_rig(mesh, quadruped(), notify=notes.append)
-    assert "fits the model poorly" in notes[0] and "--up" in notes[0]
-    for options, cause in [({"up": "w"}, "--up takes"), ({"facing": "y"}, "can't face along y")]:
+    assert "fits the model poorly" in notes[0] and "`up`" in notes[0]
+    for options, cause in [({"up": "w"}, "`up` takes"), ({"facing": "y"}, "can't face along y")]:
         with pytest.raises(InputError, match=cause):
             canor.make_rig(mesh, quadruped(), **options)
 

@@ -79,7 +79,14 @@ def test_poses_are_saved_followed_carried_animated_and_decoded(rigged):
         ("rig pig.fbx --out a", "export the mesh as GLB"),
         ("rig dog/rig.glb --model wolf --out a", "not one of quadruped"),
         ("rig dog/rig.glb --up q --out a", "--up takes"),
+        ("rig dog/rig.glb --set encoder.blobs=8 --out a", "fixed by training; use rigid_parts"),
+        ("pose dog --pose paw.json --out cut.glb", "pass --force"),
+        ("eval --data dog", "make one with `prepare`"),
         ("generate cars --out a", "fridge"),
+        ("generate clay -n 0 --out a", "-n must be from 1"),
+        ("generate clay --seed -1 --out a", "seed must"),
+        ("prepare dog --from fbx --out a", "--from is one of"),
+        ("prepare dog --frames 1 --out a", "--frames must be"),
     ],
 )
 def test_a_mistake_gets_one_message_and_leaves_nothing(rigged, command, cause):
@@ -96,6 +103,18 @@ def test_a_mistake_gets_one_message_and_leaves_nothing(rigged, command, cause):
     before = set(Path().iterdir())
     assert cause in rigged(f"canor {command}", code=2)
     assert set(Path().iterdir()) == before
+
+
+def test_a_rig_without_a_model_takes_rigid_parts_and_refuses_the_networks_by_flag(jaxgen):
+    trimesh.creation.capsule(2, 0.3).export("rod.ply")
+    jaxgen("canor rig rod.ply --model none --out soft")
+    jaxgen("canor rig rod.ply --model none --set rigid_parts=true --out rod")
+    soft, rigid = (np.ptp(canor.read_rig(name).skin.toarray(), axis=0) for name in ("soft", "rod"))
+    assert soft.max() > 0.5 and rigid.max() == 0
+    assert "out --no-fit" in jaxgen("canor pose rod --like rod.ply --no-fit --out a.glb", code=2)
+    pose = "canor pose rod --pose rod/rig.json --out a.glb"
+    assert "no decoder for --decode" in jaxgen(f"{pose} --decode", code=2)
+    assert "with one --model" in jaxgen(f"{pose} --from soft", code=2)
 
 
 @pytest.mark.parametrize(

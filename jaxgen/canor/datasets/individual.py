@@ -67,7 +67,7 @@ def from_meshes(
 
 def require_size(frames: int, vertices: int) -> None:
     size = f"{frames} frames of {vertices:,} vertices are over the limit of {MAX_VERTICES:,} in all"
-    require(frames * vertices <= MAX_VERTICES, f"{size}; lower --frames, or decimate the mesh")
+    require(frames * vertices <= MAX_VERTICES, f"{size}; lower `frames`, or decimate the mesh")
 
 
 def spread(count: int, most: int) -> np.ndarray:

@@ -52,17 +52,17 @@ def prepare(
     paths = [Path(sources)] if isinstance(sources, str | Path) else list(map(Path, sources))
     require(bool(paths), "name a folder of animated shapes to read")
     if kind is not None:
-        known = f"--from is one of {', '.join(KINDS)}, not {kind!r}"
+        known = f"`kind` is one of {', '.join(KINDS)}, not {kind!r}"
         require(kind in KINDS, known + suggestion(kind, KINDS))
     require(up is None or up.lower() in ("y", "z"), f"the up axis is y or z, not {up!r}")
-    require(frames >= 2, f"--frames must be 2 or more, not {frames}")
+    require(frames >= 2, f"`frames` must be 2 or more, not {frames}")
     check_destination(Path(out), force=force)
 
     entries = _entries(paths, kind, notify)
     chosen = {"test": test, "validation": validation}
     splits.named([entry.name for entry in entries], chosen)  # Refuses a typo before the long read.
     if without and not any(entry.kind in ("gltf", "urdf") for entry in entries):
-        notify("--without has no effect: it names glTF nodes and URDF links")
+        notify("`without` has no effect: it names glTF nodes and URDF links")
     read = [(entry, entry.read(up=up, most=frames, without=without)) for entry in entries]
     moving = [one for _, one in read if len(one.frames) > 1]
     cause = "an individual needs 2 or more frames, and none here has them"

@@ -8,9 +8,9 @@ import numpy as np
 
 from jaxgen.canor.config import SIZE
 from jaxgen.canor.datasets.individual import Individual
-from jaxgen.canor.model.compass import yaw
 from jaxgen.canor.paper.voxels import grid_points
 from jaxgen.errors import Notify, require
+from jaxgen.geometry.transforms import Y, about
 from jaxgen.io.documents import suggestion
 from jaxgen.mesh.surface import Shape, components
 
@@ -45,7 +45,7 @@ def aligned(
     for index, options in enumerate(scores.sum(axis=2).T):
         if len(grids) > 2 and options.max() > _CLEARLY_BETTER * options[0]:
             quarters = int(options.argmax())
-            result[index] = result[index].turned(yaw(quarters * np.pi / 2))
+            result[index] = result[index].turned(about(Y, quarters * np.pi / 2))
             grids[index] = turned[quarters, index]
             notify(
                 f"turned {result[index].name} by {90 * quarters} degrees, to face as the others do"
@@ -82,7 +82,7 @@ def split(
         range(len(names)), key=lambda index: hashlib.sha256(names[index].encode()).digest()
     )
     free = [group for group in dict.fromkeys(groups[order]) if group not in homes]
-    require(bool(free), "no individual is left to train on; name fewer in --test and --validation")
+    require(bool(free), "no individual is left to train on; name fewer in `test` and `validation`")
     for (home, share), fewest in zip(_SHARES.items(), (2, 5), strict=True):
         if not chosen.get(home) and len(free) >= fewest:
             homes |= {free.pop(): home for _ in range(max(round(share * len(free)), 1))}

@@ -70,16 +70,15 @@ def score_individual(
             posed = alone.vertices(pose_like(alone, target, notify=quiet))
             scores["unlearned"] = judge(source.moved(posed), skinned=True)
         for suffix in ("", "_fit"):
-            if {f"skinned{suffix}", f"decoded{suffix}"} & set(methods):
+            skinned, decoded = f"skinned{suffix}", f"decoded{suffix}"
+            if skinned in methods or decoded in methods:
                 blobs = pose_like(rig, target, fit=bool(suffix), notify=quiet)
-                if f"skinned{suffix}" in methods:
-                    scores[f"skinned{suffix}"] = judge(
-                        source.moved(rig.vertices(blobs)), skinned=True
-                    )
-                if decoder and f"decoded{suffix}" in methods:
-                    surface = decoder(blobs)
-                    shape = make_shape(surface.vertices, surface.faces)[0]
-                    scores[f"decoded{suffix}"] = judge(shape, skinned=False)
+            if skinned in methods:
+                scores[skinned] = judge(source.moved(rig.vertices(blobs)), skinned=True)
+            if decoder and decoded in methods:
+                surface = decoder(blobs)
+                shape = make_shape(surface.vertices, surface.faces)[0]
+                scores[decoded] = judge(shape, skinned=False)
         results.append(scores)
     return results
 
@@ -104,7 +103,7 @@ def evaluate(
     """Mean scores by method, over all `pairs` and for each individual."""
     for method in methods or [""]:
         hint = suggestion(method, METHODS)
-        require(method in METHODS, f"--methods takes {', '.join(METHODS)}, not {method!r}{hint}")
+        require(method in METHODS, f"`methods` takes {', '.join(METHODS)}, not {method!r}{hint}")
     known = collections.Counter(clip.lower() for one in individuals for clip in one.clips[1:])
     for clip in clips:
         require(

@@ -40,7 +40,7 @@ def check_output(path: str | Path, *, poses: int, force: bool) -> None:
         for file in [path, *(mtl.files_beside(path) if suffix == ".obj" else ())]:
             what = "it" if file == path else f"{file.name}, which goes with it,"
             require(not file.is_dir(), f"{what} is a folder; name another file")
-            require(force or not file.exists(), f"{what} exists; pass --force to replace it")
+            require(force or not file.exists(), f"{what} exists; pass `force=True` to replace it")
 
 
 def _write(path: Path, content: bytes, beside: dict[str, bytes] | None = None) -> None:

@@ -12,6 +12,8 @@ from jaxtyping import Array, Float
 
 from jaxgen.checks import check_shapes
 from jaxgen.errors import require
+from jaxgen.geometry import skinning
+from jaxgen.geometry.transforms import apply, compose
 
 exact = functools.partial(jnp.einsum, precision=jax.lax.Precision.HIGHEST)
 """`einsum` for geometry, which accelerators would otherwise round."""
@@ -26,15 +28,15 @@ _FOLD = np.array([[[{i, j} == {*p} for p in _PAIRS] for j in range(4)] for i in 
 class Cloud(NamedTuple):
     """Points on a surface, and its outward unit normals there."""
 
-    points: Points
-    normals: Points
+    points: Float[Any, "points 3"]
+    normals: Float[Any, "points 3"]
 
 
 class Pose(NamedTuple):
     """The part of the blobs that an animator changes."""
 
-    position: Float[Array, "blobs 3"]
-    rotation: Float[Array, "blobs 3 3"]
+    position: Float[Any, "blobs 3"]
+    rotation: Float[Any, "blobs 3 3"]
 
 
 class Identity(NamedTuple):
@@ -43,6 +45,15 @@ class Identity(NamedTuple):
     scale: Float[Array, "blobs 3"]
     opacity: Float[Array, " blobs"]
     feature: Float[Array, "blobs features"]
+
+
+class Blobs(NamedTuple):
+    """A rig's blobs in one pose, as NumPy or JAX arrays. They scale along their own axes."""
+
+    position: Float[Any, "blobs 3"]
+    rotation: Float[Any, "blobs 3 3"]
+    scale: Float[Any, "blobs 3"]
+    opacity: Float[Any, " blobs"]
 
 
 def row(record: Record, index: Any) -> Record:
@@ -66,15 +77,6 @@ def summed(terms: Array, axis: int = -1) -> Array:
 def length(vectors: Array, axis: int = -1) -> Float[Array, "..."]:
     """The norm of short vectors, with a finite gradient at zero."""
     return jnp.sqrt(summed(vectors * vectors, axis) + 1e-10)
-
-
-def compose(a: Float[Array, "... i j"], b: Float[Array, "... j k"]) -> Float[Array, "... i k"]:
-    """The product of small matrices, elementwise, which fuses where a batched matmul does not."""
-    return summed(a[..., None] * b[..., None, :, :], -2)
-
-
-def apply(matrix: Float[Array, "... 3 3"], vector: Float[Array, "... 3"]) -> Float[Array, "... 3"]:
-    return summed(matrix * vector[..., None, :])
 
 
 def from_axes(axes: Float[Array, "... 6"]) -> Float[Array, "... 3 3"]:
@@ -126,15 +128,10 @@ def log_weights(pose: Pose, identity: Identity, points: Points) -> Float[Array, 
     return exact("kc,cn->kn", (-terms / 2).at[:, -1].add(jnp.log(identity.opacity)), monomials)
 
 
-def motions(start: Pose, end: Pose) -> Float[Array, "blobs 3 4"]:
-    """Each blob's rigid motion from one pose to another, as a rotation and then a shift."""
-    turn = compose(end.rotation, start.rotation.mT)
-    return jnp.concatenate([turn, (end.position - apply(turn, start.position))[..., None]], -1)
-
-
 def skin(points: Points, weights: Float[Array, "blobs points"], start: Pose, end: Pose) -> Points:
     """Linear blend skinning: `points` lie on the shape in `start`, and move to `end`."""
     poses = fields_of("start", start, Pose) | fields_of("end", end, Pose)
     check_shapes(poses | {"points": (points, "points 3"), "weights": (weights, "blobs points")})
-    rows = exact("kij,kn->ijn", motions(start, end), weights)
-    return summed(rows * jnp.vstack([points.T, jnp.ones(len(points))]), 1).T
+    turns = compose(end.rotation, start.rotation.mT)
+    maps = skinning.bone_maps(turns, start.position, end.position)
+    return skinning.skin(points, jnp.transpose(weights), maps)

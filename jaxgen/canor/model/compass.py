@@ -13,12 +13,6 @@ from jaxgen.canor.model.point_transformer import encode_positions
 from jaxgen.nn.dense import Dense
 
 
-def yaw(angle: float) -> Float[np.ndarray, "3 3"]:
-    """A turn about y, which is up."""
-    cos, sin = np.cos(angle), np.sin(angle)
-    return np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]])
-
-
 def _axis_turns() -> np.ndarray:
     signs, orders = itertools.product((1, -1), repeat=3), itertools.permutations(range(3))
     matrices = (np.eye(3)[list(order)] * sign for sign, order in itertools.product(signs, orders))

@@ -32,6 +32,7 @@ SHARP, BROAD = 0.015, 0.08  # The two lengths at which the network reads a dista
 
 def distance_to(cloud: Cloud) -> Distance:
     """The height over the tangent plane at the nearest point, blending into the distance to it."""
+    cloud = Cloud(*map(jnp.asarray, cloud))
 
     def distance(points: Points) -> Array:
         rows = nearest(jax.lax.stop_gradient(points), cloud.points)

@@ -17,8 +17,9 @@ from jaxtyping import Array, Float
 
 from jaxgen.canor.config import EncoderConfig
 from jaxgen.canor.model import blobs
-from jaxgen.canor.model.blobs import Cloud, Identity, Pose, apply, compose, exact
+from jaxgen.canor.model.blobs import Cloud, Identity, Pose, exact
 from jaxgen.canor.model.point_transformer import PointTransformer, encode_positions
+from jaxgen.geometry.transforms import apply, compose
 from jaxgen.nn.dense import Dense, Mlp, zero_dense
 from jaxgen.nn.transformer import stacked
 

@@ -20,6 +20,7 @@ from jaxgen.canor.model.decoder import Decoder, Distance, distance_to
 from jaxgen.canor.model.encoder import Encoder, Encoding
 from jaxgen.checks import check_key, check_shapes
 from jaxgen.errors import require
+from jaxgen.geometry.transforms import apply
 
 
 @jax.tree_util.register_pytree_node_class
@@ -84,6 +85,7 @@ def encode(model: Model, cloud: Cloud) -> Encoding:
     check_shapes(fields_of("cloud", cloud, Cloud))
     least = model.config.encoder.neighbours
     require(len(cloud.points) >= least, f"cloud must have {least} points or more")
+    cloud = Cloud(*map(jnp.asarray, cloud))
     encoding: Any = model.encoder.apply({"params": model.params["encoder"]}, cloud)
     return encoding
 
@@ -113,6 +115,7 @@ def decode(
     return jnp.asarray(model.decoder.apply({"params": model.params["decoder"]}, *arguments))
 
 
-def uprightness(model: Model, cloud: Cloud) -> Float[Array, ""]:
-    """A logit: higher when the cloud stands, and faces, as the model's training shapes did."""
+def uprightness(model: Model, cloud: Cloud, turn: Float[Array, "3 3"]) -> Float[Array, ""]:
+    """A logit: higher when the turned cloud stands, and faces, as the training shapes did."""
+    cloud = Cloud(*(apply(turn, rows) for rows in cloud))
     return jnp.asarray(Compass(dtype=model.dtype).apply({"params": model.params["compass"]}, cloud))

@@ -1,30 +1,22 @@
 """The encoder's answer for a whole surface: the mean of its answers for several samplings."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from jaxgen.canor.model.blobs import Cloud, Identity, Pose
+from jaxgen.canor.model.blobs import Cloud, Identity, Pose, row
 from jaxgen.canor.model.trained import Model, encode
 from jaxgen.canor.pipeline.frame import Frame, nearest_rotation
+from jaxgen.mesh.scans import Scan
+from jaxgen.mesh.surface import Shape
 
 CHUNK = 4
 """Clouds are encoded this many at a time, so that one compiled program serves every count."""
 
-
-class Surface(Protocol):
-    """A `Shape` or a `Scan`."""
-
-    @property
-    def areas(self) -> np.ndarray: ...
-
-    @property
-    def centroid(self) -> np.ndarray: ...
-
-    def sample(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]: ...
+Surface = Shape | Scan
 
 
 class Estimates(NamedTuple):
@@ -38,14 +30,13 @@ class Estimates(NamedTuple):
     def mean(self) -> tuple[Pose, Identity]:
         rotation = nearest_rotation(self.pose.rotation.mean(axis=0)).astype(np.float32)
         identity = jax.tree.map(lambda rows: rows.mean(axis=0), self.identity)
-        return Pose(self.pose.position.mean(axis=0), rotation), identity  # type: ignore[arg-type]
+        return Pose(self.pose.position.mean(axis=0), rotation), identity
 
 
 def clouds_of(surface: Surface, frame: Frame, samplings: int, points: int, seed: int = 0) -> Cloud:
     """Evenly spread clouds in `frame`. They are dealt from one, so together they are even too."""
-    places, normals = surface.sample(samplings * points, np.random.default_rng(seed))
-    rows = frame.inward(places), normals @ frame.turn.T
-    return Cloud(*(x.reshape(points, samplings, 3).swapaxes(0, 1).astype(np.float32) for x in rows))  # type: ignore[arg-type]
+    cloud = frame.cloud_inward(*surface.sample(samplings * points, np.random.default_rng(seed)))
+    return Cloud(*(rows.reshape(points, samplings, 3).swapaxes(0, 1) for rows in cloud))
 
 
 @jax.jit
@@ -60,7 +51,7 @@ def estimate(model: Model, clouds: Cloud, turns: np.ndarray | None = None) -> Es
     turns = np.broadcast_to(np.eye(3) if turns is None else turns, (count, 3, 3)).astype(np.float32)
     seen = jax.tree.map(lambda rows: rows @ turns.mT, clouds)
     chunks = np.minimum(np.arange(-(-count // CHUNK) * CHUNK), count - 1).reshape(-1, CHUNK)
-    parts = [_encode(model, jax.tree.map(lambda rows: rows[chunk], seen)) for chunk in chunks]  # noqa: B023
+    parts = [_encode(model, row(seen, chunk)) for chunk in chunks]
     pose, identity, shares = jax.tree.map(lambda *rows: np.concatenate(rows)[:count], *parts)
     back = Pose(pose.position @ turns, turns.mT[:, None] @ pose.rotation)
     return Estimates(clouds, back, identity, shares)

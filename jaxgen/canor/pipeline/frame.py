@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from jaxgen.canor.model.blobs import Pose
+from jaxgen.canor.model.blobs import Blobs, Cloud, Pose
 
 _TILT = np.radians([60, 25, 25])  # The pitch, yaw and roll that training leaves in a frame.
 
@@ -23,14 +23,16 @@ class Frame(NamedTuple):
     def outward(self, points: np.ndarray) -> np.ndarray:
         return np.asarray(points, float) @ (self.turn / self.scale) + self.centre
 
-    def pose_inward(self, position: np.ndarray, rotation: np.ndarray) -> Pose:
-        return Pose(*(x.astype(np.float32) for x in (self.inward(position), self.turn @ rotation)))  # type: ignore[arg-type]
+    def cloud_inward(self, points: np.ndarray, normals: np.ndarray) -> Cloud:
+        return Cloud(np.float32(self.inward(points)), np.float32(normals @ self.turn.T))
 
-    def pose_outward(self, pose: Pose) -> tuple[np.ndarray, np.ndarray]:
-        """Positions and rotations, the latter made exact in float64."""
-        return self.outward(np.asarray(pose.position)), self.turn.T @ nearest_rotation(
-            pose.rotation
-        )
+    def pose_inward(self, blobs: Blobs) -> Pose:
+        return Pose(np.float32(self.inward(blobs.position)), np.float32(self.turn @ blobs.rotation))
+
+    def pose_outward(self, pose: Pose | Blobs, like: Blobs) -> Blobs:
+        """With the scales and opacities of `like`. The rotations are made exact in float64."""
+        rotation = self.turn.T @ nearest_rotation(pose.rotation)
+        return like._replace(position=self.outward(pose.position), rotation=rotation)
 
 
 def nearest_rotation(matrices: object) -> Float[np.ndarray, "... 3 3"]:

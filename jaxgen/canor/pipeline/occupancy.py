@@ -99,7 +99,7 @@ class SurfaceDecoder:
     def __init__(self, rig: Rig) -> None:
         if rig.model is None:
             raise InputError(
-                "this rig was fitted to its mesh alone, and has no decoder; leave out --decode"
+                "this rig was fitted to its mesh alone, and has no decoder for `decode_mesh`"
             )
         shape = rig.surface[0]
         self._rig, self._model = rig, rig.model
@@ -117,7 +117,7 @@ class SurfaceDecoder:
 
     def __call__(self, blobs: Blobs, *, cells: int = 160) -> Mesh:
         """The surface in the mesh's frame, from a grid with `cells` along its longest side."""
-        require(cells in CELLS, f"--cells must be from {CELLS[0]} to {CELLS[-1]}, not {cells}")
+        require(cells in CELLS, f"`cells` must be from {CELLS[0]} to {CELLS[-1]}, not {cells}")
         rig, frame = self._rig, self._frame(blobs)
         posed = _inward(frame, blobs)
         scene = _prepare(self._model, self._cloud, _inward(rig.frame, rig.rest), posed)
@@ -138,7 +138,7 @@ class SurfaceDecoder:
         values[unsure] = logits(low + cell * np.argwhere(unsure))
         require(
             bool((values > 0).any()),
-            "the decoder finds nothing solid in this pose; leave out --decode",
+            "the decoder finds nothing solid in this pose; pose the mesh without `decode_mesh`",
         )
         padded = np.pad(values, 1, constant_values=-_SURE)
         vertices, faces, *_ = marching_cubes(

@@ -5,12 +5,12 @@ import numpy as np
 from jaxtyping import Array, Float
 from scipy.spatial.transform import Rotation
 
-from jaxgen.canor.model.blobs import Cloud, exact
-from jaxgen.canor.model.compass import yaw
+from jaxgen.canor.model.blobs import Cloud, row
 from jaxgen.canor.model.trained import Model, uprightness
 from jaxgen.canor.pipeline.estimate import Surface, clouds_of, estimate
 from jaxgen.canor.pipeline.frame import Frame
 from jaxgen.errors import require
+from jaxgen.geometry.transforms import Y, about
 
 _HALF_SCORE = 0.035  # A wobble, in the model's frame.
 _STEADINESS = 8.0  # Logits of the compass that a wobble e times smaller is worth.
@@ -30,10 +30,10 @@ def _axis(name: str, option: str) -> np.ndarray:
 
 def upright(up: str, facing: str | None = None) -> Float[np.ndarray, "3 3"]:
     """The turn that takes the axis `up` to y, and `facing` to z. In a z-up file, that is -y."""
-    above = _axis(up, "--up")
+    above = _axis(up, "`up`")
     usual = np.array([0, -above[2], 0]) if above[2] else np.array([0, 0, 1.0])
-    ahead = usual if facing is None else _axis(facing, "--facing")
-    require(not above @ ahead, f"the mesh can't face along {facing}, as {up} is up; pass --up too")
+    ahead = usual if facing is None else _axis(facing, "`facing`")
+    require(not above @ ahead, f"the mesh can't face along {facing}, as {up} is up; pass `up` too")
     return np.array([np.cross(above, ahead), above, ahead])
 
 
@@ -45,10 +45,7 @@ def axis_name(direction: np.ndarray) -> str:
 
 @jax.jit
 def _scores(model: Model, cloud: Cloud, turns: Array) -> Array:
-    def score(turn: Array) -> Array:
-        return uprightness(model, jax.tree.map(lambda rows: exact("ij,nj->ni", turn, rows), cloud))
-
-    return jax.vmap(score)(turns)
+    return jax.vmap(lambda turn: uprightness(model, cloud, turn))(turns)
 
 
 def _wobble(model: Model, surface: Surface, frame: Frame) -> float:
@@ -65,14 +62,14 @@ def fit_score(model: Model, surface: Surface, frame: Frame) -> float:
 
 def faced(model: Model, surface: Surface, frame: Frame) -> Frame:
     """`frame`, turned about y until the surface faces +z. It may stand at any angle."""
-    cloud = jax.tree.map(lambda rows: rows[0], clouds_of(surface, frame, 1, _POINTS))
+    cloud = row(clouds_of(surface, frame, 1, _POINTS), 0)
     # The angle of the longest axis on the ground, or of the one across it.
     ground = np.asarray(cloud.points[:, 2] + 1j * cloud.points[:, 0])
     moment = (ground**2).mean()
     slant = (np.angle(moment) / 2 + np.pi / 4) % (np.pi / 2) - np.pi / 4
     if abs(slant) < _SQUARE or abs(moment) < 0.25 * (np.abs(ground) ** 2).mean():
         slant = 0.0
-    turns = np.array([yaw(quarters * np.pi / 2).round() @ yaw(-slant) for quarters in range(4)])
+    turns = about(Y, np.arange(4) * np.pi / 2).round() @ about(Y, -slant)
     frames = [frame._replace(turn=turn @ frame.turn) for turn in turns]
     trained = model.config.loss.facing > 0
     compass = np.asarray(_scores(model, cloud, turns.astype(np.float32))) if trained else 0

@@ -4,96 +4,74 @@ import functools
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
 
 import jax
 import numpy as np
 from jaxtyping import Bool
 
-from jaxgen.canor.model.blobs import Cloud, Pose
-from jaxgen.canor.model.compass import AXIS_TURNS, yaw
+from jaxgen.canor.model.blobs import Blobs, Cloud, Pose, fields_of, row
+from jaxgen.canor.model.compass import AXIS_TURNS
 from jaxgen.canor.model.trained import Model
 from jaxgen.canor.pipeline.estimate import Surface, clouds_of, estimate
 from jaxgen.canor.pipeline.frame import Frame, righting
-from jaxgen.canor.pipeline.rig import Blobs, Rig
+from jaxgen.canor.pipeline.rig import FIT_POINTS, Rig
 from jaxgen.canor.refine import fit as fitting
 from jaxgen.canor.refine.fit import FitConfig, Skinned
+from jaxgen.canor.sample import RigArrays, fit_blobs
+from jaxgen.checks import check_shapes
 from jaxgen.errors import InputError, Notify, require
+from jaxgen.geometry.transforms import Y, about
 from jaxgen.io.documents import naming
 from jaxgen.mesh.parts import Mesh
 from jaxgen.mesh.read import read_geometry
 from jaxgen.mesh.scans import Scan, make_scan
 from jaxgen.mesh.surface import make_shape
 
-T = TypeVar("T")
-
-_POINTS, _FEW = 1536, 384
-_SAMPLINGS = 16
-_TURNS = np.array([*AXIS_TURNS, *(yaw((quarter + 0.5) * np.pi / 2) for quarter in range(4))])
+_FEW, _SAMPLINGS = 384, 16
+_TURNS = np.vstack([AXIS_TURNS, about(Y, (np.arange(4) + 0.5) * np.pi / 2)])
 _CLOSE = 1.15  # A gap below which no other turn of the target is tried.
 _FAR, _STRAINED = 1.8, 0.3  # A gap, and a strain, past which a result gets a warning.
 _SAME_MESH, _SAME_CLOUD = 1.3, 1.5  # Ratios of size. A cloud's area is a rougher guess.
-_UNLEARNED = FitConfig(
-    iterations=30,
-    normals=(0.15, 0.05),
-    sliding=(1.0, 0.01),
-    outlier=(0.3, 0.015),
-    joints=(1.0, 0.005),
-    joint_width=0.4,
-    estimate=(1e-4, 1e-5),
-)
 
-_fit, _follow = jax.jit(fitting.fit), jax.jit(fitting.follow)
-_mismatch = jax.jit(fitting.mismatch)
+_fit, _follow, _mismatch = jax.jit(fit_blobs), jax.jit(fitting.follow), jax.jit(fitting.mismatch)
 
 
 @functools.lru_cache(maxsize=8)
 def _skinned(rig: Rig, count: int) -> Skinned:
-    """Points of the rig's surface in its frame, with their weights."""
-    shape, rows = rig.surface
-    spots = shape.spots(count, np.random.default_rng(0))
-    points, normals = spots.on(shape.vertices)
-    corners = rig.skin[rows[spots.corners.ravel()]].toarray().reshape(count, 3, -1)
-    weights = np.einsum("nc,nck->nk", spots.shares, corners)
-    skinned = Skinned(Cloud(rig.frame.inward(points), normals @ rig.frame.turn.T), weights)  # type: ignore[arg-type]
-    return jax.tree.map(np.float32, skinned)
+    """Points of the rig's surface in the model's frame, with their weights."""
+    cloud, weights = rig.samples(count)
+    return Skinned(rig.frame.cloud_inward(*cloud), weights.astype(np.float32))
 
 
-def _inward(rig: Rig, blobs: Blobs) -> Pose:
-    return rig.frame.pose_inward(blobs.position, blobs.rotation)
-
-
-def _outward(frame: Frame, pose: Pose, like: Blobs) -> Blobs:
-    return Blobs(*frame.pose_outward(pose), like.scale, like.opacity)
+def _fitted(rig: Rig, start: Pose, target: Skinned, config: FitConfig) -> Pose:
+    """In the model's frame, and without the vertices, so that one program serves every mesh."""
+    rest = Blobs(*rig.frame.pose_inward(rig.rest), *rig.rest[2:])
+    arrays = RigArrays(rest, None, None, _skinned(rig, FIT_POINTS), 1.0)
+    return Pose(*_fit(arrays, start, *target, config=config)[:2])
 
 
 def _surface(target: Mesh) -> Surface:
     if len(target.faces):
         shown = target.without_loose_vertices()
         return make_shape(shown.vertices, shown.faces)[0].without_strays()
-    return make_scan(
-        target.vertices, target.parts[0].attributes.get("NORMAL") if target.parts else None
-    )
-
-
-def _row(tree: T, index: int) -> T:
-    return jax.tree.map(lambda rows: rows[index], tree)
+    normals = target.parts[0].attributes.get("NORMAL") if target.parts else None
+    return make_scan(target.vertices, normals)
 
 
 def _few(surface: Surface, frame: Frame) -> Cloud:
-    return _row(clouds_of(surface, frame, 1, _FEW, seed=1), 0)
+    return row(clouds_of(surface, frame, 1, _FEW, seed=1), 0)
 
 
 @functools.lru_cache(maxsize=8)
 def _floor(rig: Rig) -> float:
     """The mismatch between two samplings of the rig itself."""
-    rest = _inward(rig, rig.rest)
+    rest = rig.frame.pose_inward(rig.rest)
     return float(_mismatch(_skinned(rig, _FEW), rest, rest, _few(rig.surface[0], rig.frame)))
 
 
 def _gaps(rig: Rig, poses: Iterable[Pose], target: Cloud) -> np.ndarray:
     """How far each pose leaves the rig from the target, where 1 is what sampling alone leaves."""
-    source, rest = _skinned(rig, _FEW), _inward(rig, rig.rest)
+    source, rest = _skinned(rig, _FEW), rig.frame.pose_inward(rig.rest)
     return np.array([_mismatch(source, rest, pose, target) for pose in poses]) / _floor(rig)
 
 
@@ -116,12 +94,12 @@ def _encoded(
         # The target may face another way, or have fallen over.
         first = jax.tree.map(lambda rows: rows[:1].repeat(len(_TURNS), axis=0), clouds)
         guesses = estimate(model, first, _TURNS).pose
-        best = _gaps(rig, (_row(guesses, i) for i in range(len(_TURNS))), few).argmin()
+        best = _gaps(rig, (row(guesses, i) for i in range(len(_TURNS))), few).argmin()
         turn = righting(rest, np.asarray(guesses.position[best]))
         if not np.array_equal(turn, np.eye(3)):
             options = found, estimate(model, clouds, turn)
             found = options[_gaps(rig, (one.mean()[0] for one in options), few).argmin()]
-    every = np.linspace(0, _SAMPLINGS * count, _POINTS, endpoint=False).astype(int)
+    every = np.linspace(0, _SAMPLINGS * count, FIT_POINTS, endpoint=False).astype(int)
     target = Skinned(found.clouds, found.shares)
     spread = jax.tree.map(lambda x: x.swapaxes(0, 1).reshape(-1, x.shape[-1])[every], target)
     return found.mean()[0], spread
@@ -129,13 +107,13 @@ def _encoded(
 
 def _rigid(rig: Rig, surface: Surface, frame: Frame, few: Cloud) -> tuple[Pose, Skinned]:
     """With no encoder: the rest pose, turned to lie best on the target."""
-    rest = _inward(rig, rig.rest)
+    rest = rig.frame.pose_inward(rig.rest)
     options = [Pose(rest.position @ t.T, t @ rest.rotation) for t in _TURNS.astype(np.float32)]
     gaps = _gaps(rig, options, few)
     # A symmetric body lies nearly as well backwards, so a turn must win clearly.
     best = gaps.argmin() if gaps.min() < 0.8 * gaps[0] else 0
-    unknown = np.zeros((_POINTS, len(rig.names)), np.float32)
-    return options[best], Skinned(_row(clouds_of(surface, frame, 1, _POINTS), 0), unknown)  # type: ignore[arg-type]
+    unknown = np.zeros((FIT_POINTS, len(rig.names)), np.float32)
+    return options[best], Skinned(row(clouds_of(surface, frame, 1, FIT_POINTS), 0), unknown)
 
 
 def pose_like(
@@ -146,7 +124,7 @@ def pose_like(
     No vertex of the target need correspond to one of the rig's. Without `fit`, this is the
     encoder's estimate alone.
     """
-    advice = "this rig was fitted to its mesh alone, and has no encoder; leave out --no-fit"
+    advice = "this rig was fitted to its mesh alone, and has no encoder; leave out `fit=False`"
     require(fit or rig.model is not None, advice)
     if isinstance(target, Mesh):
         surface = _surface(target)
@@ -161,16 +139,16 @@ def pose_like(
         frame = frame._replace(scale=frame.scale / size)
     few = _few(surface, frame)
     if rig.model is None:
-        (pose, points), config = _rigid(rig, surface, frame, few), _UNLEARNED
+        (pose, points), config = _rigid(rig, surface, frame, few), FitConfig.coarse()
     else:
         (pose, points), config = _encoded(rig, rig.model, surface, frame, few), FitConfig()
     if fit:
-        pose = _fit(_skinned(rig, _POINTS), _inward(rig, rig.rest), pose, points, config)
-    blobs = _outward(placed, pose, rig.rest)
+        pose = _fitted(rig, pose, points, config)
+    blobs = placed.pose_outward(pose, rig.rest)
     if _gaps(rig, [pose], few)[0] > _FAR or _strain(rig, blobs) > _STRAINED:
         notify(
             "the rig doesn't lie well on the target, which should be the same individual, whole. "
-            "To take another's pose, rig that one, save its pose as .json, and pass it with --from"
+            "To take another's pose, rig that one, pose it, and carry that over with `carry_pose`"
         )
     return blobs
 
@@ -180,16 +158,14 @@ def follow(
 ) -> Blobs:
     """Keep the `placed` positions and the `turned` rotations, and move all else along."""
     placed, turned = np.asarray(placed, bool), np.asarray(turned, bool)
-    rest = rig.rest
-    if np.array_equal(blobs.position, rest.position) and np.array_equal(
-        blobs.rotation, rest.rotation
-    ):
+    masks = {"placed": (placed, "blobs"), "turned": (turned, "blobs")}
+    check_shapes(fields_of("blobs", blobs, Blobs) | masks, blobs=len(rig.names))
+    if all(map(np.array_equal, blobs[:2], rig.rest[:2])):
         return blobs
-    source = _skinned(rig, _POINTS)
-    pose = _follow(
-        source.cloud.points, source.weights, _inward(rig, rest), _inward(rig, blobs), placed, turned
-    )
-    position, rotation = rig.frame.pose_outward(pose)
+    cloud, weights = _skinned(rig, FIT_POINTS)
+    poses = map(rig.frame.pose_inward, (rig.rest, blobs))
+    pose = _follow(cloud.points, weights, *poses, placed, turned)
+    position, rotation = rig.frame.pose_outward(pose, blobs)[:2]
     return blobs._replace(
         position=np.where(placed[:, None], blobs.position, position),
         rotation=np.where(turned[:, None, None], blobs.rotation, rotation),
@@ -199,18 +175,17 @@ def follow(
 def carry_pose(origin: Rig, blobs: Blobs, rig: Rig) -> Blobs:
     """A pose of `origin` on another individual: each blob turns alike, and joints stay whole."""
     if origin.model is None or rig.model is None:
-        raise InputError("blobs fitted to one mesh alone name no parts; rig both with one --model")
+        raise InputError("blobs fitted to one mesh alone name no parts; rig both with one `model`")
     same = np.array_equal(*jax.tree.leaves([origin.model.statistics, rig.model.statistics]))
     problem = f"the rigs are from different models ({origin.model_name} and {rig.model_name})"
-    require(same, f"{problem}, so their blobs name different parts; rig both with one --model")
+    require(same, f"{problem}, so their blobs name different parts; rig both with one `model`")
     start, end, rest = (
-        jax.tree.map(np.float64, _inward(*pair))
-        for pair in ((origin, origin.rest), (origin, blobs), (rig, rig.rest))
+        jax.tree.map(np.float64, owner.frame.pose_inward(pose))
+        for owner, pose in ((origin, origin.rest), (origin, blobs), (rig, rig.rest))
     )
     rotation = end.rotation @ start.rotation.mT @ rest.rotation
-    goal = _outward(
-        rig.frame, Pose(rest.position + end.position - start.position, rotation), rig.rest
-    )
+    pose = Pose(rest.position + end.position - start.position, rotation)
+    goal = rig.frame.pose_outward(pose, rig.rest)
     goal = goal._replace(scale=rig.rest.scale * blobs.scale / origin.rest.scale)
     nowhere = np.zeros(len(rig.names), bool)
     return follow(rig, goal, nowhere, ~nowhere)

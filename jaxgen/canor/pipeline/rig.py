@@ -2,25 +2,23 @@
 
 import dataclasses
 import functools
-from typing import NamedTuple
 
+import jax
 import numpy as np
 from jaxtyping import Float, Int
 from scipy import sparse
 
+from jaxgen.canor.model.blobs import Blobs, Cloud
 from jaxgen.canor.model.trained import Model
 from jaxgen.canor.pipeline.frame import Frame
+from jaxgen.canor.refine.fit import Skinned
+from jaxgen.canor.sample import RigArrays, added_maps
+from jaxgen.geometry import skinning
 from jaxgen.mesh.parts import Mesh, carried
 from jaxgen.mesh.surface import Shape, make_shape
 
-
-class Blobs(NamedTuple):
-    """A rig's blobs in one pose. A rotation's columns are the axes along which it scales."""
-
-    position: Float[np.ndarray, "blobs 3"]
-    rotation: Float[np.ndarray, "blobs 3 3"]
-    scale: Float[np.ndarray, "blobs 3"]
-    opacity: Float[np.ndarray, " blobs"]
+FIT_POINTS = 1536
+"""The points of a rig's surface, and of a target, that the fit matches."""
 
 
 def _firsts(welded: np.ndarray) -> np.ndarray:
@@ -66,18 +64,29 @@ class Rig:
         """Spare `surface` its work, given the mesh's `make_shape` without its strays."""
         vars(self)["surface"] = shape, _firsts(welded)
 
+    def samples(self, count: int) -> Skinned:
+        """Evenly spread points of the surface, with their normals and weights."""
+        shape, rows = self.surface
+        spots = shape.spots(count, np.random.default_rng(0))
+        corners = self.skin[rows[spots.corners.ravel()]].toarray().reshape(count, 3, -1)
+        weights = np.einsum("nc,nck->nk", spots.shares, corners)
+        return Skinned(Cloud(*spots.on(shape.vertices)), weights)
+
+    def arrays(self) -> RigArrays:
+        """The rig on the device, for `posed_vertices` and `fit_blobs`."""
+        mesh, surface = (self.mesh.vertices, self.skin.toarray()), self.samples(FIT_POINTS)
+        return jax.device_put(RigArrays(self.rest, *mesh, surface, self.frame.scale))
+
+    def _added(self, blobs: Blobs) -> np.ndarray:
+        return added_maps(self.rest, Blobs(*map(np.asarray, blobs)))
+
     def maps(self, blobs: Blobs) -> Float[np.ndarray, "vertices 3 4"]:
-        """What each vertex's affine map adds to the identity, so that no edit adds exactly zero."""
-        rest = self.rest
-        grown = blobs.rotation * (blobs.scale / rest.scale)[:, None] - rest.rotation
-        linear = grown @ rest.rotation.mT
-        shift = blobs.position - rest.position - np.einsum("kij,kj->ki", linear, rest.position)
-        return (self.skin @ np.dstack([linear, shift]).reshape(-1, 12)).reshape(-1, 3, 4)
+        """What each vertex's affine map adds to the identity."""
+        return skinning.blend(self.skin, self._added(blobs))
 
     def vertices(self, blobs: Blobs) -> Float[np.ndarray, "vertices 3"]:
         """The mesh's vertices in a pose, by linear blend skinning."""
-        maps, points = self.maps(blobs), self.mesh.vertices
-        return points + np.einsum("vij,vj->vi", maps[..., :3], points) + maps[..., 3]
+        return self.mesh.vertices + skinning.skin(self.mesh.vertices, self.skin, self._added(blobs))
 
     def posed(self, blobs: Blobs) -> Mesh:
         """The mesh in a pose, with its materials, UVs and turned normals."""

@@ -28,7 +28,7 @@ def check_destination(folder: str | Path, *, force: bool) -> None:
             marks = [(folder / name).is_file() for name in (STATE, BLOBS, GLB, PICTURE)]
             advice = "name a new or empty one"
             require(marks[0] or all(marks[1:]), f"this folder holds files, and no rig; {advice}")
-            require(force, "a rig is already there; pass --force to replace it")
+            require(force, "a rig is already there; pass `force=True` to replace it")
 
 
 def _fill(folder: Path, rig: Rig) -> None:

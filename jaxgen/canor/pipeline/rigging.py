@@ -1,14 +1,13 @@
 """From a mesh to its rig: find which way it faces, choose a model, encode, and bind."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from jaxgen.canor.config import SIZE
-from jaxgen.canor.model.blobs import Pose
+from jaxgen.canor.config import SIZE, Config
 from jaxgen.canor.model.trained import Model
 from jaxgen.canor.pipeline import orientation
 from jaxgen.canor.pipeline.binding import bind
@@ -18,6 +17,7 @@ from jaxgen.canor.pipeline.mixture import fit_mixture
 from jaxgen.canor.pipeline.rig import Blobs, Rig
 from jaxgen.canor.store import load_model
 from jaxgen.errors import Notify, require
+from jaxgen.io.configs import with_settings
 from jaxgen.io.documents import naming
 from jaxgen.mesh.parts import Mesh
 from jaxgen.mesh.read import read_geometry
@@ -57,7 +57,7 @@ def _choose(
     )
     if model == ALONE:
         return _Choice(ALONE, None, upright, 0.0)
-    tried, advice = [], f"If {up} is not its upward axis, pass --up"
+    tried, advice = [], f"If {up} is not its upward axis, pass `up`"
     for name, candidate in _models(model):
         frame = upright if facing else orientation.faced(candidate, shape, upright)
         choice = _Choice(name, candidate, frame, orientation.fit_score(candidate, shape, frame))
@@ -89,14 +89,17 @@ def make_rig(
     *,
     up: str = "y",
     facing: str | None = None,
+    settings: Sequence[str] = (),
     notify: Notify = warnings.warn,
 ) -> Rig:
     """Rig a mesh, or an OBJ, GLB, glTF, PLY or STL file.
 
     Without a `model`, the first shipped one that fits is used, and failing that, blobs are
     fitted to the mesh alone, as `model="none"` asks for. `up` and `facing` are axes such as `"z"`
-    or `"-x"`; the model finds `facing` if it is not given.
+    or `"-x"`; the model finds `facing` if it is not given. The `settings` `["rigid_parts=true"]`
+    bind each connected part as one rigid piece, whatever the model's config says.
     """
+    with_settings(Config(), settings, ["rigid_parts"])  # Refuses a mistake before the work.
     obj = None
     if not isinstance(mesh, Mesh):
         path, mesh = Path(mesh), read_geometry(mesh, notify=notify)
@@ -110,20 +113,10 @@ def make_rig(
         notify(f"{apart:.0%} of the surface lies apart from the body; it gets no blobs of its own")
     choice = _choose(shape, model, up, facing, notify)
     frame, blobs = choice.frame, _blobs(choice, shape)
-    rigid = choice.model is not None and choice.model.config.rigid_parts
+    rigid = with_settings(choice.model.config if choice.model else Config(), settings).rigid_parts
     joints, weights = bind(shape.moved(frame.inward(shape.vertices)), blobs, rigid_parts=rigid)
-    position, rotation = frame.pose_outward(Pose(blobs.position, blobs.rotation))  # type: ignore[arg-type]
-    rest = Blobs(position, rotation, blobs.scale / frame.scale, blobs.opacity)
-    rig = Rig(
-        mesh,
-        rest,
-        joints[welded],
-        weights[welded],
-        frame,
-        choice.model,
-        choice.name,
-        choice.score,
-        obj,
-    )
+    rest = frame.pose_outward(blobs, blobs._replace(scale=blobs.scale / frame.scale))
+    binding = joints[welded], weights[welded]
+    rig = Rig(mesh, rest, *binding, frame, choice.model, choice.name, choice.score, obj)
     rig.keep_surface(shape, welded)
     return rig

@@ -1,16 +1,17 @@
 """Fitting blobs to a target cloud with no correspondence, and to an animator's drags."""
 
 import dataclasses
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
-from jaxgen.canor.model.blobs import Cloud, Points, Pose, apply, length, skin, summed
+from jaxgen.canor.model.blobs import Cloud, Points, Pose, length, skin, summed
 from jaxgen.canor.model.nearest import nearest_both_ways
 from jaxgen.canor.refine import springs
 from jaxgen.canor.refine.springs import Springs
+from jaxgen.geometry.transforms import apply
 
 
 @jax.tree_util.register_dataclass
@@ -33,12 +34,18 @@ class FitConfig:
     """The pull of the pose that the fit starts from."""
     damping: float = 0.003
 
+    @classmethod
+    def coarse(cls) -> "FitConfig":
+        """For a start that is far off, such as the rest pose: more steps, and stiffer joints."""
+        matching: Any = {"normals": (0.15, 0.05), "sliding": (1.0, 0.01), "outlier": (0.3, 0.015)}
+        return cls(30, **matching, joints=(1.0, 0.005), joint_width=0.4, estimate=(1e-4, 1e-5))
+
 
 class Skinned(NamedTuple):
     """Evenly spread points of a surface, and each blob's share in each."""
 
     cloud: Cloud
-    weights: Float[Array, "points blobs"]
+    weights: Float[Any, "points blobs"]
 
 
 def posed_cloud(source: Skinned, rest: Pose, pose: Pose) -> Cloud:

@@ -7,9 +7,11 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from jaxgen.canor.model.blobs import Points, Pose, apply, compose, exact, skin
+from jaxgen.canor.model.blobs import Points, Pose, exact, skin
+from jaxgen.geometry.transforms import apply, compose
 
 _JOINTS_PER_BLOB = 3
+_TINY = 1e-20  # Under a root, it keeps the derivative at zero finite.
 _STAR = np.vstack([np.eye(3), -np.eye(3)]) * 3**0.5  # Six points of unit variance.
 
 
@@ -57,7 +59,7 @@ def joints(points: Points, weights: Float[Array, "points blobs"], *, width: floa
     spots = middle[:, None] + width * apply(spread[:, None], jnp.array(_STAR))
     signs = jax.nn.one_hot(a, count) - jax.nn.one_hot(b, count)
     # The root evens out a wrist and a waist, which are both to hold.
-    return _round(spots, signs, jnp.sqrt(strength * strength.mean()), jnp.zeros_like(spots))
+    return _round(spots, signs, jnp.sqrt(strength * strength.mean() + _TINY), jnp.zeros_like(spots))
 
 
 def tethers(
@@ -104,7 +106,7 @@ def relax(rest: Pose, pose: Pose, *groups: Springs, damping: float) -> Pose:
     # Gauss-Newton doesn't see that a blob under tension resists turning, and would overshoot.
     moments = exact("nk,nab->kab", weights, forces[:, :, None] * points[:, None])
     moments -= exact("nk,na->ka", weights, forces)[:, :, None] * rest.position[:, None]
-    tension = jnp.outer(jnp.linalg.norm(moments, axis=(1, 2)), jnp.arange(6) < 3)
+    tension = jnp.outer(jnp.sqrt((moments**2).sum(axis=(1, 2)) + _TINY), jnp.arange(6) < 3)
     hessian = hessian.reshape(6 * count, -1) + jnp.diag(tension.ravel())
     twists = jnp.linalg.solve(hessian, -gradient.ravel())
     return _twisted(pose, twists.reshape(count, 6))

@@ -1,5 +1,6 @@
 import runpy
 
+import jax
 import numpy as np
 import pytest
 
@@ -64,7 +65,7 @@ def test_a_quadruped_is_textured_and_its_clips_keep_to_the_ground(tmp_path):
 def test_only_generated_shapes_are_replaced_and_only_by_force(tmp_path):
     out = tmp_path / "out"
     generate("fridge", out, count=2)
-    with pytest.raises(InputError, match="--force"):
+    with pytest.raises(InputError, match="force=True"):
         generate("eyeglasses", out, count=1)
     assert generate("eyeglasses", out, count=1, force=True) == list(out.iterdir())
     (out / "notes.txt").write_text("mine")
@@ -74,11 +75,16 @@ def test_only_generated_shapes_are_replaced_and_only_by_force(tmp_path):
 
 @pytest.mark.parametrize(
     ("kind", "count", "seed", "cause"),
-    [("frige", 1, 0, "did you mean"), ("clay", 0, 0, "-n"), ("clay", 1, -1, "--seed")],
+    [("frige", 1, 0, "did you mean"), ("clay", 0, 0, "`count` must"), ("clay", 1, -1, "seed must")],
 )
 def test_bad_options(tmp_path, kind, count, seed, cause):
     with pytest.raises(InputError, match=cause):
         generate(kind, tmp_path, count=count, seed=seed)
+
+
+def test_a_key_given_for_the_seed_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"seed must be a whole number.*not a JAX key"):
+        generate("clay", tmp_path, count=1, seed=jax.random.key(0))
 
 
 def test_the_example_dogs_are_what_their_script_makes(tmp_path):

@@ -69,7 +69,7 @@ def test_famos_subjects(tmp_path):
     assert list(read(tmp_path)) == ["s1", "s2"]
     assert read(tmp_path / "s1")["s1"].clips == ("anger", "kiss")
     write_mesh(tmp_path / "s2" / "kiss" / "kiss.000014.ply", mesh=BALL)
-    with pytest.raises(InputError, match=r"s2: .*no topology.*--from frames"):
+    with pytest.raises(InputError, match=r"s2: .*no topology.*`kind` frames"):
         read(tmp_path)
     assert not read(tmp_path, "frames")["s2"].matched
 
@@ -148,5 +148,5 @@ def test_every_reader_refuses_an_individual_past_the_limit(tmp_path, monkeypatch
     write_mesh(tmp_path / "b.ply")
     (tmp_path / "a.urdf").write_text(DRAWER.format(0))
     for kind in ("gltf", "anime", "frames", "urdf"):
-        with pytest.raises(InputError, match=r"over the limit.*lower --frames"):
+        with pytest.raises(InputError, match=r"over the limit.*lower `frames`"):
             read(tmp_path, kind)

@@ -4,7 +4,7 @@ import trimesh
 
 from jaxgen.canor.datasets.individual import animated, shared_out
 from jaxgen.canor.datasets.splits import aligned, split
-from jaxgen.canor.model.compass import yaw
+from jaxgen.geometry.transforms import Y, about
 
 NAMES = [f"pets/cat_{index}" for index in range(20)]
 
@@ -20,7 +20,7 @@ def boot(name, length, scale=1.0):
 @pytest.mark.parametrize("quarters", [1, 2, 3])
 def test_a_sideways_individual_is_turned_back(quarters):
     boots, notes = [boot(f"boot_{i}", 3 + i / 5) for i in range(4)], []
-    given = [*boots[:3], boots[3].turned(yaw(quarters * np.pi / 2))]
+    given = [*boots[:3], boots[3].turned(about(Y, quarters * np.pi / 2))]
     for found, wanted in zip(aligned(given, notes.append)[0], boots, strict=True):
         np.testing.assert_allclose(found.frames[0].vertices, wanted.frames[0].vertices, atol=1e-9)
     assert len(notes) == 1 and "boot_3" in notes[0]

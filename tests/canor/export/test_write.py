@@ -49,7 +49,7 @@ def test_lost_materials_get_a_notice(tmp_path):
         ("new.obj", 2, True, "holds one pose"),
         ("new.png", 17, True, "up to 16"),
         ("new.glb", 0, True, "no pose"),
-        ("old.glb", 1, False, "--force"),
+        ("old.glb", 1, False, "force=True"),
         ("old.obj", 1, False, "old.mtl, which goes with it, exists"),
         ("[a].obj", 1, False, r"\[a\]_texture_3.jpg"),
         ("folder.glb", 1, True, "is a folder"),

@@ -7,6 +7,7 @@ import numpy as np
 import trimesh
 
 from jaxgen.canor.datasets.generation import animals, clay, hinged
+from jaxgen.checks import check_seed
 from jaxgen.errors import require
 from jaxgen.io import atomic
 from jaxgen.io.documents import naming, suggestion
@@ -35,8 +36,8 @@ def _check_destination(out: Path, *, force: bool) -> None:
     """Refuse to replace generated shapes without `force`, and anything else even with it."""
     if out.exists() and any(out.iterdir()):
         own = all(_OWN.fullmatch(path.relative_to(out).as_posix()) for path in out.rglob("*"))
-        require(own, "this folder holds other files than generated shapes; choose another --out")
-        require(force, "it holds generated shapes already; pass --force to replace them")
+        require(own, "this folder holds other files than generated shapes; choose another `out`")
+        require(force, "it holds generated shapes already; pass `force=True` to replace them")
 
 
 def generate(
@@ -49,8 +50,8 @@ def generate(
     require(
         kind in KINDS, f"the kinds are {', '.join(KINDS)}, not {kind!r}{suggestion(kind, KINDS)}"
     )
-    require(1 <= count <= MAX_COUNT, f"-n must be from 1 to {MAX_COUNT}, not {count}")
-    require(seed >= 0, f"--seed must be 0 or more, not {seed}")
+    require(1 <= count <= MAX_COUNT, f"`count` must be from 1 to {MAX_COUNT}, not {count}")
+    check_seed(min(seed, 0) if isinstance(seed, int) else seed)  # NumPy takes any larger one.
     out, written = Path(out), []
     with naming(out):
         _check_destination(out, force=force)

@@ -23,6 +23,6 @@ def subjects(paths: Iterable[Path]) -> dict[Path, list[Path]]:
 
 def read_famos(paths: Sequence[Path], name: str, *, frames: int) -> Individual:
     subject = read_frames(paths, name, frames=frames)
-    advice = "FaMoS's registrations do; read raw scans with --from frames"
+    advice = "FaMoS's registrations do; read raw scans with `kind` frames"
     require(subject.matched, f"{paths[0].parent.parent}: its frames share no topology, as {advice}")
     return subject

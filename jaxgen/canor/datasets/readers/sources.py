@@ -61,10 +61,10 @@ def _is_animated(path: Path) -> bool:
 def _kind(source: Path, found: dict[str, list[Path]], notify: Notify) -> str:
     kinds = [kind for kind in ("anime", "urdf") if found[kind]]
     kinds += ["gltf"] * any(map(_is_animated, found["gltf"]))
-    several = f"it holds {' and '.join(kinds)} files; say which to read with --from"
+    several = f"it holds {' and '.join(kinds)} files; say which to read with `kind`"
     require(len(kinds) < 2, f"{source}: {several}")
     if kinds == ["gltf"] and (others := len(found["frames"]) - len(found["gltf"])):
-        notify(f"{source}: left out {others} OBJ, PLY or STL files; --from frames reads those")
+        notify(f"{source}: left out {others} OBJ, PLY or STL files; `kind` frames reads those")
     if kinds:
         return kinds[0]
     return "famos" if found["famos"] and all(map(famos.is_frame, found["frames"])) else "frames"
@@ -107,7 +107,7 @@ def find(source: Path, kind: str | None, notify: Notify) -> list[Entry]:
     require(any(found.values()), f"{source}: found no shapes; unpack {wanted} there")
     kind = kind or _kind(source, found, notify)
     ends = " or ".join(SUFFIXES[kind])
-    require(bool(found[kind]), f"{source}: found no {ends} files, which --from {kind} reads")
+    require(bool(found[kind]), f"{source}: found no {ends} files, which `kind` {kind} reads")
     return [
         Entry(place.relative_to(top).as_posix() if top in place.parents else place.name, kind, own)
         for place, own in _groups(kind, found[kind], top, notify).items()
