@@ -12,7 +12,7 @@ from benchmarks.race import Figure
 from jaxgen import canor
 from jaxgen.canor.datasets import postures
 from jaxgen.canor.datasets.generation import creatures, sculpt
-from jaxgen.canor.export.plain import ply
+from jaxgen.mesh.formats.ply import ply_bytes
 from jaxgen.mesh.parts import Mesh
 
 _TRIANGLES = 20_000
@@ -65,7 +65,7 @@ def _commands(other: tuple[Mesh, Mesh]) -> Iterator[Figure]:
             yield Figure(f"{name}, later runs", shell.median(*words).seconds, "s", at_most=8)
         before, names = shell.programs(), ("standing.ply", "sitting.ply")
         for name, mesh in zip(names, other, strict=True):
-            (shell.folder / name).write_bytes(ply(mesh))
+            (shell.folder / name).write_bytes(ply_bytes(mesh))
         for words in commands(*names).values():
             shell.run(*words)
         yield Figure("CANOR, compiled for a new mesh", shell.programs() - before, "programs", 0)

@@ -14,7 +14,7 @@ from jaxgen.canor.datasets.generation.coats import coated
 from jaxgen.canor.datasets.generation.sculpt import chain, pair, sculpt
 from jaxgen.mesh.builder import Builder
 from jaxgen.mesh.parts import Part, plain_material
-from jaxgen.mesh.render import vertex_normals
+from jaxgen.mesh.triangles import vertex_normals
 
 METRES = 0.42  # In one unit of the plan below.
 CELL = 0.033
@@ -98,9 +98,8 @@ def main(folder):
             normals = {"NORMAL": vertex_normals(vertices[part.sources], part.faces)}
             parts.append(dataclasses.replace(part, attributes=part.attributes | normals))
         builder = Builder()
-        node = builder.add("nodes", {"name": "dog", "mesh": builder.mesh("dog", vertices, parts)})
-        builder.json["scene"] = builder.add("scenes", {"nodes": [node]})
-        (folder / f"{name}.glb").write_bytes(builder.glb())
+        builder.show(builder.node("dog", mesh=builder.mesh("dog", vertices, parts)))
+        builder.write(folder / f"{name}.glb")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Forward kinematics of any tree, in NumPy or JAX. `parents` is static, and -1 marks a root."""
 
+import collections
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -23,13 +24,14 @@ def _index(places: Sequence[int]) -> slice | np.ndarray:
 @functools.lru_cache(maxsize=256)
 def _levels(parents: tuple[int, ...]) -> tuple[list[tuple[Any, Any]], Any]:
     """Each depth's joints, with their parents' places in the depth above; and all joints' order."""
-    level, order, levels = [j for j, parent in enumerate(parents) if parent < 0], [], []
-    above: list[int] = []
-    while level:
-        places = [above.index(parents[joint]) for joint in level] if above else [0]
-        levels.append((_index(level), _index(places)))
-        order, above = order + level, level
-        level = [joint for joint, parent in enumerate(parents) if parent in above]
+    children = collections.defaultdict(list)
+    for joint, parent in enumerate(parents):
+        children[max(parent, -1)].append(joint)
+    above, order, levels = {-1: 0}, [], []
+    while level := sorted(child for parent in above for child in children[parent]):
+        levels.append((_index(level), _index([above.get(parents[joint], 0) for joint in level])))
+        above = {joint: place for place, joint in enumerate(level)}
+        order += level
     problem = "parents must give each joint's parent, or -1 for a root, and hold no cycle"
     require(0 < len(order) == len(parents), problem)
     return levels, _index(np.argsort(order).tolist())

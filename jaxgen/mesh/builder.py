@@ -2,29 +2,25 @@
 
 import json
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from jaxtyping import Float
 
+from jaxgen.geometry.kinematics import Parents
+from jaxgen.geometry.transforms import without_flips
+from jaxgen.io import atomic
 from jaxgen.mesh.parts import Material, Part, Texture, unit
 
 COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
+Tracks = dict[int, dict[str, np.ndarray]]
+"""For each node, its "translation", "rotation" or "scale", with a row for each time."""
+
 _VERTICES, _INDICES = 34962, 34963
-
-
-def without_flips(quaternions: Float[np.ndarray, "frames ... 4"]) -> np.ndarray:
-    """The same rotations, each of unit length and on the side of the one before.
-
-    q and -q are one rotation, but a player that blends them part by part spins between the two.
-    """
-    turns = unit(np.asarray(quaternions, float))
-    flips = np.where((turns[1:] * turns[:-1]).sum(axis=-1, keepdims=True) < 0, -1, 1)
-    turns[1:] *= np.cumprod(flips, axis=0)
-    return turns
 
 
 def skin_attributes(weights: Float[np.ndarray, "points joints"]) -> dict[str, np.ndarray]:
@@ -51,7 +47,10 @@ def _valid(attributes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 class Builder:
-    """A document in the making. A method adds an entry, and returns its index."""
+    """A GLB file in the making, which any number of exporters may add to.
+
+    A method that adds an entry returns its index.
+    """
 
     def __init__(self) -> None:
         self.json: dict[str, Any] = {"asset": {"version": "2.0", "generator": "jaxgen"}}
@@ -125,24 +124,49 @@ class Builder:
             primitives.append(primitive)
         return self.add("meshes", {"name": name, "primitives": primitives})
 
+    def node(self, name: str, children: Sequence[int] = (), **fields: Any) -> int:
+        """`fields` are glTF's, such as `mesh` or `translation`, and may be arrays."""
+        plain = {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in fields.items()}
+        below = {"children": list(children)} if children else {}
+        return self.add("nodes", {"name": name} | plain | below)
+
+    def joints(self, names: Sequence[str], parents: Parents, **columns: np.ndarray) -> list[int]:
+        """A node for each joint of a tree. Each of `columns` is a field, with a row for each."""
+        first = len(self.json.get("nodes", ()))
+        below = [first + np.flatnonzero(np.equal(parents, joint)) for joint in range(len(names))]
+        return [
+            self.node(name, below[joint].tolist(), **{k: v[joint] for k, v in columns.items()})
+            for joint, name in enumerate(names)
+        ]
+
+    def show(self, *nodes: int, **extras: Any) -> None:
+        """Put nodes at the top of the scene, and `extras` among its own."""
+        self.json["scene"], (scene,) = 0, self.json.setdefault("scenes", [{"nodes": []}])
+        scene["nodes"] += nodes
+        if extras:
+            scene.setdefault("extras", {}).update(extras)
+
     def skin(self, name: str, joints: list[int], bound: Float[np.ndarray, "joints 4 4"]) -> int:
         """`bound` is the world matrix of each of the nodes `joints`, in the mesh's own pose."""
         inverses = self.accessor(np.linalg.inv(bound).swapaxes(1, 2))  # Column by column.
         return self.add("skins", {"name": name, "joints": joints, "inverseBindMatrices": inverses})
 
-    def animation(
-        self, name: str, times: np.ndarray, tracks: dict[int, dict[str, np.ndarray]]
-    ) -> int:
-        """`tracks[node]` holds "translation", "rotation" or "scale", with a row for each time."""
+    def animation(self, name: str, times: np.ndarray, tracks: Tracks) -> None:
+        """Add to the animation of this name, so that all of its tracks play together."""
+        found = {entry["name"]: entry for entry in self.json.get("animations", ())}
+        if name not in found:
+            self.add("animations", found.setdefault(name, {"name": name}))
+        samplers, channels = (found[name].setdefault(key, []) for key in ("samplers", "channels"))
         clock = self.accessor(times, bounds=True)
-        samplers: list[dict[str, int]] = []
-        channels = []
         for node, paths in tracks.items():
             for path, values in paths.items():
-                output = self.accessor(without_flips(values) if path == "rotation" else values)
+                keys = without_flips(unit(values.astype(float))) if path == "rotation" else values
                 channels.append({"sampler": len(samplers), "target": {"node": node, "path": path}})
-                samplers.append({"input": clock, "output": output})
-        return self.add("animations", {"name": name, "samplers": samplers, "channels": channels})
+                samplers.append({"input": clock, "output": self.accessor(keys)})
+
+    def write(self, path: str | Path) -> None:
+        """Write the file, replacing what is there."""
+        atomic.write_bytes(Path(path), self.glb())
 
     def glb(self) -> bytes:
         """The file's content."""

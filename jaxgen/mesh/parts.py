@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,11 @@ def linear_from_srgb(colours: Any) -> np.ndarray:
     """Colours as a screen takes them, to the proportions of light that glTF holds."""
     value = np.clip(colours, 0, 1)
     return np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
+
+
+def srgb_from_linear(colours: np.ndarray) -> np.ndarray:
+    value = np.nan_to_num(colours).clip(0, 1)
+    return np.where(value <= 0.0031308, 12.92 * value, 1.055 * value ** (1 / 2.4) - 0.055)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,6 +59,21 @@ class Part:
     """A row for each point, under a name such as NORMAL, TEXCOORD_0 or COLOR_0."""
     material: Material | None = None
 
+    def shown(self, name: str, linear_colour: Any) -> "Part":
+        """With a plain material if it has none, since glTF's own default is bare metal."""
+        plain = plain_material(name, (1, 1, 1) if "COLOR_0" in self.attributes else linear_colour)
+        return dataclasses.replace(self, material=plain) if self.material is None else self
+
+
+def _merged(parts: list[Part]) -> Part:
+    starts = np.cumsum([0, *(len(part.sources) for part in parts[:-1])])
+    return Part(
+        np.concatenate([part.sources for part in parts]),
+        np.concatenate([part.faces + start for part, start in zip(parts, starts, strict=True)]),
+        {n: np.concatenate([part.attributes[n] for part in parts]) for n in parts[0].attributes},
+        parts[0].material,
+    )
+
 
 def carried(attributes: dict[str, np.ndarray], matrix: np.ndarray) -> dict[str, np.ndarray]:
     """`attributes` after a linear map of space: one 3 x 3 `matrix`, or one for each point."""
@@ -82,15 +102,28 @@ class Mesh:
         return cls(vertices, np.concatenate(faces), tuple(parts))
 
     @classmethod
-    def plain(cls, vertices: np.ndarray, faces: np.ndarray) -> "Mesh":
-        """Triangles with no looks."""
-        return cls.of(vertices, [Part(np.arange(len(vertices)), faces)])
+    def plain(cls, vertices: np.ndarray, faces: np.ndarray, **looks: Any) -> "Mesh":
+        """Triangles in one part, whose `attributes` and `material` may be given."""
+        return cls.of(vertices, [Part(np.arange(len(vertices)), faces, **looks)])
+
+    @classmethod
+    def joined(cls, meshes: Iterable["Mesh"]) -> "Mesh":
+        """Parts with the very same material and the same kinds of attributes become one."""
+        vertices, alike, start = [np.zeros((0, 3))], dict[Any, list[Part]](), 0
+        for mesh in meshes:
+            for part in mesh.parts:
+                widths = frozenset((name, rows.shape[1]) for name, rows in part.attributes.items())
+                moved = dataclasses.replace(part, sources=part.sources + start)
+                alike.setdefault((id(part.material), widths), []).append(moved)
+            vertices.append(mesh.vertices)
+            start += len(mesh.vertices)
+        return cls.of(np.concatenate(vertices), list(map(_merged, alike.values())))
 
     @classmethod
     def cloud(cls, points: np.ndarray, normals: np.ndarray | None) -> "Mesh":
         """Points without faces. `normals` count if there is one to each."""
         given = {"NORMAL": normals} if normals is not None and len(normals) == len(points) else {}
-        return cls.of(points, [Part(np.arange(len(points)), np.zeros((0, 3), int), given)])
+        return cls.plain(points, np.zeros((0, 3), int), attributes=given)
 
     @functools.cached_property
     def used(self) -> Bool[np.ndarray, " vertices"]:
@@ -105,9 +138,11 @@ class Mesh:
         parts = [dataclasses.replace(part, sources=place[part.sources]) for part in self.parts]
         return Mesh(self.vertices[self.used], place[self.faces], tuple(parts))
 
-    def transformed(self, matrix: Float[np.ndarray, "3 3"]) -> "Mesh":
-        """Turned and scaled, normals and all. `matrix` doesn't mirror."""
-        parts = [
-            dataclasses.replace(p, attributes=carried(p.attributes, matrix)) for p in self.parts
-        ]
-        return Mesh(self.vertices @ matrix.T, self.faces, tuple(parts))
+    def transformed(self, matrix: Float[np.ndarray, "3 3"], shift: Any = 0.0) -> "Mesh":
+        """After a linear map and then a shift, normals and all. A mirror turns the faces over."""
+        order = slice(None, None, -1 if np.linalg.det(matrix) < 0 else 1)
+        parts = tuple(
+            Part(p.sources, p.faces[:, order], carried(p.attributes, matrix), p.material)
+            for p in self.parts
+        )
+        return Mesh(self.vertices @ matrix.T + shift, self.faces[:, order], parts)

@@ -16,7 +16,7 @@ from jaxgen.mesh.formats.ply import read_ply
 from jaxgen.mesh.formats.stl import read_stl
 from jaxgen.mesh.formats.xyz import read_xyz
 from jaxgen.mesh.parts import Z_UP_FROM_Y_UP, Mesh
-from jaxgen.mesh.render import face_normals
+from jaxgen.mesh.triangles import face_normals
 
 __all__ = ["Mesh", "read_geometry", "read_mesh"]
 

@@ -1,56 +1,18 @@
 """A small z-buffer renderer in NumPy, for previews without OpenGL. The world is z up."""
 
 import dataclasses
-from collections.abc import Iterator
+import io
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from jaxtyping import Bool, Float
+from PIL import Image
 
 from jaxgen.mesh.parts import unit
-
-Triangles = Float[np.ndarray, "faces 3 3"]
+from jaxgen.mesh.triangles import Triangles
 
 _BATCH = 2**21  # Pixels in flight at once, which bounds memory however many layers overlap.
 _OUTLINE = 0.06  # Metres. A larger step in depth between two pixels is drawn as an edge.
-
-
-def face_normals(triangles: Triangles) -> Float[np.ndarray, "faces 3"]:
-    """Each is as long as twice its triangle's area."""
-    # By component, since NumPy is slow along an axis of three.
-    first, second, third = triangles.transpose(1, 2, 0)
-    (a, b, c), (x, y, z) = (np.subtract(corner, first, order="C") for corner in (second, third))
-    return np.stack([b * z - c * y, c * x - a * z, a * y - b * x]).T
-
-
-def vertex_normals(vertices: np.ndarray, faces: np.ndarray) -> Float[np.ndarray, "vertices 3"]:
-    """The area-weighted mean normal of the faces round each vertex."""
-    total = np.zeros(vertices.shape)
-    np.add.at(total, faces, face_normals(vertices[faces])[:, None])
-    return unit(total)
-
-
-def corner_normals(vertices: np.ndarray, faces: np.ndarray) -> Triangles:
-    """Normals that are smooth over curves, and keep a box's edges sharp."""
-    flat = unit(face_normals(vertices[faces]))[:, None]
-    smooth = vertex_normals(vertices, faces)[faces]
-    curved = (flat * smooth).sum(axis=-1).min(axis=1) > 0.9
-    return np.where(curved[:, None, None], smooth, flat)
-
-
-def simplified(vertices: np.ndarray, faces: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """A mesh of at most `most` faces (60 or more), by merging vertices within grid cells."""
-    cells = 128
-    while len(faces) > most:
-        spot = (vertices - vertices.min(axis=0)) / np.maximum(np.ptp(vertices, axis=0), 1e-9)
-        cell = np.minimum(spot * cells, cells - 1).astype(int) @ (cells**2, cells, 1)
-        _, group, counts = np.unique(cell, return_inverse=True, return_counts=True)
-        vertices = np.stack([np.bincount(group, axis) / counts for axis in vertices.T], axis=1)
-        faces = group[faces]
-        faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
-        names = np.sort(faces, axis=1) @ (len(vertices) ** 2, len(vertices), 1)
-        faces = faces[np.unique(names, return_index=True)[1]]
-        cells = cells * 3 // 4
-    return vertices, faces
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -82,6 +44,35 @@ class Camera:
         nearness = 1 / np.maximum(self.distance - seen[..., 2:], 0.05 * self.distance)
         pixels = seen[..., :2] * nearness * self.distance * (self.scale, -self.scale)
         return np.concatenate([pixels + np.divide(self.size, 2), nearness], axis=-1)
+
+    def centred(self, points: Float[np.ndarray, "points 3"]) -> "Camera":
+        """Shifted to look at the middle of the points' box along its own axes."""
+        seen = (points - self.target) @ self.axes.T
+        middle = (seen.min(axis=0) + seen.max(axis=0)) / 2
+        return dataclasses.replace(self, target=self.target + middle @ self.axes)
+
+    def span(self, points: Float[np.ndarray, "points 3"]) -> Float[np.ndarray, "2"]:
+        """The width and height, in pixels, of the smallest picture that holds the points."""
+        return 2 * np.abs(self.project(points)[:, :2] - np.divide(self.size, 2)).max(axis=0)
+
+
+def framed(
+    cameras: Sequence[Camera],
+    scenes: Iterable[np.ndarray],
+    size: tuple[int, int],
+    fill: float,
+    least: tuple[float, float] = (1e-9, 1e-9),
+) -> list[Camera]:
+    """The cameras at one scale, at which their points, or `least` metres, take `fill` of `size`."""
+    spans = [c.span(points) / c.scale for c, points in zip(cameras, scenes, strict=True)]
+    scale = fill * float((size / np.max([*spans, least], axis=0)).min())
+    return [dataclasses.replace(camera, scale=scale, size=size) for camera in cameras]
+
+
+def png_of(image: Image.Image) -> bytes:
+    content = io.BytesIO()
+    image.save(content, "PNG", compress_level=3)
+    return content.getvalue()
 
 
 def _runs(starts: np.ndarray, lengths: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from jaxgen.errors import require
 from jaxgen.mesh.parts import unit
 from jaxgen.mesh.surface import along_curve
+from jaxgen.mesh.triangles import by_area
 
 FEWEST_POINTS = 200
 _MOST_POINTS = 20_000
@@ -31,8 +32,7 @@ class Scan:
 
     def sample(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Evenly spread points and normals. A point that is drawn again slides within its patch."""
-        ends = np.cumsum(self.areas)
-        rows = np.searchsorted(ends, (np.arange(count) + rng.random()) / count * ends[-1])
+        rows = by_area(self.areas, count, rng.random())
         normals, again = self.normals[rows], np.diff(rows, prepend=-1) == 0
         slide = np.cross(normals, rng.normal(size=(count, 3))) * np.sqrt(self.areas[rows, None]) / 3
         return self.points[rows] + again[:, None] * slide, normals

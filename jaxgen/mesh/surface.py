@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from jaxgen.errors import require
 from jaxgen.mesh.parts import unit
-from jaxgen.mesh.render import face_normals
+from jaxgen.mesh.triangles import by_area, face_normals
 
 Vertices = Float[np.ndarray, "vertices 3"]
 Faces = Int[np.ndarray, "faces 3"]
@@ -154,8 +154,7 @@ class Shape:
 
     def spots(self, count: int, rng: np.random.Generator) -> Spots:
         """Evenly spread places."""
-        ends, steps = np.cumsum(self.areas), np.arange(count)
-        chosen = np.searchsorted(ends, (steps + rng.random()) / count * ends[-1])
+        chosen, steps = by_area(self.areas, count, rng.random()), np.arange(count)
         # Roberts' sequence, folded into the triangle, spreads the spots within a large face.
         uv = (rng.random(2) + steps[:, None] * (0.7548776662466927, 0.5698402909980532)) % 1
         uv = np.where(uv.sum(axis=1, keepdims=True) > 1, 1 - uv, uv)

@@ -9,14 +9,15 @@ from xml.parsers import expat
 
 import numpy as np
 import trimesh
-from jaxtyping import Float, Int
+from jaxtyping import Float
 from scipy.spatial.transform import Rotation
 
 from jaxgen.errors import InputError, require
+from jaxgen.geometry.transforms import about, affine
 from jaxgen.io.documents import naming, read_bytes, suggestion
 from jaxgen.mesh.formats.files import Files
 from jaxgen.mesh.formats.polygons import require_triangles
-from jaxgen.mesh.read import read_mesh
+from jaxgen.mesh.read import Mesh, read_mesh
 
 Matrix = Float[np.ndarray, "4 4"]
 
@@ -25,13 +26,6 @@ MAX_ELEMENTS = 50_000
 _MOVING = ("revolute", "continuous", "prismatic")
 _HELD = ("fixed", "floating", "planar")
 _XACRO = "it is a xacro template; expand it with `xacro FILE > robot.urdf`"
-
-
-class Solid(NamedTuple):
-    """One shape of a link, in the link's frame."""
-
-    vertices: Float[np.ndarray, "vertices 3"]
-    faces: Int[np.ndarray, "faces 3"]
 
 
 class Mimic(NamedTuple):
@@ -61,20 +55,21 @@ class Joint:
         return float(np.clip(0, *self.limits))
 
     def at(self, value: float) -> Matrix:
-        motion = np.eye(4)
         if self.kind == "prismatic":
-            motion[:3, 3] = value * self.axis
-        else:
-            motion[:3, :3] = Rotation.from_rotvec(value * self.axis).as_matrix()
-        return self.origin @ motion
+            return self.origin @ affine(np.eye(3), value * self.axis)
+        turn = np.eye(3) if self.kind == "fixed" else about(self.axis, value)
+        return self.origin @ affine(turn, np.zeros(3))
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Articulated:
-    """One tree of links. A joint comes after the one above it, and a mimic follows no mimic."""
+    """One tree of links, each with its solids in its own frame.
+
+    A joint comes after the one above it, and a mimic follows no mimic.
+    """
 
     root: str
-    links: dict[str, tuple[Solid, ...]]
+    links: dict[str, tuple[Mesh, ...]]
     joints: dict[str, Joint]
 
     @property
@@ -153,10 +148,8 @@ def _number(element: Element | None, key: str, default: str | None = None) -> fl
 
 
 def _origin(element: Element) -> Matrix:
-    origin, matrix = element.find("origin"), np.eye(4)
-    matrix[:3, :3] = Rotation.from_euler("xyz", _numbers(origin, "rpy", 3, "0 0 0")).as_matrix()
-    matrix[:3, 3] = _numbers(origin, "xyz", 3, "0 0 0")
-    return matrix
+    turn, shift = (_numbers(element.find("origin"), key, 3, "0 0 0") for key in ("rpy", "xyz"))
+    return affine(Rotation.from_euler("xyz", turn).as_matrix(), shift)
 
 
 def _locate(name: str, folder: Path) -> Path:
@@ -178,20 +171,17 @@ class _Shapes:
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._triangles = folder, 0
-        self._meshes: dict[Path, Solid] = {}
+        self._meshes: dict[Path, Mesh] = {}
 
-    def _mesh(self, shape: Element) -> Solid:
+    def _mesh(self, shape: Element) -> Mesh:
         path = _locate(_text(shape, "mesh", "filename"), self._folder)
         if path not in self._meshes:
             mesh = read_mesh(path, up="z", notify=lambda note: None)
-            self._meshes[path] = Solid(mesh.vertices, mesh.faces)
-        vertices, faces = self._meshes[path]
-        scale = _numbers(
-            shape, "scale", 1 if len(_words(shape.get("scale", ""))) == 1 else 3, "1 1 1"
-        )
-        return Solid(vertices * scale, faces[:, :: -1 if scale.prod() < 0 else 1])
+            self._meshes[path] = Mesh.plain(mesh.vertices, mesh.faces)
+        count = 1 if len(_words(shape.get("scale", ""))) == 1 else 3
+        return self._meshes[path].transformed(np.eye(3) * _numbers(shape, "scale", count, "1 1 1"))
 
-    def _primitive(self, shape: Element) -> Solid:
+    def _primitive(self, shape: Element) -> Mesh:
         known = shape.tag in ("box", "cylinder", "sphere")
         require(known, f"<{shape.tag:.40}> is none of box, cylinder, sphere and mesh")
         if shape.tag == "box":
@@ -202,18 +192,18 @@ class _Shapes:
             body = trimesh.creation.cylinder(1, 1, sections=24)
             size = np.array([_number(shape, key) for key in ("radius", "radius", "length")])
         require(bool((size >= 0).all()), f"a <{shape.tag}> has a negative size")
-        return Solid(np.array(body.vertices) * size, np.array(body.faces))
+        return Mesh.plain(np.array(body.vertices) * size, np.array(body.faces))
 
-    def _solid(self, element: Element) -> Solid:
+    def _solid(self, element: Element) -> Mesh:
         shape, origin = element.find("geometry/*"), _origin(element)
         if shape is None:
             raise InputError(f"a <{element.tag}> has no shape in a <geometry>")
-        vertices, faces = self._mesh(shape) if shape.tag == "mesh" else self._primitive(shape)
-        self._triangles += len(faces)
+        mesh = self._mesh(shape) if shape.tag == "mesh" else self._primitive(shape)
+        self._triangles += len(mesh.faces)
         require_triangles(self._triangles)
-        return Solid(vertices @ origin[:3, :3].T + origin[:3, 3], faces)
+        return mesh.transformed(origin[:3, :3], origin[:3, 3])
 
-    def of(self, link: Element, colliding: bool) -> tuple[Solid, ...]:
+    def of(self, link: Element, colliding: bool) -> tuple[Mesh, ...]:
         visuals, collisions = link.findall("visual"), link.findall("collision")
         # Robots often show COLLADA, which jaxgen doesn't read, and collide with STL.
         names = (mesh.get("filename", "") for mesh in link.iterfind("visual/geometry/mesh"))

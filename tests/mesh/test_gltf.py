@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from jaxgen.mesh import builder as gltf
+from jaxgen.mesh.builder import Builder, skin_attributes
 from jaxgen.mesh.parts import Part, Texture, plain_material
 from tests.mesh.gltf_reader import Glb
 
@@ -12,9 +12,8 @@ TRIANGLE = np.arange(3), np.array([[0, 1, 2]])
 
 
 def written(vertices, *parts):
-    builder = gltf.Builder()
-    node = builder.add("nodes", {"name": "it", "mesh": builder.mesh("it", vertices, parts)})
-    builder.json["scene"] = builder.add("scenes", {"nodes": [node]})
+    builder = Builder()
+    builder.show(builder.node("it", mesh=builder.mesh("it", vertices, parts)))
     return builder.glb()
 
 
@@ -62,12 +61,15 @@ def test_attributes_that_gltf_forbids_are_mended_or_left_out():
 
 def test_quaternions_keep_their_rotation_and_lose_their_flips():
     turns = np.random.default_rng(0).normal(size=(50, 3, 4))
-    steady = gltf.without_flips(turns)
+    builder = Builder()
+    builder.animation("spin", np.arange(50.0), {i: {"rotation": turns[:, i]} for i in range(3)})
+    steady = np.stack([values for *_, values in Glb(builder.glb()).tracks()], axis=1)
     assert ((steady[1:] * steady[:-1]).sum(axis=-1) >= 0).all()
-    np.testing.assert_allclose(np.abs((steady * turns).sum(-1)), np.linalg.norm(turns, axis=-1))
+    lengths = np.linalg.norm(turns, axis=-1)
+    np.testing.assert_allclose(np.abs((steady * turns).sum(-1)), lengths, rtol=1e-6)
 
 
 def test_a_skin_keeps_the_four_strongest_joints():
-    skin = gltf.skin_attributes(np.array([[1, 5, 2, 3, 0, 10], [0, 0, 1, 0, 0, 0]]))
+    skin = skin_attributes(np.array([[1, 5, 2, 3, 0, 10], [0, 0, 1, 0, 0, 0]]))
     assert skin["JOINTS_0"].tolist() == [[5, 1, 3, 2], [2, 0, 0, 0]]
     np.testing.assert_allclose(skin["WEIGHTS_0"], [[0.5, 0.25, 0.15, 0.1], [1, 0, 0, 0]])

@@ -3,6 +3,7 @@ import pytest
 import trimesh
 
 from jaxgen.mesh import render
+from jaxgen.mesh.triangles import corner_normals, simplified
 
 CAMERA = render.Camera(np.array([0.1, 0.0, 0.2]), 0.7, 0.3, 5.0, 20.0, (48, 40))
 
@@ -55,7 +56,7 @@ def test_a_box_shows_three_flat_shades_even_inside_out():
     box, images = trimesh.creation.box(), []
     for faces in (box.faces, box.faces[:, ::-1]):
         images.append(np.zeros((40, 48, 3), np.uint8))
-        normals = render.corner_normals(box.vertices, faces)
+        normals = corner_normals(box.vertices, faces)
         render.paint(images[-1], CAMERA, box.vertices[faces], normals, np.full((1, 1, 3), 0.8))
     np.testing.assert_array_equal(*images)
     _, counts = np.unique(images[0][images[0][..., 0] > 0, 0], return_counts=True)
@@ -64,14 +65,14 @@ def test_a_box_shows_three_flat_shades_even_inside_out():
 
 def test_a_sphere_is_smooth():
     ball = trimesh.creation.icosphere(2)
-    normals = render.corner_normals(ball.vertices, ball.faces)
+    normals = corner_normals(ball.vertices, ball.faces)
     np.testing.assert_allclose(normals, ball.triangles, atol=0.03)
 
 
 @pytest.mark.parametrize("scale", [(1, 1, 1), (0.01, 0.01, 1)])
 def test_simplifying_keeps_the_shape_of_a_ball_and_of_a_pole(scale):
     ball = trimesh.creation.icosphere(5)
-    vertices, faces = render.simplified(ball.vertices * scale, ball.faces, 2000)
+    vertices, faces = simplified(ball.vertices * scale, ball.faces, 2000)
     assert 500 < len(faces) <= 2000
     np.testing.assert_allclose(np.linalg.norm(vertices / scale, axis=1), 1, atol=0.02)
     assert trimesh.Trimesh(vertices / scale, faces).area == pytest.approx(4 * np.pi, rel=0.05)

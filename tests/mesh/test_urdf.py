@@ -30,7 +30,7 @@ def loaded(folder, text):
 
 
 def body_of(solid):
-    return trimesh.Trimesh(*solid, process=False)
+    return trimesh.Trimesh(solid.vertices, solid.faces, process=False)
 
 
 @pytest.mark.parametrize("seed", range(5))

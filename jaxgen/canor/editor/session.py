@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from jaxgen.canor.export import write_posed
 from jaxgen.canor.export.mtl import files_beside
 from jaxgen.canor.export.preview import rig_preview
+from jaxgen.canor.export.write import write_posed
 from jaxgen.canor.pipeline import posing
 from jaxgen.canor.pipeline.pose_file import Edit, parse_pose, write_pose
 from jaxgen.canor.pipeline.rig import Blobs, Rig

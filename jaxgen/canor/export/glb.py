@@ -9,26 +9,28 @@ from scipy.spatial.transform import Rotation
 from jaxgen.canor.export.inbetween import STEPS, with_inbetweens
 from jaxgen.canor.export.looks import GREY, parts_of
 from jaxgen.canor.pipeline.rig import Blobs, Rig
-from jaxgen.mesh import builder as gltf
-from jaxgen.mesh.parts import Mesh, Part, carried, plain_material
+from jaxgen.errors import require
+from jaxgen.geometry.transforms import affine
+from jaxgen.mesh.builder import Builder
+from jaxgen.mesh.parts import Mesh, Part
+
+_SECONDS = 0.01, 3600
 
 
-def _shown(part: Part) -> Part:
-    """With normals of unit length, and a material: glTF's own default is bare metal."""
-    plain = plain_material("plain", (1, 1, 1) if "COLOR_0" in part.attributes else GREY)
-    material = plain if part.material is None else part.material
-    return Part(part.sources, part.faces, carried(part.attributes, np.eye(3)), material)
+def require_seconds(seconds: float) -> None:
+    low, high = _SECONDS
+    require(low <= seconds <= high, f"poses are {low} to {high} seconds apart, not {seconds}")
 
 
-def _finished(builder: gltf.Builder, *roots: int) -> bytes:
-    builder.json["scene"] = builder.add("scenes", {"nodes": list(roots)})
-    return builder.glb()
+def _shown(mesh: Mesh) -> list[Part]:
+    """With materials, and with normals of unit length."""
+    return [part.shown("plain", GREY) for part in parts_of(mesh.transformed(np.eye(3)))]
 
 
 def mesh_glb(mesh: Mesh) -> bytes:
-    builder = gltf.Builder()
-    shown = builder.mesh("mesh", mesh.vertices, map(_shown, parts_of(mesh)))
-    return _finished(builder, builder.add("nodes", {"name": "mesh", "mesh": shown}))
+    builder = Builder()
+    builder.show(builder.node("mesh", mesh=builder.mesh("mesh", mesh.vertices, _shown(mesh))))
+    return builder.glb()
 
 
 def _bones(rig: Rig, blobs: Blobs) -> dict[str, np.ndarray]:
@@ -47,22 +49,26 @@ def _skinned(rig: Rig, part: Part) -> Part:
     return dataclasses.replace(part, attributes=part.attributes | skin)
 
 
-def skinned_glb(rig: Rig, poses: Sequence[Blobs] = (), seconds: float = 1.0) -> bytes:
-    """The blobs are sibling bones. With `poses`, a viewer that doesn't play shows the first."""
-    builder, bones = gltf.Builder(), list(range(len(rig.names)))
+def add_to_glb(
+    builder: Builder, rig: Rig, poses: Sequence[Blobs] = (), *, seconds: float = 1.0
+) -> None:
+    """Add the mesh in its own frame, skinned to its blobs, which are sibling bones.
+
+    It moves through `poses`, `seconds` apart. A viewer that doesn't play shows the first.
+    """
+    require_seconds(seconds)
     keys = [_bones(rig, blobs) for blobs in (with_inbetweens(rig, poses) if poses else [rig.rest])]
-    for bone, name in enumerate(rig.names):
-        builder.add("nodes", {"name": name} | {k: v[bone].tolist() for k, v in keys[0].items()})
-    bound = np.tile(np.eye(4), (len(bones), 1, 1))
-    bound[:, :3, :3], bound[:, :3, 3] = rig.rest.rotation, rig.rest.position
-    parts = [_skinned(rig, _shown(part)) for part in parts_of(rig.mesh)]
-    mesh, skin = builder.mesh("mesh", rig.mesh.vertices, parts), builder.skin("rig", bones, bound)
+    bones = builder.joints(rig.names, [-1] * len(rig.names), **keys[0])
+    mesh = builder.mesh("mesh", rig.mesh.vertices, [_skinned(rig, p) for p in _shown(rig.mesh)])
+    skin = builder.skin("rig", bones, affine(rig.rest.rotation, rig.rest.position))
     if poses:
         paths = {path: np.stack([key[path] for key in keys], axis=1) for path in keys[0]}
-        tracks = {bone: {path: rows[bone] for path, rows in paths.items()} for bone in bones}
+        tracks = {bone: {p: rows[i] for p, rows in paths.items()} for i, bone in enumerate(bones)}
         builder.animation("poses", np.arange(len(keys)) * seconds / STEPS, tracks)
     # Blender makes the bones' common parent the armature.
-    root = builder.add("nodes", {"name": "rig", "children": bones})
-    return _finished(
-        builder, root, builder.add("nodes", {"name": "mesh", "mesh": mesh, "skin": skin})
-    )
+    builder.show(builder.node("rig", bones), builder.node("mesh", mesh=mesh, skin=skin))
+
+
+def skinned_glb(rig: Rig, poses: Sequence[Blobs] = (), seconds: float = 1.0) -> bytes:
+    add_to_glb(builder := Builder(), rig, poses, seconds=seconds)
+    return builder.glb()

@@ -8,17 +8,13 @@ import numpy as np
 from jaxtyping import Float
 from PIL import Image
 
-from jaxgen.mesh.parts import Material, Mesh, Part, linear_from_srgb
+from jaxgen.geometry.transforms import Z, about
+from jaxgen.mesh.parts import Material, Mesh, Part, linear_from_srgb, srgb_from_linear
 
 GREY = (0.55, 0.52, 0.48)
 """The linear colour of a mesh that has none."""
 
 _TEXELS = 1024
-
-
-def srgb_from_linear(colours: np.ndarray) -> np.ndarray:
-    value = np.nan_to_num(colours).clip(0, 1)
-    return np.where(value <= 0.0031308, 12.92 * value, 1.055 * value ** (1 / 2.4) - 0.055)
 
 
 def parts_of(mesh: Mesh) -> tuple[Part, ...]:
@@ -68,8 +64,8 @@ def face_colours(mesh: Mesh) -> Float[np.ndarray, "faces 3"]:
             colour *= part.attributes["COLOR_0"][part.faces, :3].mean(axis=1)
         if uv is not None and (texture := surface.get("baseColorTexture")):
             pixels, transform = pixels_of(texture["index"].content), transform_of(texture)
-            cos, sin = np.cos(transform["rotation"]), np.sin(transform["rotation"])
-            spots = (uv[part.faces].mean(axis=1) * transform["scale"]) @ [[cos, -sin], [sin, cos]]
+            turn = about(Z, transform["rotation"])[:2, :2]
+            spots = (uv[part.faces].mean(axis=1) * transform["scale"]) @ turn
             size = np.array(pixels.shape[1::-1])
             spots = np.nan_to_num(spots + transform["offset"]) % 1
             x, y = np.minimum((spots * size).astype(int), size - 1).T

@@ -1,7 +1,6 @@
 """Pictures of a rig and of its poses: upright, from three sides, without OpenGL."""
 
 import dataclasses
-import io
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +12,7 @@ from jaxgen.canor.pipeline.frame import Frame
 from jaxgen.canor.pipeline.rig import Blobs, Rig
 from jaxgen.mesh import render
 from jaxgen.mesh.parts import Z_UP_FROM_Y_UP, Mesh
+from jaxgen.mesh.triangles import corner_normals
 
 MAX_POSES = 16
 
@@ -31,16 +31,12 @@ def _cameras(points: Float[np.ndarray, "points 3"], side: int) -> list[render.Ca
     """One for each view, at one scale, each as wide as it needs to be."""
     target = (points.min(axis=0) + points.max(axis=0)) / 2
     distance = _DISTANCE * max(np.ptp(points, axis=0).max(), 1e-9)
-    cameras = []
-    for azimuth, elevation in np.radians(list(_VIEWS.values())):
-        camera = render.Camera(target, azimuth, elevation, distance)
-        seen = (points - target) @ camera.axes.T
-        middle = (seen.min(axis=0) + seen.max(axis=0)) / 2
-        cameras.append(dataclasses.replace(camera, target=target + middle @ camera.axes))
-    spans = np.array([2 * np.abs(c.project(points)[:, :2]).max(axis=0) for c in cameras])
-    scale = 0.85 * side / max(spans.max(), 1e-9)
+    views = np.radians(list(_VIEWS.values()))
+    cameras = [render.Camera(target, a, e, distance).centred(points) for a, e in views]
+    cameras = render.framed(cameras, [points] * len(views), (side, side), 0.85)
+    spans = np.array([camera.span(points) for camera in cameras])
     spans[:, 1] = spans[:, 1].max()
-    sizes = np.round(scale * spans + 0.15 * side) * _OVERSAMPLE
+    scale, sizes = cameras[0].scale, np.round(spans + 0.15 * side) * _OVERSAMPLE
     return [
         dataclasses.replace(camera, scale=scale * _OVERSAMPLE, size=(int(width), int(height)))
         for camera, (width, height) in zip(cameras, sizes, strict=True)
@@ -50,7 +46,7 @@ def _cameras(points: Float[np.ndarray, "points 3"], side: int) -> list[render.Ca
 def _panels(
     cameras: list[render.Camera], points: np.ndarray, faces: np.ndarray, colours: np.ndarray
 ) -> list[Image.Image]:
-    panels, normals = [], render.corner_normals(points, faces)
+    panels, normals = [], corner_normals(points, faces)
     for camera in cameras:
         image = np.array(Image.new("RGB", camera.size, _SKY))
         render.paint(image, camera, points[faces], normals, colours)
@@ -89,9 +85,7 @@ def _sheet(rows: list[list[Image.Image]]) -> bytes:
             caption = view if len(rows) == 1 else f"pose {row + 1}, {view}"
             ImageDraw.Draw(panel).text((panel.width / 2, 8), caption, _FAINT, font, "ma")
             sheet.paste(panel, (left, row * height))
-    content = io.BytesIO()
-    sheet.reduce(_OVERSAMPLE).save(content, "PNG", compress_level=3)
-    return content.getvalue()
+    return render.png_of(sheet.reduce(_OVERSAMPLE))
 
 
 def rig_png(rig: Rig) -> bytes:

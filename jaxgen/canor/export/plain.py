@@ -4,7 +4,7 @@ import numpy as np
 
 from jaxgen.canor.export.looks import vertex_colours
 from jaxgen.mesh.parts import Mesh, unit
-from jaxgen.mesh.render import face_normals
+from jaxgen.mesh.triangles import face_normals
 
 
 def ply(mesh: Mesh) -> bytes:

@@ -10,8 +10,8 @@ from scipy.spatial import KDTree
 
 from jaxgen.canor.export.looks import face_colours
 from jaxgen.canor.pipeline.rig import Rig
-from jaxgen.mesh import render
 from jaxgen.mesh.parts import Mesh
+from jaxgen.mesh.triangles import simplified
 
 _FAR = 3  # In radii of the blobs. A stray part out there would leave the body a speck in the view.
 
@@ -37,7 +37,7 @@ def mesh_preview(mesh: Mesh, most: int, shown: np.ndarray | slice = slice(None))
     if len(faces) <= most:
         return Preview(rows, faces, colours)
     points = mesh.vertices[rows]
-    merged, few = render.simplified(points, faces, most)
+    merged, few = simplified(points, faces, most)
     nearest = KDTree(points, balanced_tree=False).query(merged)[1]
     centres = KDTree(points[faces].mean(axis=1), balanced_tree=False)
     return Preview(rows[nearest], few, colours[centres.query(merged[few].mean(axis=1))[1]])

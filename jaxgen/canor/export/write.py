@@ -5,16 +5,17 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from jaxgen.canor.export import glb, mtl, obj, picture, plain
+from jaxgen.canor.export import glb, mtl, obj, picture
+from jaxgen.canor.export.looks import vertex_colours
 from jaxgen.canor.pipeline.rig import Blobs, Rig
 from jaxgen.errors import Notify, require
 from jaxgen.io import atomic
 from jaxgen.io.documents import naming
+from jaxgen.mesh.formats.ply import ply_bytes
+from jaxgen.mesh.formats.stl import stl_bytes
 from jaxgen.mesh.parts import Mesh
 
 SUFFIXES = (".glb", ".obj", ".ply", ".stl", ".png")
-
-_SECONDS = 0.01, 3600
 
 
 def require_parent(path: Path) -> None:
@@ -67,9 +68,9 @@ def write_mesh(path: str | Path, mesh: Mesh, rig: Rig) -> None:
         case ".obj":
             _write(path, *obj.mesh_obj(mesh, mtl.stem_of(path)))
         case ".ply":
-            _write(path, plain.ply(mesh))
+            _write(path, ply_bytes(mesh, vertex_colours(mesh)))
         case ".stl":
-            _write(path, plain.stl(mesh))
+            _write(path, stl_bytes(mesh.vertices, mesh.faces))
         case _:
             _write(path, picture.mesh_png(mesh, rig.frame))
 
@@ -88,8 +89,7 @@ def write_posed(
     """
     path = Path(path)
     check_output(path, poses=len(poses), force=True)
-    low, high = _SECONDS
-    require(low <= seconds <= high, f"poses are {low} to {high} seconds apart, not {seconds}")
+    glb.require_seconds(seconds)
     suffix = path.suffix.lower()
     if suffix == ".png":
         _write(path, picture.poses_png(rig, poses))

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 from scipy import sparse
-from scipy.spatial.transform import Rotation
 
 from jaxgen.errors import require
+from jaxgen.geometry.kinematics import accumulate
+from jaxgen.geometry.skinning import skin
 from jaxgen.mesh.formats import gltf_scene as scene
 from jaxgen.mesh.formats.gltf_document import Document
 from jaxgen.mesh.formats.polygons import DAMAGED
@@ -88,10 +89,10 @@ class Animated:
 
     def placed(self, clip: Clip, times: np.ndarray) -> Matrices:
         """The world matrix of each bone's node."""
-        world = {-1: np.eye(4)[None].repeat(len(times), axis=0)}
-        for index, node in self.nodes.items():
-            world[index] = world[self.parents.get(index, -1)] @ _local(index, node, clip, times)
-        return np.stack([world[node] for node in self.bone_nodes], axis=1)
+        places = {node: place for place, node in enumerate(self.nodes)}
+        parents = [places.get(self.parents.get(node, -1), -1) for node in self.nodes]
+        local = np.stack([_local(*item, clip, times) for item in self.nodes.items()], axis=1)
+        return accumulate(parents, np.matmul, local, axis=1)[:, [*map(places.get, self.bone_nodes)]]
 
     def vertices(self, clip: Clip, times: np.ndarray) -> Float[np.ndarray, "times vertices 3"]:
         points = self.points[None].repeat(len(times), axis=0)
@@ -100,26 +101,17 @@ class Animated:
             weights = morph.weights[None] if track is None else track.at(times, rotation=False)
             points[:, morph.rows] += np.tensordot(weights, morph.offsets, 1)
         for frame, bones in zip(points, self.placed(clip, times) @ self.unbind, strict=True):
-            blended = (self.weights @ bones[:, :3].reshape(-1, 12)).reshape(-1, 3, 4)
-            frame[:] = np.einsum("vab,vb->va", blended[..., :3], frame) + blended[..., 3]
+            frame[:] = skin(frame, self.weights, bones[:, :3])
         return points
 
 
 def _local(index: int, node: dict[str, Any], clip: Clip, times: np.ndarray) -> np.ndarray:
-    tracks = {path: clip.tracks.get((index, path)) for path in scene.REST}
-    if not any(tracks.values()):
-        return scene.node_matrix(node)
-    shift, turn, scale = (
-        track.at(times, rotation=path == "rotation")
-        if track
-        else np.array([node.get(path, scene.REST[path])], float)
-        for path, track in tracks.items()
-    )
-    require(bool(turn.any(axis=1).all()), f"the clip {clip.name!r:.60} has a zero rotation")
-    matrices = np.eye(4)[None].repeat(len(times), axis=0)
-    matrices[:, :3, :3] = Rotation.from_quat(turn).as_matrix() * scale[:, None]
-    matrices[:, :3, 3] = shift
-    return matrices
+    tracks = {path: track for path in scene.REST if (track := clip.tracks.get((index, path)))}
+    keyed = {path: track.at(times, rotation=path == "rotation") for path, track in tracks.items()}
+    zero = "rotation" in keyed and not keyed["rotation"].any(axis=1).all()
+    require(not zero, f"the clip {clip.name!r:.60} has a zero rotation")
+    fields = {path: node[path] for path in scene.REST if path in node} | keyed if keyed else node
+    return np.broadcast_to(scene.node_matrix(fields), (len(times), 4, 4))
 
 
 def _clip(document: Document, index: int) -> Clip:
@@ -162,28 +154,16 @@ def animated_scene(document: Document, without: Sequence[str] = ()) -> Animated:
         name = str(piece.node.get("name", "")).lower()
         if any(fnmatch.fnmatchcase(name, pattern.lower()) for pattern in without):
             continue
-        given, count = piece.primitive["attributes"], len(piece.rows)
-        if piece.skinned:
-            skin = scene.Skin.of(document, piece)
-            numbers = np.array([bone(*pair) for pair in zip(skin.joints, skin.unbind, strict=True)])
-            carriers = [(numbers[skin.bones], skin.weights, skin.blended(world))]
-        else:
-            carriers = [
-                (
-                    np.full((count, 1), bone(piece.number, m)),
-                    np.ones((count, 1)),
-                    world[piece.number] @ m,
-                )
-                for m in scene.copies(document, piece.node)
-            ]
-        for numbers, weights, place in carriers:
+        given = piece.primitive["attributes"]
+        for carrier in scene.skins(document, piece):
+            numbers = np.array(list(map(bone, carrier.joints, carrier.unbind)))
             points.append(document.accessor(given["POSITION"], piece.rows).astype(float))
-            faces.append(start + piece.wound(place))
-            rows = np.repeat(start + np.arange(count), numbers.shape[1])
-            entries.append((weights.ravel(), rows, numbers.ravel()))
+            faces.append(start + piece.wound(carrier.blended(world)))
+            table = carrier.weights
+            entries.append((table.data, start + table.row, numbers[table.col]))
             if piece.primitive.get("targets"):
                 morphs.append(_morph(document, piece, start))
-            start += count
+            start += len(piece.rows)
     require(bool(points), "it holds no faces; export a surface, not points or lines")
     shares, rows, columns = map(np.concatenate, zip(*entries, strict=True))
     return Animated(

@@ -1,35 +1,41 @@
-"""A glTF's default scene as one mesh, as a viewer shows it before any animation plays."""
+"""A glTF's default scene as one mesh, as a viewer shows it before any animation plays.
 
-import collections
+trimesh is not used because it reads no skins, morph targets or animations.
+"""
+
 import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
+from scipy import sparse
 from scipy.spatial.transform import Rotation
 
 from jaxgen.errors import InputError, require
+from jaxgen.geometry.skinning import blend
+from jaxgen.geometry.transforms import affine, transform
 from jaxgen.mesh.formats.files import Files
 from jaxgen.mesh.formats.gltf_document import Document
 from jaxgen.mesh.formats.polygons import DAMAGED, require_indices, require_triangles
-from jaxgen.mesh.parts import Mesh, Part, carried
+from jaxgen.mesh.parts import Mesh, carried
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _LOOKS = ("NORMAL", "TANGENT", "TEXCOORD_", "COLOR_0")
+_DAMAGE = LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError
 REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 
 Matrix = Float[np.ndarray, "4 4"]
 
 
 def node_matrix(node: dict[str, Any]) -> Matrix:
+    """If its fields have a row for each time, so has the result."""
     if "matrix" in node:
         return np.array(node["matrix"], float).reshape(4, 4).T
     shift, turn, scale = (np.array(node.get(key, rest), float) for key, rest in REST.items())
-    require(float(turn @ turn) > 0, "a node's rotation is zero or NaN; export the file again")
-    matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = Rotation.from_quat(turn).as_matrix() * scale, shift
-    return matrix
+    turns = (np.linalg.norm(turn, axis=-1) > 0).all()
+    require(bool(turns), "a node's rotation is zero or NaN; export the file again")
+    return affine(Rotation.from_quat(turn).as_matrix() * scale[..., None, :], shift)
 
 
 def placed(document: Document) -> dict[int, Matrix]:
@@ -46,7 +52,7 @@ def placed(document: Document) -> dict[int, Matrix]:
         index, above = waiting.pop()
         require(index not in world, f"node {index} has two parents, or is its own: {DAMAGED}")
         node = document.entry("nodes", index)
-        world[index] = above @ node_matrix(node)
+        world[index] = above @ node_matrix(node).reshape(4, 4)
         waiting += [(child, world[index]) for child in reversed(node.get("children", ()))]
     return world
 
@@ -55,7 +61,7 @@ def _instances(node: dict[str, Any]) -> dict[str, int]:
     return node.get("extensions", {}).get("EXT_mesh_gpu_instancing", {}).get("attributes", {})
 
 
-def copies(document: Document, node: dict[str, Any]) -> list[Matrix]:
+def _copies(document: Document, node: dict[str, Any]) -> list[Matrix]:
     """Where the node's mesh is shown, within the node."""
     given = {
         k.lower(): document.accessor(i) for k, i in _instances(node).items() if k.lower() in REST
@@ -96,11 +102,6 @@ class Piece(NamedTuple):
     rows: np.ndarray
     faces: np.ndarray
 
-    @property
-    def skinned(self) -> bool:
-        """If so, the node's own transform doesn't count."""
-        return "skin" in self.node and "JOINTS_0" in self.primitive["attributes"]
-
     def wound(self, place: np.ndarray) -> np.ndarray:
         """The faces, turned over if `place` mirrors."""
         return self.faces[:, :: -1 if np.linalg.det(place[..., :3, :3]).mean() < 0 else 1]
@@ -122,43 +123,44 @@ def pieces(document: Document, world: dict[int, Matrix]) -> Iterator[Piece]:
 
 
 class Skin(NamedTuple):
-    """A piece's skin. `bones` index `joints`, which are nodes; each row of `weights` sums to 1."""
+    """What carries a piece. `joints` are nodes; `weights` is rows by joints, and rows sum to 1."""
 
     joints: list[int]
     unbind: Float[np.ndarray, "joints 4 4"]
-    bones: np.ndarray
-    weights: Float[np.ndarray, "rows influences"]
+    weights: sparse.coo_array
 
-    @classmethod
-    def of(cls, document: Document, piece: Piece) -> "Skin":
-        skin, given = document.entry("skins", piece.node["skin"]), piece.primitive["attributes"]
-        unbind = np.tile(np.eye(4), (len(skin["joints"]), 1, 1))
-        if "inverseBindMatrices" in skin:
-            columns = document.accessor(skin["inverseBindMatrices"])[: len(unbind)]
-            unbind = columns.reshape(-1, 4, 4).swapaxes(1, 2)
-        sets = [name.removeprefix("JOINTS") for name in given if name.startswith("JOINTS_")]
-        bones, weights = (
-            np.hstack([document.accessor(given[kind + name], piece.rows) for name in sets])
-            for kind in ("JOINTS", "WEIGHTS")
-        )
-        weights = weights / weights.sum(axis=1, keepdims=True, dtype=float)
-        advice = "repair them, or export it unrigged"
-        finite = bool(np.isfinite(weights).all() and np.isfinite(unbind).all())
-        require(finite, f"its skin has weights that are NaN or all zero; {advice}")
-        return cls(skin["joints"], unbind, bones, weights)
-
-    def blended(self, world: dict[int, Matrix]) -> Float[np.ndarray, "rows 4 4"]:
-        joints = np.array([world[joint] for joint in self.joints]) @ self.unbind
-        total = np.zeros((len(self.bones), 4, 4))
-        for bone, weight in zip(self.bones.T, self.weights.T, strict=True):
-            total += weight[:, None, None] * joints[bone]
-        return total
+    def blended(self, world: dict[int, Matrix]) -> Float[np.ndarray, "... 3 4"]:
+        """One affine map for each row, or one for all if there is one joint."""
+        maps = np.array([world[joint] for joint in self.joints]) @ self.unbind
+        return blend(self.weights, maps) if len(maps) > 1 else maps[0, :3]
 
 
-def _scene(document: Document) -> Mesh:
+def skins(document: Document, piece: Piece) -> list[Skin]:
+    """A skinned piece has one, and ignores its node. A rigid one follows its node, in each copy."""
+    given, rows = piece.primitive["attributes"], np.arange(len(piece.rows))
+    if "skin" not in piece.node or "JOINTS_0" not in given:
+        whole = sparse.coo_array(np.ones((len(rows), 1)))
+        return [Skin([piece.number], copy[None], whole) for copy in _copies(document, piece.node)]
+    skin = document.entry("skins", piece.node["skin"])
+    unbind = np.tile(np.eye(4), (len(skin["joints"]), 1, 1))
+    if "inverseBindMatrices" in skin:
+        columns = document.accessor(skin["inverseBindMatrices"])[: len(unbind)]
+        unbind = columns.reshape(-1, 4, 4).swapaxes(1, 2)
+    sets = [name.removeprefix("JOINTS") for name in given if name.startswith("JOINTS_")]
+    bones, weights = (
+        np.hstack([document.accessor(given[kind + name], piece.rows) for name in sets])
+        for kind in ("JOINTS", "WEIGHTS")
+    )
+    weights = weights / weights.sum(axis=1, keepdims=True, dtype=float)
+    advice = "repair them, or export it unrigged"
+    finite = bool(np.isfinite(weights).all() and np.isfinite(unbind).all())
+    require(finite, f"its skin has weights that are NaN or all zero; {advice}")
+    entries = weights.ravel(), (rows.repeat(bones.shape[1]), bones.ravel())
+    return [Skin(skin["joints"], unbind, sparse.coo_array(entries, (len(rows), len(unbind))))]
+
+
+def _shown(document: Document) -> Iterator[Mesh]:
     world = placed(document)
-    vertices, start = [np.zeros((0, 3))], 0
-    alike: dict[Any, list[Part]] = collections.defaultdict(list)
     for piece in pieces(document, world):
         primitive, rows = piece.primitive, piece.rows
         given = primitive["attributes"]
@@ -167,29 +169,10 @@ def _scene(document: Document) -> Mesh:
         for weight, target in zip(piece.morph_weights, primitive.get("targets", ()), strict=False):
             if weight and "POSITION" in target:
                 points += weight * document.accessor(target["POSITION"], rows)
-        if piece.skinned:
-            places = [Skin.of(document, piece).blended(world)]
-        else:
-            places = [world[piece.number] @ copy for copy in copies(document, piece.node)]
         material = document.material(primitive["material"]) if "material" in primitive else None
-        kind = id(material), frozenset((name, values.shape[1]) for name, values in looks.items())
-        for place in places:
-            linear = place[..., :3, :3]
-            vertices.append(np.einsum("...ab,...b->...a", linear, points) + place[..., :3, 3])
-            sources = start + np.arange(len(rows))
-            alike[kind].append(Part(sources, piece.wound(place), carried(looks, linear), material))
-            start += len(rows)
-    return Mesh.of(np.concatenate(vertices), [_joined(parts) for parts in alike.values()])
-
-
-def _joined(parts: list[Part]) -> Part:
-    starts = np.cumsum([0, *(len(part.sources) for part in parts[:-1])])
-    return Part(
-        np.concatenate([part.sources for part in parts]),
-        np.concatenate([part.faces + start for part, start in zip(parts, starts, strict=True)]),
-        {n: np.concatenate([part.attributes[n] for part in parts]) for n in parts[0].attributes},
-        parts[0].material,
-    )
+        for place in (skin.blended(world) for skin in skins(document, piece)):
+            vertices, turned = transform(place, points), carried(looks, place[..., :3])
+            yield Mesh.plain(vertices, piece.wound(place), attributes=turned, material=material)
 
 
 @contextlib.contextmanager
@@ -199,18 +182,11 @@ def refusing_damage() -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (
-        LookupError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        OverflowError,
-        RecursionError,
-    ) as error:
+    except _DAMAGE as error:
         cause = f"no {error}" if isinstance(error, KeyError) else str(error)
         raise InputError(f"it is not valid glTF ({cause:.80}): {DAMAGED}") from None
 
 
 def read_gltf(content: bytes, files: Files) -> Mesh:
     with refusing_damage():
-        return _scene(Document(content, files))
+        return Mesh.joined(_shown(Document(content, files)))

@@ -1,4 +1,8 @@
-"""Wavefront OBJ. Vertices keep their order, and the faces of each material are one part."""
+"""Wavefront OBJ. Vertices keep their order, and the faces of each material are one part.
+
+trimesh is not used because it renumbers vertices, which a reposed file must keep, and fills concave
+faces in.
+"""
 
 import array
 import collections

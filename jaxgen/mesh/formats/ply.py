@@ -1,4 +1,8 @@
-"""PLY, ASCII and binary, with its normals, colours and texture."""
+"""PLY, ASCII and binary, with its normals, colours and texture.
+
+trimesh is not used because it refuses binary files whose faces differ in size, fills concave faces
+in, and writes only single precision.
+"""
 
 import dataclasses
 import re
@@ -94,14 +98,8 @@ def _read(element: _Element, body: memoryview, at: int, order: str) -> int:
     sizes = {name: int(lengths[0]) for name, lengths in element.lengths.items()}
     if end <= len(body):
         fields = [
-            (
-                name,
-                [
-                    ("length", order + t[0], (len(t) - 1,)),
-                    ("values", order + t[-1], (sizes[name],)),
-                ],
-            )
-            for name, t in codes.items()
+            (n, [("length", order + t[0], (len(t) - 1,)), ("values", order + t[-1], (sizes[n],))])
+            for n, t in codes.items()
         ]
         table = np.frombuffer(body[at:end], fields)
         if all((table[name]["length"] == size).all() for name, size in sizes.items()):
@@ -158,3 +156,18 @@ def read_ply(content: bytes, files: Files) -> Mesh:
         ):
             material = plain_material("object", baseColorTexture={"index": found})
     return Mesh.of(vertices, [polygons.part_of(faces, tables, material)])
+
+
+def ply_bytes(mesh: Mesh, colours: np.ndarray | None = None) -> bytes:
+    """The vertices in their order, in double precision, with their sRGB `colours` if given."""
+    columns = [mesh.vertices.astype("<f8", order="C").view(np.uint8)]
+    header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(mesh.vertices)}"]
+    header += [f"property double {axis}" for axis in "xyz"]
+    if colours is not None:
+        header += [f"property uchar {channel}" for channel in ("red", "green", "blue")]
+        columns.append(np.round(255 * colours).astype(np.uint8))
+    header += [f"element face {len(mesh.faces)}", "property list uchar int vertex_indices"]
+    faces = np.zeros(len(mesh.faces), [("count", "u1"), ("corners", "<i4", 3)])
+    faces["count"], faces["corners"] = 3, mesh.faces
+    text = "\n".join([*header, "end_header\n"])
+    return text.encode() + np.hstack(columns).tobytes() + faces.tobytes()

@@ -11,6 +11,7 @@ import numpy as np
 import shapely
 
 from jaxgen.errors import InputError
+from jaxgen.geometry.transforms import Z, about
 from jaxgen.physcene.furniture.names import is_table
 from jaxgen.physcene.pipeline.scenes.arrangement import at_table, backs_to_wall
 from jaxgen.physcene.pipeline.scenes.check import check_scene
@@ -31,17 +32,13 @@ def _tuples(points: np.ndarray) -> tuple[tuple[float, float], ...]:
     return tuple((x, y) for x, y in points.tolist())
 
 
-def _turned(vectors: np.ndarray, angle: float) -> np.ndarray:
-    return vectors @ np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-
-
 def _carry(scene: Scene, plan: Plan, corners: np.ndarray, motion: Motion) -> Scene:
     """Give the room new corners, and move each opening and object rigidly. Seats follow tables."""
 
     def opening(old: Opening) -> Opening:
         ends = np.array(old[:2])
         shift, turn = motion(middle := ends.mean(axis=0))
-        start, end = _tuples(middle + shift + _turned(ends - middle, turn))
+        start, end = _tuples(middle + shift + (ends - middle) @ about(Z, turn)[:2, :2].T)
         return Opening(start, end, old.sill)
 
     position, size, front = box_arrays(scene.objects)
@@ -54,7 +51,7 @@ def _carry(scene: Scene, plan: Plan, corners: np.ndarray, motion: Motion) -> Sce
         if seated and index not in tables:
             leader = tables[np.hypot(*(centres[tables] - centres[index]).T).argmin()]
         shift, turn = motion(anchor := anchors[leader])
-        x, y = anchor + shift + _turned(centres[index] - anchor, turn)
+        x, y = anchor + shift + about(Z, turn)[:2, :2] @ (centres[index] - anchor)
         objects.append(
             dataclasses.replace(item, position=(x, y, item.position[2]), yaw=item.yaw + turn)
         )
@@ -82,9 +79,8 @@ def _slant(rng: np.random.Generator, scene: Scene, plan: Plan) -> Scene:
     slide = onward / np.hypot(*onward) * span * np.tan(rng.uniform(-_SLANT, _SLANT / 2))
     corners[1] += slide
     turn = float(np.angle(complex(*(corners[1] - pivot)) / complex(*(end - pivot))))
-    inset = rng.uniform(
-        0, abs(turn) * 2
-    )  # A corner that turns acute needs its furniture further out.
+    # A corner that turns acute needs its furniture further out.
+    inset = rng.uniform(0, abs(turn) * 2)
 
     def motion(point: np.ndarray) -> tuple[np.ndarray, float]:
         if wall.distance(shapely.Point(point)) > _ATTACHED:

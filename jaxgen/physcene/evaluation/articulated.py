@@ -10,7 +10,7 @@ import shapely
 from scipy.optimize import linprog
 
 from jaxgen.mesh.parts import unit
-from jaxgen.mesh.render import Triangles, face_normals
+from jaxgen.mesh.triangles import Triangles, face_normals
 from jaxgen.physcene.evaluation.metrics import Scores
 from jaxgen.physcene.furniture.meshing import triangles_of
 from jaxgen.physcene.pipeline.retrieval import Retriever

@@ -1,37 +1,18 @@
 """Scenes as binary glTF, y up, with an animation that opens every joint."""
 
-import collections
-import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import shapely
 
-from jaxgen.io import atomic
-from jaxgen.mesh.builder import Builder
-from jaxgen.mesh.parts import (
-    Z_UP_FROM_Y_UP,
-    Material,
-    Part,
-    carried,
-    linear_from_srgb,
-    plain_material,
-)
-from jaxgen.mesh.render import Triangles, face_normals
-from jaxgen.physcene.export.stage import (
-    FLOOR,
-    START,
-    channels,
-    is_free,
-    origin_of,
-    part_name,
-    stage_of,
-    wall_shape,
-)
-from jaxgen.physcene.furniture.meshing import triangles_of
-from jaxgen.physcene.furniture.piece import Finish, Joint, Shape
+from jaxgen.errors import require
+from jaxgen.mesh.builder import Builder, Tracks
+from jaxgen.mesh.parts import Z_UP_FROM_Y_UP, Mesh
+from jaxgen.mesh.triangles import Triangles, face_normals
+from jaxgen.physcene.export.stage import FLOOR, START, Body, bodies_of, stage_of, wall_shape
+from jaxgen.physcene.furniture.meshing import mesh_of, painted, visible
 from jaxgen.physcene.pipeline.scenes.house import HouseScene
 from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
 
@@ -49,47 +30,9 @@ def floor_triangles(floor: shapely.Geometry) -> Triangles:
     return np.where(face_normals(triangles)[:, None, 2:] < 0, triangles[:, ::-1], triangles)
 
 
-def _material(finish: Finish) -> Material:
-    *colour, opacity = channels(finish)
-    material = plain_material(
-        finish.colour, (*linear_from_srgb(colour), opacity), roughnessFactor=0.8
-    )
-    return material | ({"alphaMode": "BLEND"} if opacity < 1 else {})
-
-
-def _mesh(
-    builder: Builder,
-    name: str,
-    shapes: Sequence[Shape],
-    origin: np.ndarray,
-    floor: Triangles | None = None,
-) -> int:
-    groups: dict[Finish, list[Triangles]] = collections.defaultdict(list)
-    vertices, parts = [np.zeros((0, 3))], []
-    for shape in (shape for shape in shapes if shape.visible):
-        if shape.mesh is None:
-            groups[shape.finish._replace(density=0)].append(triangles_of(shape))
-            continue
-        stretch, first = _Y_UP.T @ np.diag(shape.size), sum(map(len, vertices))
-        vertices.append(shape.mesh.vertices * shape.size + shape.centre)
-        parts += [
-            dataclasses.replace(
-                part,
-                sources=part.sources + first,
-                faces=part.faces[:, :: -1 if np.prod(shape.size) < 0 else 1],
-                attributes=carried(part.attributes, stretch),
-                material=part.material or _material(shape.finish),
-            )
-            for part in shape.mesh.parts
-        ]
-    if floor is not None:
-        groups[FLOOR].append(floor)
-    for finish, triangles in groups.items():
-        corners, first = np.concatenate(triangles).reshape(-1, 3), sum(map(len, vertices))
-        vertices.append(corners)
-        points = np.arange(len(corners))
-        parts.append(Part(first + points, points.reshape(-1, 3), material=_material(finish)))
-    return builder.mesh(name, (np.concatenate(vertices) - origin) @ _Y_UP, parts)
+def _mesh(builder: Builder, name: str, meshes: Iterable[Mesh], origin: np.ndarray) -> int:
+    mesh = Mesh.joined(meshes).transformed(_Y_UP.T, -origin @ _Y_UP)
+    return builder.mesh(name, mesh.vertices, mesh.parts)
 
 
 def _turns(axis: Sequence[float], angles: Any) -> np.ndarray:
@@ -97,57 +40,54 @@ def _turns(axis: Sequence[float], angles: Any) -> np.ndarray:
     return np.concatenate([np.sin(half) * (np.array(axis) @ _Y_UP), np.cos(half)], axis=-1)
 
 
-def _node(builder: Builder, name: str, place: Any, **fields: Any) -> int:
-    return builder.add("nodes", {"name": name, "translation": (place @ _Y_UP).tolist(), **fields})
+def _body(builder: Builder, body: Body, children: list[int], **fields: Any) -> int:
+    mesh = _mesh(builder, body.name, map(mesh_of, visible([body.link])), body.origin)
+    return builder.node(body.name, children, translation=body.place @ _Y_UP, mesh=mesh, **fields)
 
 
-def _track(joint: Joint, place: np.ndarray) -> dict[str, np.ndarray]:
-    values = _SHARES * joint.limits[1]
-    if joint.kind == "hinge":
-        return {"rotation": _turns(joint.axis, values)}
-    return {"translation": (place + np.outer(values, joint.axis)) @ _Y_UP}
+def _object(builder: Builder, item: SceneObject, tracks: Tracks) -> int:
+    (whole, *moving), children = bodies_of(item), []
+    for body in moving:
+        joint = body.link.joint
+        assert joint is not None
+        handle = (joint.handle - body.origin) @ _Y_UP
+        grip = builder.node(f"{body.name}_handle", translation=handle)
+        axis, values = joint.axis @ _Y_UP, _SHARES * joint.limits[1]
+        extras = {"joint": joint.kind, "axis": axis.tolist(), "limits": joint.limits}
+        children.append(_body(builder, body, [grip], extras=extras))
+        if joint.kind == "hinge":
+            tracks[children[-1]] = {"rotation": _turns(joint.axis, values)}
+        else:
+            tracks[children[-1]] = {"translation": body.place @ _Y_UP + np.outer(values, axis)}
+    labels = {"category": item.category, "free": whole.free}
+    return _body(builder, whole, children, rotation=_turns(_UP, item.yaw), extras=labels)
 
 
-def _object(builder: Builder, item: SceneObject, tracks: dict[int, dict[str, np.ndarray]]) -> int:
-    fixed, *moving = item.built.links
-    centre, children = origin_of(item, fixed), []
-    for link in moving:
-        assert link.joint is not None
-        name, origin, joint = part_name(item, link), origin_of(item, link), link.joint
-        handle = _node(builder, f"{name}_handle", joint.handle - origin)
-        extras = {
-            "joint": joint.kind,
-            "axis": (joint.axis @ _Y_UP).tolist(),
-            "limits": joint.limits,
-        }
-        mesh = _mesh(builder, name, link.shapes, origin)
-        children.append(
-            _node(builder, name, origin - centre, mesh=mesh, children=[handle], extras=extras)
-        )
-        tracks[children[-1]] = _track(joint, origin - centre)
-    return _node(
-        builder, item.id, np.array(item.position), rotation=_turns(_UP, item.yaw).tolist(),
-        mesh=_mesh(builder, item.id, fixed.shapes, centre),
-        extras={"category": item.category, "free": is_free(item)},
-        **({"children": children} if children else {}),
-    )  # fmt: skip
+def add_to_glb(
+    builder: Builder, scene: Scene | HouseScene, *, without: Collection[str] = ()
+) -> None:
+    """Add a room or a house, with each object as a top-level node that is named by its id.
 
-
-def write_glb(path: str | Path, scene: Scene | HouseScene) -> None:
-    """Write a room or a house, with each object as a top-level node that is named by its id."""
-    stage, builder, tracks = stage_of(scene), Builder(), dict[int, dict[str, np.ndarray]]()
-    nodes = [_object(builder, item, tracks) for item in stage.objects]
+    `without` holds the ids of objects to leave out, such as one that a motion brings along.
+    """
+    stage, tracks = stage_of(scene), Tracks()
+    unknown = set(without) - {item.id for item in stage.objects}
+    require(not unknown, f"without must list ids of the scene's objects, not {sorted(unknown)}")
+    builder.show(*(_object(builder, o, tracks) for o in stage.objects if o.id not in without))
     if stage.start:
         x, y, yaw = stage.start
         origin = np.array([x, y, 0])  # Vertices are float32, and a plan may lie kilometres out.
-        walls = _mesh(builder, "walls", list(map(wall_shape, stage.walls)), origin)
-        floor = _mesh(builder, "floor", [], origin, floor_triangles(stage.floor))
-        nodes += [
-            _node(builder, "walls", origin, mesh=walls),
-            _node(builder, "floor", origin, mesh=floor),
-            _node(builder, START, origin, rotation=_turns(_UP, yaw).tolist()),
-        ]
+        walls = [mesh_of(wall_shape(wall)) for wall in stage.walls]
+        floor = [painted(floor_triangles(stage.floor), FLOOR)]
+        for name, meshes in (("walls", walls), ("floor", floor)):
+            mesh = _mesh(builder, name, meshes, origin)
+            builder.show(builder.node(name, translation=origin @ _Y_UP, mesh=mesh))
+        builder.show(builder.node(START, translation=origin @ _Y_UP, rotation=_turns(_UP, yaw)))
     if tracks:
         builder.animation("open", _TIMES, tracks)
-    builder.json["scene"] = builder.add("scenes", {"nodes": nodes})
-    atomic.write_bytes(Path(path), builder.glb())
+
+
+def write_glb(path: str | Path, scene: Scene | HouseScene) -> None:
+    """Write a room or a house alone."""
+    add_to_glb(builder := Builder(), scene)
+    builder.write(path)

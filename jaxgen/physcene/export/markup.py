@@ -2,18 +2,16 @@
 
 import functools
 import hashlib
-import struct
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-import numpy as np
-
 from jaxgen.io import atomic
-from jaxgen.mesh.parts import Mesh, unit
-from jaxgen.mesh.render import face_normals, simplified
+from jaxgen.mesh.formats.stl import stl_bytes
+from jaxgen.mesh.parts import Mesh
+from jaxgen.mesh.triangles import simplified
 
 MESHES = "meshes"
 JOINT_DAMPING, JOINT_FRICTION = 2.0, 0.5
@@ -39,12 +37,7 @@ def add(parent: Element, tag: str, **attributes: Any) -> Element:
 @functools.lru_cache(maxsize=256)
 def mesh_file(mesh: Mesh) -> tuple[str, bytes]:
     """A relative path that comes from the content alone, and that content, as binary STL."""
-    vertices, faces = simplified(mesh.vertices, mesh.faces, _MOST_FACES)
-    rows = np.zeros(
-        len(faces), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("flags", "<u2")]
-    )
-    rows["normal"], rows["corners"] = unit(face_normals(vertices[faces])), vertices[faces]
-    content = bytes(80) + struct.pack("<I", len(rows)) + rows.tobytes()
+    content = stl_bytes(*simplified(mesh.vertices, mesh.faces, _MOST_FACES))
     return f"{MESHES}/{hashlib.sha256(content).hexdigest()[:16]}.stl", content
 
 

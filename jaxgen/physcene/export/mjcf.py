@@ -8,21 +8,11 @@ import numpy as np
 
 from jaxgen.mesh.parts import Mesh
 from jaxgen.physcene.export.markup import JOINT_DAMPING, JOINT_FRICTION, add, mesh_file, write_xml
-from jaxgen.physcene.export.stage import (
-    FLOOR,
-    START,
-    Stage,
-    channels,
-    is_free,
-    origin_of,
-    part_name,
-    stage_of,
-    wall_shape,
-)
+from jaxgen.physcene.export.stage import FLOOR, START, Body, Stage, bodies_of, stage_of, wall_shape
 from jaxgen.physcene.furniture.meshing import inertia_of
-from jaxgen.physcene.furniture.piece import UNTURNED, Link, Shape, Vector
+from jaxgen.physcene.furniture.piece import UNTURNED, Shape, Vector
 from jaxgen.physcene.pipeline.scenes.house import HouseScene
-from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
+from jaxgen.physcene.pipeline.scenes.scene import Scene
 
 _Assets = dict[tuple[Mesh, Vector], str]
 
@@ -42,22 +32,25 @@ def _geom(
     size = {"box": (x, y, z), "cylinder": (x, z), "sphere": x, "mesh": None}[shape.kind]
     add(
         body, "geom", name=name, type=shape.kind, size=size, pos=(shape.centre - origin).round(7),
-        quat=_quaternion(shape.turn), rgba=np.round(channels(shape.finish), 3),
+        quat=_quaternion(shape.turn), rgba=np.round(shape.finish.rgba, 3),
         mesh=shape.mesh and assets.setdefault((shape.mesh, shape.size), f"mesh_{len(assets)}"),
         class_="visual" if not shape.solid else None if shape.visible else "collider",
     )  # fmt: skip
 
 
-def _link(body: Element, item: SceneObject, link: Link, assets: _Assets) -> None:
-    origin, (mass, centre, tensor) = origin_of(item, link), inertia_of(link)
+def _body(parent: Element, body: Body, assets: _Assets) -> Element:
+    name, origin, (mass, centre, tensor) = body.name, body.origin, inertia_of(body.link)
+    element = add(parent, "body", name=name, pos=body.place, quat=_quaternion((0, 0, body.yaw)))
+    if body.free:
+        add(element, "freejoint", name=name)
     moments = tensor[(0, 1, 2, 0, 0, 1), (0, 1, 2, 1, 2, 2)]
-    add(body, "inertial", pos=centre - origin, mass=mass, fullinertia=moments)
-    if joint := link.joint:
-        name = part_name(item, link)
-        add(body, "joint", name=name, type=joint.kind, axis=joint.axis, range=joint.limits)
-        add(body, "site", name=f"{name}_handle", pos=joint.handle - origin)
-    for shape in link.shapes:
-        _geom(body, shape, origin, assets)
+    add(element, "inertial", pos=centre - origin, mass=mass, fullinertia=moments)
+    if joint := body.link.joint:
+        add(element, "joint", name=name, type=joint.kind, axis=joint.axis, range=joint.limits)
+        add(element, "site", name=f"{name}_handle", pos=joint.handle - origin)
+    for shape in body.link.shapes:
+        _geom(element, shape, origin, assets)
+    return element
 
 
 def _header(root: Element) -> None:
@@ -74,24 +67,11 @@ def _header(root: Element) -> None:
 def _room(world: Element, stage: Stage) -> None:
     x0, y0, x1, y1 = (-5, -5, 5, 5) if stage.floor.is_empty else stage.floor.bounds
     middle, half = ((x0 + x1) / 2, (y0 + y1) / 2), ((x1 - x0) / 2 + 0.1, (y1 - y0) / 2 + 0.1)
-    add(
-        world,
-        "light",
-        pos=(*middle, 6),
-        dir=(0.2, 0.3, -1),
-        directional="true",
-        diffuse=(0.3, 0.3, 0.3),
-    )
+    sun = {"dir": (0.2, 0.3, -1), "directional": "true", "diffuse": (0.3, 0.3, 0.3)}
+    add(world, "light", pos=(*middle, 6), **sun)
     add(world, "camera", name="overhead", pos=(*middle, 3 + 2.5 * max(half)))
-    add(
-        world,
-        "geom",
-        name="floor",
-        type="plane",
-        pos=(*middle, 0),
-        size=(*half, 1),
-        rgba=channels(FLOOR),
-    )
+    plane = {"type": "plane", "pos": (*middle, 0), "size": (*half, 1)}
+    add(world, "geom", name="floor", **plane, rgba=FLOOR.rgba)
     for index, wall in enumerate(stage.walls):
         _geom(world, wall_shape(wall), np.zeros(3), {}, f"{wall.kind}_{index}")
     if stage.start:
@@ -105,17 +85,10 @@ def write_mjcf(path: str | Path, scene: Scene | HouseScene) -> None:
     _header(root)
     library, world = add(root, "asset"), add(root, "worldbody")
     _room(world, stage)
-    for item in stage.objects:
-        body = add(
-            world, "body", name=item.id, pos=item.position, quat=_quaternion((0, 0, item.yaw))
-        )
-        if is_free(item):
-            add(body, "freejoint", name=item.id)
-        fixed, *moving = item.built.links
-        _link(body, item, fixed, assets)
-        for link in moving:
-            place = origin_of(item, link) - origin_of(item, fixed)
-            _link(add(body, "body", name=part_name(item, link), pos=place), item, link, assets)
+    for whole, *moving in map(bodies_of, stage.objects):
+        element = _body(world, whole, assets)
+        for body in moving:
+            _body(element, body, assets)
     for (mesh, scale), name in assets.items():
         add(library, "mesh", name=name, file=mesh_file(mesh)[0], scale=scale, inertia="shell")
     write_xml(Path(path), root, (mesh for mesh, _ in assets))

@@ -2,7 +2,6 @@
 
 import colorsys
 import functools
-import io
 import math
 import zlib
 from collections.abc import Sequence
@@ -15,6 +14,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from jaxgen.errors import require
 from jaxgen.io import atomic
+from jaxgen.mesh.render import png_of
 from jaxgen.physcene.furniture.names import is_seat
 from jaxgen.physcene.pipeline.scenes.footprints import Footprints, door_zones
 from jaxgen.physcene.pipeline.scenes.house import HouseScene, rooms_of
@@ -161,6 +161,4 @@ def write_png(
     sheet = Image.new("RGB", (columns * size, math.ceil(len(scenes) / columns) * size), "white")
     for index, (scene, title) in enumerate(zip(scenes, titles or map(_title, scenes), strict=True)):
         sheet.paste(_panel(scene, size, title), (index % columns * size, index // columns * size))
-    content = io.BytesIO()
-    sheet.save(content, "PNG", compress_level=3)
-    atomic.write_bytes(Path(path), content.getvalue())
+    atomic.write_bytes(Path(path), png_of(sheet))

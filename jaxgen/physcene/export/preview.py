@@ -1,7 +1,6 @@
 """A scene in perspective, with shadows, the near walls cut away, and some joints ajar."""
 
 import dataclasses
-import io
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,9 +10,10 @@ from PIL import Image
 
 from jaxgen.io import atomic
 from jaxgen.mesh.parts import unit
-from jaxgen.mesh.render import Camera, Triangles, face_normals, rasterise
+from jaxgen.mesh.render import Camera, framed, png_of, rasterise
+from jaxgen.mesh.triangles import Triangles, face_normals
 from jaxgen.physcene.export.glb import floor_triangles
-from jaxgen.physcene.export.stage import FLOOR, Stage, channels, stage_of, wall_shape
+from jaxgen.physcene.export.stage import FLOOR, Stage, stage_of, wall_shape
 from jaxgen.physcene.furniture.meshing import triangles_of, visible
 from jaxgen.physcene.furniture.piece import Finish
 from jaxgen.physcene.pipeline.floors import frame_of
@@ -64,11 +64,8 @@ def _framing(
     camera = Camera((low + high) / 2, azimuth, elevation, far * float(np.linalg.norm(high - low)))
     seen = camera.project(points)[:, :2]
     right, down = (seen.min(axis=0) + seen.max(axis=0)) / 2
-    camera = dataclasses.replace(
-        camera, target=camera.target + right * camera.axes[0] - down * camera.axes[1]
-    )
-    scale = 0.47 * float((np.array(size) / np.abs(camera.project(points)[:, :2]).max(axis=0)).min())
-    return dataclasses.replace(camera, scale=scale, size=size)
+    target = camera.target + right * camera.axes[0] - down * camera.axes[1]
+    return framed([dataclasses.replace(camera, target=target)], [points], size, 0.94)[0]
 
 
 def _sunlit(sun: Camera, casters: Triangles, points: np.ndarray) -> np.ndarray:
@@ -82,7 +79,7 @@ def render(scene: Scene | HouseScene, size: tuple[int, int]) -> Image.Image:
     azimuth = _azimuth(scene)
     groups, finishes, casts = zip(*_surfaces(stage_of(scene), azimuth), strict=True)
     triangles, counts = np.concatenate(groups), list(map(len, groups))
-    colours = np.repeat([channels(finish)[:3] for finish in finishes], counts, axis=0)
+    colours = np.repeat([finish.rgba[:3] for finish in finishes], counts, axis=0)
     width, height = (round(side * _OVERSAMPLE) for side in size)
     corners = triangles.reshape(-1, 3)
     camera = _framing(corners, azimuth, _ELEVATION, 2.0, (width, height))
@@ -94,11 +91,8 @@ def render(scene: Scene | HouseScene, size: tuple[int, int]) -> Image.Image:
     nearest, nearness = rasterise(camera.project(triangles), camera.size)
     y, x = np.nonzero(nearest >= 0)
     face, depth = nearest[y, x], 1 / nearness[y, x]
-    across = (
-        np.column_stack([x + 0.5 - width / 2, height / 2 - y - 0.5])
-        / camera.scale
-        / camera.distance
-    )
+    pixels = np.column_stack([x + 0.5 - width / 2, height / 2 - y - 0.5])
+    across = pixels / camera.scale / camera.distance
     points = eye + depth[:, None] * (across @ camera.axes[:2] - camera.axes[2])
 
     lit = np.ones((height, width), np.float32)
@@ -120,6 +114,4 @@ def write_preview(
     path: str | Path, scene: Scene | HouseScene, *, size: tuple[int, int] = (800, 600)
 ) -> None:
     """Draw a room or a house in 3D, as a PNG of this width and height."""
-    content = io.BytesIO()
-    render(scene, size).save(content, "PNG", compress_level=3)
-    atomic.write_bytes(Path(path), content.getvalue())
+    atomic.write_bytes(Path(path), png_of(render(scene, size)))

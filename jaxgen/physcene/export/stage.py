@@ -18,8 +18,7 @@ from jaxgen.physcene.pipeline.scenes.walls import HEIGHT, Wall, walls_of
 from jaxgen.physcene.plans.plan import inward_normals
 
 WORLD, START = "world", "robot_start"
-FLOOR, PLASTER, PANE = Finish("#d8c3a0", 0), Finish("#eeeae1", 0), Finish("#bfe0f0", 0)
-PANE_OPACITY = 0.35
+FLOOR, PLASTER, PANE = Finish("#d8c3a0", 0), Finish("#eeeae1", 0), Finish("#bfe0f0", 0, 0.35)
 
 
 class Stage(NamedTuple):
@@ -31,37 +30,41 @@ class Stage(NamedTuple):
     start: tuple[float, float, float] | None
 
 
-def is_free(item: SceneObject) -> bool:
-    """Whether it can be pushed about. Storage is fixed, or a pull on a drawer would drag it."""
-    rests = item.on is not None or (item.on_floor and (item.piece or PLAIN).free)
-    return rests and not item.built.moving
+class Body(NamedTuple):
+    """A link's frame: at `origin` in its piece, and at `place` and `yaw` in its parent's frame.
+
+    A `free` body can be pushed about. Storage is fixed, or a pull on a drawer would drag it.
+    """
+
+    name: str
+    parent: str
+    link: Link
+    origin: np.ndarray
+    place: np.ndarray
+    yaw: float = 0.0
+    free: bool = False
 
 
-def part_name(item: SceneObject, link: Link) -> str:
-    return f"{item.id}_{link.name}"
-
-
-def origin_of(item: SceneObject, link: Link) -> np.ndarray:
-    """Where a link's own frame lies in its piece: at its joint, or at the centre of the box."""
-    return np.array(link.joint.anchor if link.joint else (0, 0, item.size[2] / 2))
+def bodies_of(item: SceneObject) -> list[Body]:
+    """The object itself, about the centre of its box, and then each moving part about its joint."""
+    (fixed, *moving), centre = item.built.links, np.array([0, 0, item.size[2] / 2])
+    free = not moving and (item.on is not None or (item.on_floor and (item.piece or PLAIN).free))
+    anchors = [np.array(link.joint.anchor) for link in moving if link.joint]
+    return [Body(item.id, WORLD, fixed, centre, np.array(item.position), item.yaw, free)] + [
+        Body(f"{item.id}_{link.name}", item.id, link, anchor, anchor - centre)
+        for link, anchor in zip(moving, anchors, strict=True)
+    ]
 
 
 def wall_shape(wall: Wall) -> Shape:
     centre, size, yaw = wall.box()
-    return Shape(
-        "box", vector(centre), size, PANE if wall.kind == "glass" else PLASTER, (0, 0, yaw)
-    )
-
-
-def channels(finish: Finish) -> tuple[float, ...]:
-    """Red, green, blue and opacity from 0 to 1, in sRGB."""
-    rgb = (int(finish.colour[i : i + 2], 16) / 255 for i in (1, 3, 5))
-    return *rgb, PANE_OPACITY if finish == PANE else 1.0
+    finish = PANE if wall.kind == "glass" else PLASTER
+    return Shape("box", vector(centre), size, finish, (0, 0, yaw))
 
 
 def require_names(objects: tuple[SceneObject, ...]) -> None:
     """Refuse ids that a simulator can't tell from each other, or that XML can't hold."""
-    parts = [part_name(item, link) for item in objects for link in item.built.moving]
+    parts = [body.name for item in objects for body in bodies_of(item)[1:]]
     names = collections.Counter(
         [WORLD, START, *parts, *(f"{name}_handle" for name in parts), *(o.id for o in objects)]
     )

@@ -2,20 +2,12 @@
 
 import numpy as np
 
-from jaxgen.mesh.render import Triangles, face_normals
+from jaxgen.mesh.triangles import Triangles, sample_points
 from jaxgen.physcene.furniture.piece import Bounds
 
 _CELLS, _POINTS, _MOST_BOXES = 14, 30_000, 48
 THINNEST = 0.004
 """Of the mesh's longest side."""
-
-
-def _samples(triangles: Triangles) -> np.ndarray:
-    areas = np.cumsum(np.linalg.norm(face_normals(triangles), axis=1))
-    chosen = np.searchsorted(areas, (np.arange(_POINTS) + 0.5) / _POINTS * areas[-1])
-    weights = np.random.default_rng(0).dirichlet(np.ones(3), _POINTS)
-    inner = np.einsum("pc,pcx->px", weights, triangles[chosen])
-    return np.concatenate([inner, triangles.reshape(-1, 3)])
 
 
 def _grown(left: np.ndarray, first: np.ndarray, order: tuple[int, ...]) -> tuple[slice, ...]:
@@ -47,7 +39,7 @@ def _blocks(points: np.ndarray, cells: int) -> Bounds:
 
 def boxes_round(triangles: Triangles) -> Bounds:
     """Boxes that hold a surface: the cells of a grid that it crosses, merged and shrunk onto it."""
-    points, cells = _samples(triangles), _CELLS
+    points, cells = np.vstack([sample_points(triangles, _POINTS), triangles.reshape(-1, 3)]), _CELLS
     while len(boxes := _blocks(points, cells)) > _MOST_BOXES:
         cells = cells * 3 // 4
     return boxes

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxgen.errors import Notify, require
+from jaxgen.geometry.transforms import Z, about, transform
 from jaxgen.io.documents import naming
 from jaxgen.mesh import urdf
 from jaxgen.mesh.parts import Z_UP_FROM_Y_UP, Mesh
 from jaxgen.mesh.read import read_mesh
-from jaxgen.mesh.render import Triangles, face_normals
+from jaxgen.mesh.triangles import Triangles, face_normals
 from jaxgen.physcene.furniture.colliders import THINNEST, boxes_round, carved
 from jaxgen.physcene.furniture.meshing import triangles_of
 from jaxgen.physcene.furniture.piece import (
@@ -23,7 +24,6 @@ from jaxgen.physcene.furniture.piece import (
     Shape,
     Surface,
     Vector,
-    rotation,
     vector,
 )
 
@@ -45,18 +45,10 @@ class _Body(NamedTuple):
     joint: Joint | None = None
 
 
-def _joined(solids: list[urdf.Solid]) -> Mesh:
-    starts = np.cumsum([0, *(len(solid.vertices) for solid in solids)])
-    faces = [solid.faces + start for solid, start in zip(solids, starts[:-1], strict=True)]
-    return Mesh.plain(np.concatenate([s.vertices for s in solids]), np.concatenate(faces))
-
-
 def _is_y_up(path: Path, model: urdf.Articulated) -> bool:
     """URDF is z up, but Habitat's are not: they have its config, or stand on y = 0."""
     frames = model.placed({})
-    shown = [
-        s.vertices @ frames[n][:3, :3].T + frames[n][:3, 3] for n in frames for s in model.links[n]
-    ]
+    shown = [transform(frames[n], s.vertices) for n in frames for s in model.links[n]]
     points = np.concatenate([*shown, np.zeros((0 if shown else 1, 3))])
     _, on_y, on_z = np.abs(points.min(axis=0)) < _GROUNDED * np.ptp(points, axis=0)
     return bool(on_y and not on_z) or path.with_suffix(".ao_config.json").exists()
@@ -85,9 +77,9 @@ def _urdf_bodies(path: Path, up: str | None) -> list[_Body]:
                 "hinge" if turns else "slide", anchor, vector(axis), limits, anchor
             )
 
-    def solids(source: urdf.Articulated, name: str) -> list[urdf.Solid]:
+    def solids(source: urdf.Articulated, name: str) -> list[Mesh]:
         return [
-            urdf.Solid(solid.vertices @ frames[link][:3, :3].T + frames[link][:3, 3], solid.faces)
+            solid.transformed(frames[link][:3, :3], frames[link][:3, 3])
             for link in model.links
             if owner[link] == name
             for solid in source.links[link]
@@ -97,7 +89,7 @@ def _urdf_bodies(path: Path, up: str | None) -> list[_Body]:
         require(bool(solids(model, model.root)), "it has no fixed part with a shape")
         require(len(joints) <= MAX_JOINTS + 1, f"it is over the limit of {MAX_JOINTS} joints")
     return [
-        _Body(_joined(shown), [s.vertices[s.faces] for s in solids(colliding, name)], joint)
+        _Body(Mesh.joined(shown), [s.vertices[s.faces] for s in solids(colliding, name)], joint)
         for name, joint in joints.items()
         if (shown := solids(model, name))
     ]
@@ -111,7 +103,7 @@ def _opening_side(bodies: list[_Body]) -> str:
         middle = (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0))[None] / 2
         way += joint.moved(middle, np.array([sum(joint.limits) / 2]))[0, 0]
         way -= (fixed.min(axis=0) + fixed.max(axis=0)) / 2
-    return max(FRONTS, key=lambda side: round(float(rotation((0, 0, FRONTS[side]))[:, 0] @ way), 6))
+    return max(FRONTS, key=lambda side: round(float(about(Z, FRONTS[side])[:, 0] @ way), 6))
 
 
 def _boxes(colliders: list[Triangles]) -> Bounds:
@@ -166,7 +158,7 @@ def _colliders(colliders: list[Triangles], whole: Bounds, hollows: list[Bounds])
 
 
 def _piece(bodies: list[_Body], front: str) -> tuple[Piece, Vector]:
-    turn = rotation((0, 0, -FRONTS[front]))
+    turn = about(Z, -FRONTS[front])
     points = np.concatenate([body.mesh.vertices for body in bodies]) @ turn.T
     low, scale = points.min(axis=0), 1 / max(np.ptp(points, axis=0).max(), 1e-30)
     size = np.ptp(points, axis=0) * scale

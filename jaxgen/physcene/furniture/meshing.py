@@ -1,5 +1,6 @@
-"""Shapes as triangles, and the mass of a link."""
+"""Shapes as triangles and as meshes, and the mass of a link."""
 
+import dataclasses
 import functools
 import itertools
 import math
@@ -9,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from jaxgen.mesh.render import Triangles, face_normals
-from jaxgen.physcene.furniture.piece import Link, Piece, Shape, rotation
+from jaxgen.mesh.parts import Material, Mesh, linear_from_srgb, plain_material
+from jaxgen.mesh.triangles import Triangles, face_normals, sample_points
+from jaxgen.physcene.furniture.piece import Finish, Link, Piece, Shape, rotation
 
 _SIDES, _ROUNDING = 20, 0.035
 _SIGNS = np.array(list(itertools.product((-1, 1), repeat=3)))
@@ -72,15 +74,33 @@ def visible(links: Iterable[Link]) -> list[Shape]:
     return [shape for link in links for shape in link.shapes if shape.visible]
 
 
+@functools.cache
+def _material(colour: str, rgba: tuple[float, ...]) -> Material:
+    material = plain_material(colour, (*linear_from_srgb(rgba[:3]), rgba[3]), roughnessFactor=0.8)
+    return material | ({"alphaMode": "BLEND"} if rgba[3] < 1 else {})
+
+
+def painted(triangles: Triangles, finish: Finish) -> Mesh:
+    points, material = triangles.reshape(-1, 3), _material(finish.colour, finish.rgba)
+    return Mesh.plain(points, np.arange(len(points)).reshape(-1, 3), material=material)
+
+
+def mesh_of(shape: Shape) -> Mesh:
+    """A shape as it shows. A user's own mesh keeps its materials."""
+    if shape.mesh is None:
+        return painted(triangles_of(shape), shape.finish)
+    mesh = shape.mesh.transformed(np.diag(shape.size), shape.centre)
+    plain = _material(shape.finish.colour, shape.finish.rgba)
+    parts = tuple(dataclasses.replace(p, material=p.material or plain) for p in mesh.parts)
+    return dataclasses.replace(mesh, parts=parts)
+
+
 def point_cloud(piece: Piece, count: int, rng: np.random.Generator) -> Float[np.ndarray, "count 3"]:
     """Points on the closed piece, once it is stretched to fill the cube from -1 to 1."""
     triangles = np.concatenate([triangles_of(shape) for shape in visible(piece.links)])
     low, high = triangles.min(axis=(0, 1)), triangles.max(axis=(0, 1))
     triangles = (2 * triangles - low - high) / np.maximum(high - low, 1e-6)
-    areas = np.cumsum(np.linalg.norm(face_normals(triangles), axis=1))
-    chosen = np.searchsorted(areas, rng.permutation((np.arange(count) + 0.5) / count) * areas[-1])
-    weights = rng.dirichlet(np.ones(3), count)
-    return np.einsum("pc,pcx->px", weights, triangles[chosen]).astype(np.float32)
+    return sample_points(triangles, count, rng).astype(np.float32)
 
 
 class Inertia(NamedTuple):

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from jaxtyping import Float
 
+from jaxgen.geometry.transforms import about
 from jaxgen.mesh.parts import Mesh
 
 Vector = tuple[float, float, float]
@@ -26,10 +27,8 @@ _STRETCH = (0.5, 3.0)  # A design is built within these multiples of its own siz
 @functools.lru_cache(maxsize=1024)
 def rotation(turn: Vector) -> Float[np.ndarray, "3 3"]:
     """The matrix of roll, pitch and yaw about the fixed axes, as URDF has them."""
-    (cr, cp, cy), (sr, sp, sy) = np.cos(turn), np.sin(turn)
-    roll = np.array([[1, 0, 0], [0, cr, -sr], [0, sr, cr]])
-    pitch = np.array([[cp, 0, sp], [0, 1, 0], [-sp, 0, cp]])
-    return np.array([[cy, -sy, 0], [sy, cy, 0], [0, 0, 1]]) @ pitch @ roll
+    roll, pitch, yaw = about(np.eye(3), np.array(turn))
+    return yaw @ pitch @ roll
 
 
 def vector(values: np.ndarray) -> Vector:
@@ -42,6 +41,12 @@ class Finish(NamedTuple):
 
     colour: str
     density: float
+    opacity: float = 1.0
+
+    @property
+    def rgba(self) -> tuple[float, ...]:
+        """Red, green, blue and opacity from 0 to 1, in sRGB."""
+        return *(int(self.colour[i : i + 2], 16) / 255 for i in (1, 3, 5)), self.opacity
 
 
 class Shape(NamedTuple):
@@ -74,14 +79,9 @@ class Joint(NamedTuple):
 
     def moved(self, points: np.ndarray, values: np.ndarray) -> Float[np.ndarray, "values n 3"]:
         """Where points of the closed part lie at each of the joint's values."""
-        axis, values = np.array(self.axis), values[:, None, None]
         if self.kind == "slide":
-            return points + values * axis
-        x, y, z = self.axis
-        arms = points - self.anchor
-        along = (arms @ axis)[:, None] * axis
-        across = arms @ np.array([[0, z, -y], [-z, 0, x], [y, -x, 0]])
-        return self.anchor + along + (arms - along) * np.cos(values) + across * np.sin(values)
+            return points + values[:, None, None] * self.axis
+        return (points - self.anchor) @ about(self.axis, values).mT + self.anchor
 
     def travel(self) -> np.ndarray:
         """Values from limit to limit, near enough together to stand for all."""

@@ -10,10 +10,12 @@ from collections.abc import Iterator
 import numpy as np
 from jaxtyping import Float, Int
 from scipy.interpolate import PchipInterpolator
-from scipy.spatial.transform import Rotation
 
+from jaxgen.geometry.kinematics import accumulate
+from jaxgen.geometry.skinning import blend, bone_maps
+from jaxgen.geometry.transforms import apply, matrix_from_quaternion, transform
 from jaxgen.mesh.parts import unit
-from jaxgen.mesh.render import vertex_normals
+from jaxgen.mesh.triangles import vertex_normals
 from jaxgen.rog.body.motion import Motion
 from jaxgen.rog.body.skeleton import HEAD, JOINTS, NAMES, PARENTS, RADII, SKULL_CENTRE, SKULL_RADIUS
 
@@ -47,13 +49,9 @@ class Mannequin:
 
     def posed(self, motion: Motion, frame: int) -> tuple[np.ndarray, np.ndarray]:
         """The vertices and normals in the world, by linear blend skinning."""
-        turns = Rotation.from_quat(motion.rotations[frame]).as_matrix()
-        for joint in range(1, JOINTS):
-            turns[joint] = turns[PARENTS[joint]] @ turns[joint]
-        shifts = motion.joints[frame] - np.einsum("jab,jb->ja", turns, self.rest)
-        blend = np.tensordot(self.weights, turns, 1)
-        vertices = np.einsum("vab,vb->va", blend, self.vertices) + self.weights @ shifts
-        return vertices, unit(np.einsum("vab,vb->va", blend, self.normals))
+        turns = accumulate(PARENTS, np.matmul, matrix_from_quaternion(motion.rotations[frame]))
+        maps = blend(self.weights, bone_maps(turns, self.rest, motion.joints[frame]))
+        return transform(maps, self.vertices), unit(apply(maps[..., :3], self.normals))
 
 
 def _rings(centres: np.ndarray, radii: np.ndarray, u: np.ndarray, v: np.ndarray) -> np.ndarray:
@@ -171,9 +169,7 @@ def _surface(rings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def build_mannequin(offsets: Float[np.ndarray, "24 3"]) -> Mannequin:
     """The figure whose joints are `offsets` from their parents."""
-    rest = np.zeros((JOINTS, 3))
-    for joint in range(1, JOINTS):
-        rest[joint] = rest[PARENTS[joint]] + offsets[joint]
+    rest = accumulate(PARENTS, np.add, np.vstack([np.zeros(3), offsets[1:]]))
     points, triangles, paints, weights, count = [], [], [], [], 0
     pieces = _torso(rest), *_head(rest), *_side(rest, "left"), *_side(rest, "right")
     for rings, bones, paint in pieces:

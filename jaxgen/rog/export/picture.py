@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from scipy.spatial.transform import Rotation
 from jaxgen.errors import require
 from jaxgen.io import atomic
 from jaxgen.mesh import render
+from jaxgen.mesh.triangles import corner_normals, simplified
 from jaxgen.rog.body.motion import Motion
 from jaxgen.rog.body.skeleton import PARENTS
 from jaxgen.rog.export.mannequin import COLOURS, OBJECT_COLOUR, build_mannequin
@@ -80,15 +80,12 @@ def _azimuth(motion: Motion, frames: np.ndarray, objects: np.ndarray) -> float:
 
 def _cameras(azimuth: float, scenes: np.ndarray, size: tuple[int, int]) -> list[render.Camera]:
     """One for each moment. They follow the action over the floor, at one height and one scale."""
-    level = render.Camera(np.zeros(3), azimuth, 0.0, _DISTANCE).axes
-    seen = scenes @ level.T
-    middles = (seen.min(axis=1) + seen.max(axis=1)) / 2
-    middles[:, 1] = max(scenes[..., 2].max(), 1.7) / 2 - 0.07
-    distance = max(_DISTANCE, 2.5 * np.ptp(seen, axis=1).max())
-    cameras = [render.Camera(target, azimuth, _ELEVATION, distance) for target in middles @ level]
-    spans = [np.abs(c.project(s)[:, :2]).max(axis=0) for c, s in zip(cameras, scenes, strict=True)]
-    scale = (0.475 * np.array(size) / np.maximum(np.max(spans, axis=0), (0.1, 1.0))).min()
-    return [dataclasses.replace(camera, scale=scale, size=size) for camera in cameras]
+    level = render.Camera(np.zeros(3), azimuth, 0.0, _DISTANCE)
+    targets = np.array([level.centred(scene).target for scene in scenes])
+    targets[:, 2] = max(scenes[..., 2].max(), 1.7) / 2 - 0.07
+    distance = max(_DISTANCE, 2.5 * np.ptp(scenes @ level.axes.T, axis=1).max())
+    cameras = [render.Camera(target, azimuth, _ELEVATION, distance) for target in targets]
+    return render.framed(cameras, scenes, size, 0.95, least=(0.2, 2.0))
 
 
 def _floor(camera: render.Camera, trail: np.ndarray, triangles: np.ndarray) -> Image.Image:
@@ -134,8 +131,8 @@ def _floor(camera: render.Camera, trail: np.ndarray, triangles: np.ndarray) -> I
 
 def _panels(motion: Motion, frames: np.ndarray, size: tuple[int, int]) -> list[Image.Image]:
     figure = build_mannequin(motion.offsets)
-    vertices, faces = render.simplified(motion.object_vertices, motion.object_faces, _MAX_FACES)
-    normals = render.corner_normals(vertices, faces)
+    vertices, faces = simplified(motion.object_vertices, motion.object_faces, _MAX_FACES)
+    normals = corner_normals(vertices, faces)
     paints = np.r_[figure.paints, np.full(len(faces), len(COLOURS))]
     colours = np.array([*COLOURS.values(), OBJECT_COLOUR])[paints, None]
     turns = motion.object_rotation[frames].swapaxes(1, 2)
@@ -191,6 +188,4 @@ def write_png(
             left, time = gap + column * (width + gap), f"{shown[column] / motion.fps:.1f} s"
             sheet.paste(panel, (left, top))
             draw.text((left + 2 * gap, top + gap), time, _FAINT, font=_font(text * 3 // 4))
-    content = io.BytesIO()
-    sheet.save(content, "PNG", compress_level=3)
-    atomic.write_bytes(Path(path), content.getvalue())
+    atomic.write_bytes(Path(path), render.png_of(sheet))

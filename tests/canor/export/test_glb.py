@@ -3,8 +3,8 @@ import pytest
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from jaxgen.canor.export import write_posed
 from jaxgen.canor.export.glb import skinned_glb
+from jaxgen.canor.export.write import write_posed
 from jaxgen.mesh.formats.files import Files
 from jaxgen.mesh.formats.gltf_animation import animated_scene
 from jaxgen.mesh.formats.gltf_document import Document

@@ -3,7 +3,7 @@ import pytest
 import trimesh
 from PIL import Image
 
-from jaxgen.canor.export import check_output, write_mesh, write_posed
+from jaxgen.canor.export.write import check_output, write_mesh, write_posed
 from jaxgen.errors import InputError
 from jaxgen.io import atomic
 from jaxgen.mesh.parts import Mesh, Part

@@ -8,8 +8,8 @@ from PIL import Image
 
 from jaxgen.canor.datasets.generation.sculpt import Limb
 from jaxgen.mesh.parts import Part, Texture, plain_material
-from jaxgen.mesh.render import vertex_normals
 from jaxgen.mesh.surface import Shape
+from jaxgen.mesh.triangles import vertex_normals
 
 _EDGE = 0.012  # The width over which a marking fades into the fur.
 

@@ -9,7 +9,9 @@ import numpy as np
 
 from jaxgen.canor.datasets.individual import Individual, animated, require_size
 from jaxgen.errors import require
+from jaxgen.geometry.transforms import transform
 from jaxgen.io.documents import naming
+from jaxgen.mesh.parts import Mesh
 from jaxgen.mesh.urdf import read_urdf
 
 
@@ -23,24 +25,19 @@ def read_articulated(
 ) -> Individual:
     """Links whose names match a pattern in `without`, in any case, are left out."""
     model = read_urdf(path)
-    solids = [
-        (link, solid)
+    links = {
+        link: Mesh.joined(shown)
         for link, shown in model.links.items()
-        if not any(fnmatch.fnmatchcase(link.lower(), pattern.lower()) for pattern in without)
-        for solid in shown
-    ]
-    starts = np.cumsum([0, *(len(solid.vertices) for _, solid in solids)])
+        if shown and not any(fnmatch.fnmatchcase(link.lower(), p.lower()) for p in without)
+    }
     free = [joint for joint in model.free if joint.limits[0] < joint.limits[1]]
     rng = np.random.default_rng(zlib.crc32(identity(path).name.encode(errors="replace")))
-    count = frames if free else 1
+    count, whole = frames if free else 1, Mesh.joined(links.values())
     with naming(path):
-        require(bool(solids), "none of its links has a shape")
-        require_size(count, starts[-1])
-        vertices = np.empty((count, starts[-1], 3))
+        require(bool(links), "none of its links has a shape")
+        require_size(count, len(whole.vertices))
+        vertices = np.empty((count, *whole.vertices.shape))
         for index, frame in enumerate(vertices):
             world = model.placed({j.name: rng.uniform(*j.limits) for j in free} if index else {})
-            frame[:] = np.concatenate(
-                [s.vertices @ world[link][:3, :3].T + world[link][:3, 3] for link, s in solids]
-            )
-        faces = np.concatenate([s.faces + at for (_, s), at in zip(solids, starts, strict=False)])
-        return animated(name, vertices, faces, ["rest", *["moved"] * (count - 1)])[0]
+            frame[:] = np.concatenate([transform(world[n], m.vertices) for n, m in links.items()])
+        return animated(name, vertices, whole.faces, ["rest", *["moved"] * (count - 1)])[0]

@@ -7,7 +7,10 @@ from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
 
+from jaxgen.geometry.transforms import Z, about
+from jaxgen.mesh.parts import Mesh
 from jaxgen.physcene.furniture.designs.built_in import PLAIN
+from jaxgen.physcene.furniture.meshing import mesh_of, visible
 from jaxgen.physcene.furniture.piece import Design, Piece
 from jaxgen.physcene.plans.plan import Plan
 
@@ -39,6 +42,12 @@ class SceneObject:
     def built(self) -> Piece:
         """Its parts and joints, in its own frame."""
         return (self.piece or PLAIN).build(self.size, self.mirrored)
+
+    @property
+    def mesh(self) -> Mesh:
+        """What shows of it, closed and with its materials, in the plan's coordinates."""
+        whole = Mesh.joined(map(mesh_of, visible(self.built.links)))
+        return whole.transformed(about(Z, self.yaw), (*self.position[:2], self.bottom))
 
     @property
     def axes(self) -> np.ndarray:
