@@ -7,9 +7,9 @@ import jax
 import numpy as np
 
 from jaxgen.rog.datasets.generation.objects import table
+from jaxgen.rog.model.samples import Request
 from jaxgen.rog.model.trained import Model, Network
 from jaxgen.rog.pipeline.prop import Prop
-from jaxgen.rog.sample import Request
 
 
 def configured(network: Network, **sections: dict[str, Any]) -> Network:
@@ -25,7 +25,12 @@ def orders(model: Model, count: int) -> tuple[np.ndarray, np.ndarray, Request]:
     codes = [np.array(network.statistics.lexicon.codes, np.float32) for network in model]
     lengths = np.linspace(data.longest_seconds, data.shortest_seconds, count)
     requests = [
-        Request(*(c[i % len(c)] for c in codes), prop.shape(i), np.int32(data.keyframes(seconds)))
+        Request(
+            *(c[i % len(c)] for c in codes),
+            prop.shape(i),
+            np.int32(data.keyframes(seconds)),
+            np.float32(prop.surface(i).yaw),
+        )
         for i, seconds in enumerate(lengths)
     ]
     stacked = jax.tree.map(lambda *leaves: np.array(leaves), *requests)

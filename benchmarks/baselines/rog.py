@@ -1,7 +1,7 @@
 """ROG's guided sampler and its training losses in PyTorch."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -16,7 +16,16 @@ from jaxgen.diffusion import Level
 from jaxgen.diffusion.guidance import MEMORY
 from jaxgen.rog.model.networks import Prompt
 from jaxgen.rog.model.trained import Model, Network
-from jaxgen.rog.task import Draws, Example
+from jaxgen.rog.task import Example
+
+
+class Draws(NamedTuple):
+    """What is random in a batch's loss."""
+
+    level: Level
+    noise: Any
+    text_noise: Any
+    keeps_text: Any
 
 
 def _affine(forward: Callable[[Any], Any], *shape: int) -> list[Tensor]:

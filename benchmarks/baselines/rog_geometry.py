@@ -8,11 +8,13 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from jaxgen.rog.body.kinematics import RUNS
 from jaxgen.rog.body.skeleton import PARENTS
 from jaxgen.rog.model import channels
 
 Parts = Sequence[Tensor]
+
+# Runs of joints whose parents are one joint, or a run within one earlier run.
+RUNS = ((1, 4), (4, 7), (7, 10), (10, 12), (12, 15), (15, 18), (18, 20), (20, 22), (22, 24))
 
 
 def _cross(a: Parts, b: Parts) -> Parts:

@@ -89,6 +89,8 @@ class Denoiser:
             tokens = layers.transformer(encoded.blocks, tokens, condition, size.heads, encoded.used)
             output = dense(params["out"], tokens).unflatten(2, (-1, size.patch)).transpose(1, 2)
         estimate = output.reshape(padded.shape)[..., : self.length] / self.config.diffusion.noise
+        if not size.band_skip:
+            return estimate.view(noisy.shape)
 
         missed = rows - alpha[:, None, None] * estimate
         bands = (

@@ -17,8 +17,8 @@ def clips_a_second(chunks: int) -> float:
     model, mesh = load_model(), data_mesh(jax.devices()[:1])
     draw = batch_drawer(True, model.generator.config.diffusion.steps, mesh, usual_chunk(mesh))
     each = orders(model, chunks * usual_chunk(mesh))
-    draw(model, each)
-    return len(each[0]) / min(timeit.repeat(lambda: draw(model, each), number=1, repeat=3))
+    draw((model, 1.0), each)
+    return len(each[0]) / min(timeit.repeat(lambda: draw((model, 1.0), each), number=1, repeat=3))
 
 
 def measure() -> Iterator[Figure]:

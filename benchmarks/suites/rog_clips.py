@@ -23,7 +23,7 @@ def _sampler_seconds(model: rog.Model, steps: int, repeats: int) -> float:
     """For 8 clips under the paper's guidance, with no clean-up."""
     mesh, each = data_mesh(), orders(model, 8)
     draw = batch_drawer(True, steps, mesh, usual_chunk(mesh))
-    return _seconds(lambda: draw(model, each), repeats)
+    return _seconds(lambda: draw((model, 1.0), each), repeats)
 
 
 def measure() -> Iterator[Figure]:

@@ -37,7 +37,7 @@ def ours(model: Model, each: Any) -> Side:
     mesh = data_mesh(jax.devices()[:1])
     chunk = min(usual_chunk(mesh), len(each[0]))
     draw = batch_drawer(True, model.generator.config.diffusion.steps, mesh, chunk)
-    return lambda: draw(model, each)[0]
+    return lambda: draw((model, 1.0), each)[0]
 
 
 def theirs(model: Model, each: Any, compile_: Callable[[Any], Any] = lambda f: f) -> Side:

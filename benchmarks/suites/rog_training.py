@@ -12,18 +12,17 @@ import numpy as np
 import torch
 
 from benchmarks.baselines.optimizer import Trainer
-from benchmarks.baselines.rog import Loss
+from benchmarks.baselines.rog import Draws, Loss
 from benchmarks.baselines.transformer import tensors
 from benchmarks.machine import jit_step
 from benchmarks.race import Race, Side, race, relative_difference
 from benchmarks.rog_inputs import orders
 from jaxgen.parallel import data_mesh
-from jaxgen.rog.model.channels import CHANNELS
 from jaxgen.rog.model.networks import Prompt
 from jaxgen.rog.model.trained import Model, Network
 from jaxgen.rog.sample import batch_drawer
 from jaxgen.rog.store import load_model
-from jaxgen.rog.task import Draws, Example, draw, make_task
+from jaxgen.rog.task import Example, draw_chances, make_task
 from jaxgen.training.optimizer import make_optimizer
 from jaxgen.training.step import init_state, make_step
 
@@ -34,10 +33,12 @@ def _first_key(network: Network) -> jax.Array:
 
 
 def _draws(network: Network, count: int) -> Draws:
-    rows = (CHANNELS,) if network.config.task == "rog" else (24, 24)
-    sizes = network.config, (*rows, network.length), network.text_width
+    def draw(key: jax.Array) -> Draws:
+        step, noise_key, *text = draw_chances(key, network)
+        return Draws(step.now, jax.random.normal(noise_key, network.shape), *text)
+
     keys = jax.random.split(_first_key(network), count)
-    return tensors(jax.jit(jax.vmap(lambda key: draw(key, *sizes)))(keys))
+    return tensors(jax.jit(jax.vmap(draw))(keys))
 
 
 def gradient_difference(network: Network, batch: Example) -> float:
@@ -77,7 +78,7 @@ def _theirs(network: Network, batch: Example, compile_: Callable[[Any], Any]) ->
 
 def _batch(model: Model, count: int) -> Example:
     *_, requests = each = orders(model, count)
-    frames, _ = batch_drawer(False, 4, data_mesh(jax.devices()[:1]), 1)(model, each)
+    frames, _ = batch_drawer(False, 4, data_mesh(jax.devices()[:1]), 1)((model, 1.0), each)
     return Example(frames, Prompt(requests.text, requests.shape.keypoints, requests.keyframes))
 
 

@@ -50,6 +50,7 @@ def sample(
     units: Annotated[str | None, typer.Option(help="m, cm, mm, in or ft. [default: m]")] = None,
     force: options.Force = False,
     resume: options.Resume = False,
+    settings: options.Sampling = None,
 ) -> None:
     """Make clips of a person doing TEXT to an object."""
     started = time.monotonic()
@@ -70,8 +71,9 @@ def sample(
     share = join_hosts(lockstep=False)
     prop = read_object(mesh, up=up, units=units, notify=warn)
     use_compilation_cache()
-    animator = Animator(load_model(model, relation=relation), guidance=guidance, steps=steps)
-    order, kinds = Order(text, prop, seconds, seed), comma_list(formats)
+    loaded = load_model(model, relation=relation)
+    animator = Animator(loaded, guidance=guidance, steps=steps, settings=settings or ())
+    order, kinds = Order(text, prop, seconds, seed, options=animator.options), comma_list(formats)
     animator.request(order)  # Every mistake is refused before anything is printed.
     batch = open_batch(out, order, n, kinds, force=force, resume=resume, share=share)
     kept, missing = batch.finished, len(batch.numbers) - batch.finished
@@ -161,12 +163,8 @@ def evaluate(
             n=n, seed=seed, steps=steps, progress=lambda stage: bar.update(row, description=stage),
         )  # fmt: skip
     if as_json:
-        print(
-            json.dumps(
-                {"splits": splits, "captures": len(captures), "n": n, "seed": seed, **results},
-                indent=1,
-            )
-        )
+        asked = {"splits": splits, "captures": len(captures), "n": n, "seed": seed}
+        print(json.dumps(asked | results, indent=1))
         return
     print(f"{len(captures)} captures from {' and '.join(splits)}, seed {seed}")
     print("`paper` is also `full` before its clean-up. R-precision and FID come from jaxgen's own")

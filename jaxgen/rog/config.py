@@ -13,7 +13,10 @@ from jaxgen.training.config import TrainConfig, require_positive, require_within
 
 @dataclasses.dataclass(frozen=True)
 class SettleConfig:
-    """Tolerances: each is the error that costs 1 a second. Metres, seconds and radians."""
+    """The clean-up's inverse kinematics. Each tolerance is the error that costs 1 a second.
+
+    They are in metres, seconds and radians. `energy` is the amount of a user's energy that costs 1.
+    """
 
     iterations: int = 150
     memory: int = 6
@@ -33,6 +36,7 @@ class SettleConfig:
     acceleration: float = 5.0
     posture: float = 1.0
     posture_speed: float = 3.0
+    energy: float = 0.1
 
     def __post_init__(self) -> None:
         require_within(self, 0, math.inf, "iterations")
@@ -69,12 +73,17 @@ class DataConfig:
         """The count that spans a clip of this length."""
         return math.ceil((round(seconds * FPS) - 1) / self.stride) + 1
 
+    @property
+    def length(self) -> int:
+        """The keyframes that every clip is padded to."""
+        return self.keyframes(self.longest_seconds)
+
 
 @dataclasses.dataclass(frozen=True)
 class TextConfig:
     """The pretrained encoder, by hub name or folder.
 
-    `features` is the width of the lexicon's output; 0 uses the sentence's vector, as MDM does.
+    `features` is the width of the sentence classifier's output; 0 is MDM's sentence vector.
     """
 
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
@@ -87,7 +96,7 @@ class TextConfig:
 
 @dataclasses.dataclass(frozen=True)
 class ModelConfig:
-    """A transformer over tokens of `patch` keyframes."""
+    """A transformer over tokens of `patch` keyframes. `band_skip` is ours, and not the paper's."""
 
     width: int = 128
     layers: int = 4
@@ -95,6 +104,7 @@ class ModelConfig:
     expansion: int = 3
     patch: int = 3
     keypoints: bool = True
+    band_skip: bool = True
 
     def __post_init__(self) -> None:
         require_positive(self, "width", "layers", "heads", "expansion", "patch")
@@ -132,7 +142,10 @@ class DiffusionConfig:
 
 @dataclasses.dataclass(frozen=True)
 class LossConfig:
-    """The objective. `squared_idf` follows the paper's formula, and false its prose."""
+    """The objective. `squared_idf` follows the paper's formula, and false its prose.
+
+    `shard_idf` splits the IDF loss over the devices, and changes no result.
+    """
 
     idf_weight: float = 5.0
     squared_idf: bool = False
@@ -140,6 +153,7 @@ class LossConfig:
     joint_weight: float = 5.0
     text_dropout: float = 0.1
     text_noise: float = 0.25
+    shard_idf: Literal["none", "clips", "frames"] = "none"
 
     def __post_init__(self) -> None:
         require_within(self, 0, math.inf, "idf_weight", "velocity_weight", "joint_weight")
@@ -180,3 +194,10 @@ class Config:
     paper_guidance: PaperGuidanceConfig = PaperGuidanceConfig()
     settle: SettleConfig = SettleConfig()
     train: TrainConfig = dataclasses.field(default_factory=TrainConfig)
+
+
+SAMPLING = (
+    "diffusion.steps", "diffusion.eta", "diffusion.order", "diffusion.text_scale",
+    "paper_guidance", "settle",
+)  # fmt: skip
+"""The keys and sections that `sample --set` may change."""

@@ -2,75 +2,81 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
-import jax.numpy as jnp
-import numpy as np
 from jax.sharding import Mesh
-from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, PRNGKeyArray
 
 from jaxgen import diffusion
 from jaxgen.diffusion.modes import Guidance, require_guidance
-from jaxgen.nn.hoisting import hoisted
 from jaxgen.parallel import batch_map
 from jaxgen.parallel.mesh import on_cpu
 from jaxgen.rog.body.poses import Poses
 from jaxgen.rog.model import channels
-from jaxgen.rog.model.networks import Generator, Prompt
-from jaxgen.rog.model.shape import Shape
-from jaxgen.rog.model.trained import Model, Network
-from jaxgen.rog.paper.guide import relation_guide
+from jaxgen.rog.model.samples import Request, denoiser, sample_frames
+from jaxgen.rog.model.trained import Model
+from jaxgen.rog.paper.guide import paper_guide
 from jaxgen.rog.refine.cleanup import clean_up
-
-
-class Request(NamedTuple):
-    """A sentence as each network reads it, an object, and a length. `encode_request` makes one."""
-
-    text: Float[Array, " features"]
-    relation_text: Float[Array, " relation_features"]
-    shape: Shape
-    keyframes: Int[Array, ""]
-
-
-def _denoiser(generator: Network, prompt: Prompt) -> diffusion.Denoiser:
-    """The generator under classifier-free guidance, with the prompt encoded ahead of the loop."""
-    scale = generator.config.diffusion.text_scale
-    network = functools.partial(
-        Generator(generator.config, unrolled=True).apply, {"params": generator.params}
-    )
-
-    def estimate(noisy: Array, level: diffusion.Level) -> Any:
-        if scale == 1:
-            return network(noisy, level, prompt)
-        texts = jnp.stack([jnp.zeros_like(prompt.text), prompt.text])
-        both: Any = jax.vmap(lambda text: network(noisy, level, prompt._replace(text=text)))(texts)
-        return both[0] + scale * (both[1] - both[0])
-
-    number: Any = jax.ShapeDtypeStruct((), np.float32)
-    noisy = jax.ShapeDtypeStruct((channels.CHANNELS, generator.length), np.float32)
-    return diffusion.as_denoiser(
-        hoisted(estimate, noisy, diffusion.Level(number, number)), predicts="x0"
-    )
+from jaxgen.rog.refine.guides import Energy, energy_guide
 
 
 def draw_frames(
-    key: PRNGKeyArray, model: Model, request: Request, *, guided: bool, steps: int | None
+    key: PRNGKeyArray,
+    model: Model,
+    request: Request,
+    *,
+    guided: bool,
+    steps: int | None,
+    energy: Energy | None = None,
+    strength: ArrayLike = 1.0,
+    text_scale: ArrayLike | None = None,
+    guide: diffusion.Guide | None = None,
+    solver: diffusion.Solver | None = None,
 ) -> channels.Frames:
-    """The generator's sample, under the paper's guidance if `guided`."""
-    generator, noise = model.generator, model.generator.config.diffusion
-    prompt = Prompt(request.text, request.shape.keypoints, request.keyframes)
-    denoiser, levels = _denoiser(generator, prompt), noise.sampling_steps(steps)
+    """`sample_poses` before the clean-up, as channels. `guided` turns on the paper's guidance."""
+    denoise = denoiser(model, request, text_scale=text_scale)
+    if energy is not None:
+        denoise = energy_guide(model, request, energy, strength)(denoise)
     if guided:
-        guide = relation_guide(
-            model, prompt._replace(text=request.relation_text), len(levels.remaining)
-        )
-        denoiser = guide(denoiser)
-    solver = noise.solver()
-    sample = diffusion.sample(key, denoiser, solver, levels, (channels.CHANNELS, generator.length))
-    return generator.to_frames(sample)[
-        :, jnp.minimum(np.arange(generator.length), request.keyframes - 1)
-    ]
+        denoise = paper_guide(model, request, steps=steps)(denoise)
+    if guide is not None:
+        denoise = guide(denoise)
+    noise = model.generator.config.diffusion
+    solver, levels = solver or noise.solver(), noise.sampling_steps(steps)
+    sample = diffusion.sample(key, denoise, solver, levels, model.generator.shape)
+    return sample_frames(model, sample, request)
+
+
+def sample_poses(
+    key: PRNGKeyArray,
+    model: Model,
+    request: Request,
+    *,
+    guidance: Guidance = "full",
+    steps: int | None = None,
+    energy: Energy | None = None,
+    strength: ArrayLike = 1.0,
+    text_scale: ArrayLike | None = None,
+    guide: diffusion.Guide | None = None,
+    solver: diffusion.Solver | None = None,
+) -> Poses:
+    """Draw one clip's keyframes. Past `request.keyframes` they stand still, so all have one shape.
+
+    `"full"` guidance is the paper's, and then our clean-up. `energy(frames)` takes `Keyframes`, and
+    steers both the denoising and the clean-up. `strength` scales it, and `text_scale` replaces the
+    config's; both may be traced. `guide` is applied last, to samples of the shape
+    `model.generator.shape`. `solver` replaces the config's.
+    """
+    require_guidance(guidance)
+    frames = draw_frames(
+        key, model, request, guided=guidance != "none", steps=steps, energy=energy,
+        strength=strength, text_scale=text_scale, guide=guide, solver=solver,
+    )  # fmt: skip
+    if guidance != "full":
+        return channels.decode(frames)
+    config, anatomy = model.generator.config, model.generator.statistics.anatomy
+    return clean_up(frames, request, anatomy, config, energy=energy, strength=strength)
 
 
 def clip_key(seed: ArrayLike, number: ArrayLike) -> PRNGKeyArray:
@@ -83,30 +89,17 @@ def usual_chunk(mesh: Mesh) -> int:
 
 
 @functools.lru_cache(maxsize=8)
-def batch_drawer(guided: bool, steps: int, mesh: Mesh, chunk: int) -> Callable[[Any, Any], Any]:
-    """`(model, (seeds, numbers, requests)) -> (frames, poses)`, for any count of clips."""
+def batch_drawer(
+    guided: bool, steps: int, mesh: Mesh, chunk: int, **options: Any
+) -> Callable[[Any, Any], Any]:
+    """`((model, strength), (seeds, numbers, requests)) -> (frames, poses)`, for any count."""
 
-    def draw(model: Model, each: tuple[Array, Array, Request]) -> Any:
-        seed, number, request = each
-        frames = draw_frames(clip_key(seed, number), model, request, guided=guided, steps=steps)
+    def draw(shared: tuple[Model, Array], each: tuple[Array, Array, Request]) -> Any:
+        (model, strength), (seed, number, request) = shared, each
+        key = clip_key(seed, number)
+        frames = draw_frames(
+            key, model, request, guided=guided, steps=steps, strength=strength, **options
+        )
         return frames, channels.decode(frames)
 
     return batch_map(draw, mesh, chunk)
-
-
-def sample_poses(
-    key: PRNGKeyArray,
-    model: Model,
-    request: Request,
-    *,
-    guidance: Guidance = "full",
-    steps: int | None = None,
-) -> Poses:
-    """Draw one clip's keyframes. Past `request.keyframes` they stand still, so that clips of every
-    length have one shape."""
-    require_guidance(guidance)
-    frames = draw_frames(key, model, request, guided=guidance != "none", steps=steps)
-    if guidance != "full":
-        return channels.decode(frames)
-    config, anatomy = model.generator.config, model.generator.statistics.anatomy
-    return clean_up(frames, request.shape, anatomy, config.settle, rate=config.data.rate)

@@ -15,9 +15,10 @@ from jaxgen.io.documents import parse
 from jaxgen.parallel.ahead.samplers import Sampler
 from jaxgen.rog.config import Config
 from jaxgen.rog.datasets.generation.objects import table
+from jaxgen.rog.model.samples import Request
 from jaxgen.rog.model.trained import Model, Network, Statistics, init_network
 from jaxgen.rog.pipeline.prop import Prop
-from jaxgen.rog.sample import Request, sample_poses
+from jaxgen.rog.sample import sample_poses
 from jaxgen.rog.task import make_task
 from jaxgen.training import Task
 
@@ -35,11 +36,8 @@ def load_model(path: str | Path | None = None, *, relation: str | Path | None = 
     """Read a generator and a relation model. Each defaults to the one that ships."""
     model = Model(load_network(path, "rog"), load_network(relation, "rog-relation"))
     ours, theirs = (network.config.data.stride for network in model)
-    require(
-        ours == theirs,
-        f"the generator has data.stride = {ours} and the relation model {theirs}; train a relation "
-        "model with the same, and give it as --relation",
-    )
+    wanted = f"a relation model trained with the generator's data.stride = {ours}"
+    require(ours == theirs, f"relation must name {wanted}, not {theirs}")
     return model
 
 
@@ -63,20 +61,16 @@ def task_without_data(config: Config) -> Task:
 def abstract_sampler(config: Config, guidance: Guidance) -> Sampler:
     """The relation model is the shipped one's size if their strides agree, or else the paper's."""
     require(config.task == "rog", "--sampler takes a generator's config, such as rog/paper")
-    relation, statistics = (
-        load_network(None, "rog-relation").config,
-        load_network(None, "rog").statistics,
-    )
+    relation = load_network(None, "rog-relation").config
     if relation.data.stride != config.data.stride:
         relation = parse(Config, read_config("rog/relation-paper"))
-    model = Model(
-        *(
-            Network(jax.eval_shape(make_task(c, statistics).init, jax.random.key(0)), c, statistics)
-            for c in (config, dataclasses.replace(relation, data=config.data))
-        )
-    )
+    statistics = load_network(None, "rog").statistics
+
+    def untrained(config: Config) -> Network:
+        return jax.eval_shape(lambda: init_network(jax.random.key(0), config, statistics))
+
+    model = Model(untrained(config), untrained(dataclasses.replace(relation, data=config.data)))
     texts = (np.zeros(network.text_width, np.float32) for network in model)
-    fields: tuple = (*texts, Prop(*table(0.5, 0.8, 0.6)).shape(0), np.int32(1))
-    return Sampler(
-        functools.partial(sample_poses, guidance=guidance), model, Request(*fields), chunk=64
-    )
+    fields: tuple = (*texts, Prop(*table(0.5, 0.8, 0.6)).shape(0), np.int32(1), np.float32(0))
+    draw = functools.partial(sample_poses, guidance=guidance)
+    return Sampler(draw, model, Request(*fields), chunk=64)

@@ -1,29 +1,37 @@
 """What the trainer minimises, for each of the three networks."""
 
+import functools
 from typing import Any, NamedTuple
 
+import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
 from jaxtyping import Array, PRNGKeyArray
 
-from jaxgen.diffusion import Level, draw_step
+from jaxgen.diffusion import Step, add_noise, draw_step
+from jaxgen.errors import require
 from jaxgen.rog.body.kinematics import kinematics
 from jaxgen.rog.body.poses import Joints
-from jaxgen.rog.config import Config
+from jaxgen.rog.config import Config, LossConfig
 from jaxgen.rog.model.channels import CHANNELS, Frames, decode
 from jaxgen.rog.model.networks import Prompt
 from jaxgen.rog.model.trained import Network, Statistics, idf_of, init_network
-from jaxgen.rog.paper.idf import idf_loss
+from jaxgen.rog.paper.idf import idf_loss, sharded_idf_loss
 from jaxgen.training.step import Metrics, Task
+from jaxgen.training.unused import warn_of_built_in
 
 _TEMPERATURE = 0.15
 _JOINT_NOISE = 0.015  # Metres, so that the evaluator doesn't lean on one body's proportions.
+_BUILT_IN_ONLY = (
+    "model.width", "model.layers", "model.heads", "model.expansion", "model.keypoints",
+    "model.band_skip",
+)  # fmt: skip
 
 
 class Example(NamedTuple):
-    """`frames` are padded by repeating the last."""
+    """One clip's channels, padded by repeating the last. `make_example` makes it of a motion."""
 
     frames: Frames
     prompt: Prompt
@@ -40,55 +48,68 @@ def _joints(network: Network, frames: Frames) -> tuple[Joints, Joints]:
     return joints, poses.to_object(joints)
 
 
-class Draws(NamedTuple):
-    """What is random in one example's loss."""
+class Chances(NamedTuple):
+    """All that is random in one example's loss."""
 
-    level: Level
-    noise: Array
+    step: Step
+    noise_key: PRNGKeyArray
     text_noise: Array
     keeps_text: Array
 
 
-def draw(key: PRNGKeyArray, config: Config, shape: tuple[int, ...], text_width: int) -> Draws:
+def draw_chances(key: PRNGKeyArray, network: Network) -> Chances:
     step_key, noise_key, drop_key, text_key = jax.random.split(key, 4)
-    return Draws(
-        draw_step(step_key, config.diffusion.levels()).now,
-        jax.random.normal(noise_key, shape),
-        config.loss.text_noise * jax.random.normal(text_key, (text_width,)),
-        ~jax.random.bernoulli(drop_key, config.loss.text_dropout),
+    return Chances(
+        draw_step(step_key, network.config.diffusion.levels()),
+        noise_key,
+        network.config.loss.text_noise * jax.random.normal(text_key, (network.text_width,)),
+        ~jax.random.bernoulli(drop_key, network.config.loss.text_dropout),
     )
 
 
 def _denoised(network: Network, key: PRNGKeyArray, clean: Array, prompt: Prompt) -> Array:
-    level, noise, text_noise, keeps_text = draw(key, network.config, clean.shape, len(prompt.text))
-    prompt = prompt._replace(text=(prompt.text + text_noise) * keeps_text)
-    return network.apply(level.alpha * clean + level.sigma * noise, level, prompt)
+    step, noise_key, text_noise, keeps_text = draw_chances(key, network)
+    denoiser = network.denoiser(prompt._replace(text=(prompt.text + text_noise) * keeps_text))
+    return denoiser(key, add_noise(noise_key, clean, step.now), step)
 
 
-def generator_loss(network: Network, key: PRNGKeyArray, example: Example) -> Metrics:
+def _idf_losses(config: LossConfig) -> Any:
+    """`idf_loss` of a batch, split over the devices of the trainer's mesh as the config says."""
+    mesh, axis = jax.sharding.get_abstract_mesh(), config.shard_idf
+    if axis == "none" or mesh.empty:
+        return jax.vmap(functools.partial(idf_loss, squared=config.squared_idf))
+    clips, frames = (mesh.axis_names, None) if axis == "clips" else (None, mesh.axis_names)
+    return sharded_idf_loss(mesh, batch_axis=clips, frame_axis=frames, squared=config.squared_idf)
+
+
+def generator_loss(network: Network, keys: PRNGKeyArray, batch: Example) -> Metrics:
     """The paper's error on x0 plus its IDF loss, and MDM's losses on velocity and joints."""
-    config, (frames, prompt) = network.config, example
-    weights, mask = config.loss, prompt.mask(network.length)
-    clean = network.to_sample(frames)
-    estimate = _denoised(network, key, clean, prompt)
-    error = (estimate - clean) * config.diffusion.noise
+    config, weights = network.config, network.config.loss
     # The geometric terms look at one keyframe of each token.
     seen = np.s_[..., config.model.patch // 2 :: config.model.patch]
-    (joints, local), (true_joints, true_local) = (
-        _joints(network, part[seen]) for part in (network.to_frames(estimate), frames)
-    )
-    miss, shares = joints - true_joints, mask[seen] / mask[seen].sum()
-    parts = {
-        "channels": _mean_square(error, mask),
-        "velocity": _mean_square(jnp.diff(error), mask[1:]),
-        "joints": _mean_square(miss - miss[:, :1], mask[seen]),
-        "idf": idf_loss(local, true_local, prompt.keypoints, shares, squared=weights.squared_idf),
-    }
+
+    def errors(key: PRNGKeyArray, frames: Frames, prompt: Prompt) -> Any:
+        clean, mask = network.to_sample(frames), prompt.mask(network.length)
+        estimate = _denoised(network, key, clean, prompt)
+        error = (estimate - clean) * config.diffusion.noise
+        joints, local = _joints(network, network.to_frames(estimate)[seen])
+        true_joints, true_local = _joints(network, frames[seen])
+        miss = joints - true_joints
+        parts = {
+            "channels": _mean_square(error, mask),
+            "velocity": _mean_square(jnp.diff(error), mask[1:]),
+            "joints": _mean_square(miss - miss[:, :1], mask[seen]),
+        }
+        return parts, (local, true_local, prompt.keypoints, mask[seen] / mask[seen].sum())
+
+    parts, fields = jax.vmap(errors)(keys, *batch)
+    parts["idf"] = _idf_losses(weights)(*fields)
     loss = parts["channels"] + weights.velocity_weight * parts["velocity"]
     loss += weights.joint_weight * parts["joints"] + weights.idf_weight * parts["idf"]
     return {"loss": loss, **parts}
 
 
+@functools.partial(jax.vmap, in_axes=(None, 0, 0))
 def relation_loss(network: Network, key: PRNGKeyArray, example: Example) -> Metrics:
     """The error on the clean IDF."""
     config, (frames, prompt) = network.config, example
@@ -98,7 +119,7 @@ def relation_loss(network: Network, key: PRNGKeyArray, example: Example) -> Metr
     return {"loss": _mean_square(error, prompt.mask(network.length))}
 
 
-def evaluator_loss(network: Network, key: PRNGKeyArray, batch: Example) -> Metrics:
+def evaluator_loss(network: Network, keys: PRNGKeyArray, batch: Example) -> Metrics:
     """Pick each motion's sentence out of the batch, and each sentence's motion."""
 
     def embed(key: PRNGKeyArray, example: Example) -> Any:
@@ -107,35 +128,36 @@ def evaluator_loss(network: Network, key: PRNGKeyArray, batch: Example) -> Metri
         return network.apply(joints + _JOINT_NOISE * jax.random.normal(key, (3, 24, 1)), prompt)
 
     labels = np.arange(len(batch.frames))
-    motions, texts = jax.vmap(embed)(jax.random.split(key, len(labels)), batch)
+    motions, texts = jax.vmap(embed)(keys, batch)
     logits = motions @ texts.T / _TEMPERATURE
-    both = jnp.stack([logits, logits.T])
-    return {
-        "loss": optax.softmax_cross_entropy_with_integer_labels(
-            both, np.tile(labels, (2, 1))
-        ).mean()
-    }
+    both, answers = jnp.stack([logits, logits.T]), np.tile(labels, (2, 1))
+    return {"loss": optax.softmax_cross_entropy_with_integer_labels(both, answers)}
 
 
-def make_task(config: Config, statistics: Statistics) -> Task:
-    """The training task that `config.task` names, over batches of `Example`."""
+_LOSSES = {"rog": generator_loss, "rog-relation": relation_loss, "rog-evaluator": evaluator_loss}
+
+
+def make_task(config: Config, statistics: Statistics, *, network: nn.Module | None = None) -> Task:
+    """The training task that `config.task` names, over batches of `Example`.
+
+    `network(x_t, level, prompt)` replaces our generator or relation model. It returns its estimate
+    of x0, and is trained by the same loss.
+    """
+    if network is not None:
+        require(config.task != "rog-evaluator", "network can't replace the evaluator")
+        warn_of_built_in(config, _BUILT_IN_ONLY)
+    blank = Network(None, config, statistics)
+    module = network or blank.module.clone(**config.train.module_fields())
 
     def loss(params: Any, key: PRNGKeyArray, batch: Example, step: Array) -> tuple[Array, Metrics]:
-        network = Network(params, config, statistics)
-        if config.task == "rog-evaluator":
-            each = evaluator_loss(network, key, batch)
-        else:
-            one = generator_loss if config.task == "rog" else relation_loss
-            each = jax.vmap(one, (None, 0, 0))(
-                network, jax.random.split(key, len(batch.frames)), batch
-            )
+        keys = jax.random.split(key, len(batch.frames))
+        each = _LOSSES[config.task](Network(params, config, statistics, module), keys, batch)
         metrics = {name: values.mean() for name, values in each.items()}
         return metrics.pop("loss"), metrics
 
     def spec(*shape: int, dtype: type = np.float32) -> Any:
         return jax.ShapeDtypeStruct(shape, dtype)
 
-    blank = Network(None, config, statistics)
     prompt = Prompt(spec(blank.text_width), spec(3, 24), spec(dtype=np.int32))
     example = Example(spec(CHANNELS, blank.length), prompt)
-    return Task(lambda key: init_network(key, config, statistics).params, loss, example)
+    return Task(lambda key: init_network(key, config, statistics, network).params, loss, example)

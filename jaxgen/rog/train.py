@@ -26,6 +26,7 @@ def make_job(config: Config, data: Path) -> Job:
 
     settings = dataclasses.asdict(config)
     del settings["paper_guidance"], settings["settle"]  # Only sampling reads these.
+    del settings["loss"]["shard_idf"]  # It changes no result.
     settings["diffusion"] = {"noise": config.diffusion.noise}
     settings["data"]["fingerprint"] = corpus.fingerprint
     stream = shuffled(examples, seed=config.train.seed)

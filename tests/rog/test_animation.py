@@ -12,7 +12,6 @@ from jaxgen.rog.datasets.generation.objects import table
 from jaxgen.rog.evaluation.metrics import posture_distance, postures, score
 from jaxgen.rog.model.networks import Prompt
 from jaxgen.rog.model.trained import idf_of
-from jaxgen.rog.paper.guide import relation_guide
 from jaxgen.rog.pipeline.surface import about_z
 from jaxgen.rog.sample import draw_frames
 from jaxgen.rog.store import SHIPPED, load_network
@@ -105,7 +104,7 @@ def test_the_papers_guide_moves_the_idf_to_the_relation_models_in_the_last_steps
         frames, anatomy = generator.to_frames(sample), generator.statistics.anatomy
         return relation.to_field(idf_of(frames, prompt.keypoints, anatomy, squared=False))
 
-    guided = jax.jit(relation_guide(shipped, prompt, 20)(lambda key, noisy, step: noisy))
+    guided = jax.jit(rog.paper_guide(shipped, request)(lambda key, noisy, step: noisy))
     target = relation.denoiser(prompt)(key, step.now.alpha * field(shaken), step)
     before, after = (np.mean((field(x) - target) ** 2) for x in (shaken, guided(key, shaken, step)))
     assert after < 0.6 * before

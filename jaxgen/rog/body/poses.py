@@ -6,9 +6,11 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
+from jaxgen.checks import check_shapes
+from jaxgen.errors import require
 from jaxgen.geometry.rotations import Vectors, inverse, norm
 from jaxgen.rog.body import skeleton
-from jaxgen.rog.body.rigid import rotate
+from jaxgen.rog.body.rigid import rotate, unit
 from jaxgen.rog.body.skeleton import ANKLES, JOINTS, PARENTS, TOES
 
 TURNING = 22
@@ -19,6 +21,9 @@ FEET = (7, 8, 10, 11)
 
 TOE_HEIGHT = 0.03
 """Of a planted foot's toe joint, in metres."""
+
+HOLDS, STILL = 0.08, 0.25
+"""The most metres from a holding hand to the surface, and metres a second of a planted toe."""
 
 Joints = Float[Array, "3 24 time"]
 
@@ -34,11 +39,20 @@ class Poses(NamedTuple):
 
     def to_world(self, points: Float[Array, "3 points #time"]) -> Float[Array, "3 points time"]:
         """Points of the object's frame, in the world's."""
-        return rotate(self.object_rotation[:, None], points) + self.object_position[:, None]
+        check_shapes({"points": (points, "3 points #time")}, time=self.object_position.shape[-1])
+        return rotate(unit(self.object_rotation)[:, None], points) + self.object_position[:, None]
 
-    def to_object(self, points: Float[Array, "3 points time"]) -> Float[Array, "3 points time"]:
-        back = inverse(self.object_rotation)[:, None]
+    def to_object(self, points: Float[Array, "3 points #time"]) -> Float[Array, "3 points time"]:
+        """Points of the world's frame, in the object's."""
+        check_shapes({"points": (points, "3 points #time")}, time=self.object_position.shape[-1])
+        back = inverse(unit(self.object_rotation))[:, None]
         return rotate(back, points - self.object_position[:, None])
+
+
+def check_poses(poses: Poses, **sizes: int) -> None:
+    require(isinstance(poses, Poses), f"poses must be Poses, not {type(poses).__name__}")
+    parts = zip(Poses._fields, poses, ("3", "4", "3 21", "3", "4"), strict=True)
+    check_shapes({f"poses.{name}": (part, f"{rows} time") for name, part, rows in parts}, **sizes)
 
 
 def mix(weights: ArrayLike, values: Float[Array, "c joints time"]) -> Float[Array, "c rows time"]:

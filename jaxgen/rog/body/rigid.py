@@ -1,85 +1,67 @@
-"""`geometry.rotations` with gradients in closed form, for costs that are evaluated many times.
+"""`geometry.rotations`, with derivatives that are quick, for costs that are evaluated many times.
 
-Autodiff of a formula written by components pads each one back to the whole array, which is slow to
-compile and to run. Here a gradient in a rotation is a torque, so it holds for unit quaternions.
+The gradient of an indexed component is a padded copy of the whole array, so on a CPU autodiff of
+the plain formulas takes several times as long. Here a change of a rotation is a spin: a vector
+along its axis, as long as its small angle. So these hold for quaternions that keep unit length.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float
+from jaxtyping import Array
 
 from jaxgen.geometry import rotations
-from jaxgen.geometry.rotations import Quaternions, Vectors, cross, inverse, norm
+from jaxgen.geometry.rotations import Quaternions, Vectors, inverse
 
 
-def dot(a: Vectors, b: Vectors) -> Array:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+class _Components(tuple):
+    """An unstacked array, whose gradient is one concatenation."""
+
+    def __array_namespace__(self) -> Any:
+        return jnp
 
 
-def torque_of(gradient: Quaternions, q: Quaternions) -> Vectors:
-    """A gradient in `q`, as one in a small rotation that follows it."""
-    return rotations.multiply(gradient, inverse(q))[:3] / 2
+def _unstacked(formula: Callable[..., Array]) -> Callable[..., Array]:
+    return jax.jit(lambda *arrays: formula(*(_Components(jnp.unstack(a)) for a in arrays)))
 
 
-def from_torque(torque: Vectors, q: Quaternions) -> Quaternions:
-    """Undoes `torque_of`."""
-    return rotations.multiply(jnp.concatenate([2 * torque, jnp.zeros_like(torque[:1])]), q)
+cross, dot, multiply = map(_unstacked, (rotations.cross, rotations.dot, rotations.multiply))
+rotate, from_axes = jax.custom_jvp(rotations.rotate), jax.custom_jvp(rotations.from_axes)
 
 
-def _summed(vectors: Array, like: Array) -> Array:
-    """Summed over the axes along which `like`, after its first, was broadcast."""
-    shape = (1,) * (vectors.ndim - like.ndim) + like.shape[1:]
-    axes = [axis for axis, size in enumerate(shape, 1) if size != vectors.shape[axis]]
-    return vectors.sum(axes).reshape(-1, *like.shape[1:])
+def unit(q: Quaternions) -> Quaternions:
+    return q / jnp.sqrt((q * q).sum(axis=0))
 
 
-def _multiply_forward(a: Quaternions, b: Quaternions) -> Any:
-    return rotations.multiply(a, b), (a, b)
+def spin_of(change: Quaternions, q: Quaternions) -> Vectors:
+    return 2 * multiply(change, inverse(q))[:3]
 
 
-def _multiply_backward(saved: Any, gradient: Quaternions) -> Any:
-    a, b = saved
-    first, second = (
-        rotations.multiply(gradient, inverse(b)),
-        rotations.multiply(inverse(a), gradient),
-    )
-    return _summed(first, a), _summed(second, b)
+def change_of(spin: Vectors, q: Quaternions) -> Quaternions:
+    """Undoes `spin_of`."""
+    return multiply(jnp.concatenate([spin / 2, jnp.zeros_like(spin[:1])]), q)
 
 
-multiply = jax.custom_vjp(rotations.multiply)
-multiply.defvjp(_multiply_forward, _multiply_backward)
+def rotate_change(q: Quaternions, change: Vectors) -> Vectors:
+    """`rotate`, for use inside a derivative."""
+    twice = 2 * cross(q, change)
+    change = jnp.expand_dims(change, range(1, 1 + twice.ndim - change.ndim))
+    return change + q[3] * twice + cross(q, twice)
 
 
-def _rotate_forward(q: Quaternions, v: Vectors) -> Any:
-    turned = rotations.rotate(q, v)
-    return turned, (q, v, turned)
+@rotate.defjvp
+def _rotate_jvp(inputs: Any, changes: Any) -> tuple[Vectors, Vectors]:
+    (q, v), (dq, dv) = inputs, changes
+    turned = rotate(q, v)
+    return turned, rotate_change(q, dv) + cross(spin_of(dq, q), turned)
 
 
-def _rotate_backward(saved: Any, force: Vectors) -> Any:
-    q, v, turned = saved
-    torque = _summed(cross(turned, force), q)
-    return from_torque(torque, q), _summed(rotations.rotate(inverse(q), force), v)
-
-
-rotate = jax.custom_vjp(rotations.rotate)
-rotate.defvjp(_rotate_forward, _rotate_backward)
-
-
-def _axes_forward(axes: Float[Array, "6 ..."]) -> Any:
-    q = rotations.from_axes(axes)
-    return q, (q, axes)
-
-
-def _axes_backward(saved: Any, gradient: Quaternions) -> Any:
+@from_axes.defjvp
+def _from_axes_jvp(inputs: Any, changes: Any) -> tuple[Quaternions, Quaternions]:
     """Moving x swings the frame about its other two axes, and moving y rolls it about x."""
-    q, axes = saved
-    x, y, torque = axes[:3], axes[3:], torque_of(gradient, q)
-    normal = cross(x, y)
-    roll = dot(torque, x) / norm(normal) ** 2 * normal
-    return (jnp.concatenate([(cross(torque, x) - dot(x, y) * roll) / norm(x) ** 2, roll]),)
-
-
-from_axes = jax.custom_vjp(rotations.from_axes)
-from_axes.defvjp(_axes_forward, _axes_backward)
+    q, (x, y), (dx, dy) = from_axes(*inputs), jnp.split(*inputs, 2), jnp.split(*changes, 2)
+    normal, square = cross(x, y), rotations.norm(x) ** 2
+    roll = dot(normal, dy - dot(x, y) / square * dx) / rotations.norm(normal) ** 2
+    return q, change_of(cross(x, dx) / square + roll * x, q)

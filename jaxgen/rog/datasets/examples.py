@@ -1,17 +1,26 @@
 """Clips and their sentences as training examples, and the statistics of both."""
 
+import warnings
 from collections.abc import Sequence
+from typing import Any
 
+import jax
 import numpy as np
 
 from jaxgen.rog.body.anatomy import numbers
+from jaxgen.rog.body.motion import Motion
+from jaxgen.rog.body.skeleton import FPS
 from jaxgen.rog.config import Config
 from jaxgen.rog.datasets.corpus import Corpus
-from jaxgen.rog.datasets.generation.generate import Clip
+from jaxgen.rog.datasets.generation.generate import Clip, own_jobs
+from jaxgen.rog.datasets.generation.measured import measure
+from jaxgen.rog.datasets.readers.poses import resampled
 from jaxgen.rog.model import channels
 from jaxgen.rog.model.classifier import fit_lexicon
 from jaxgen.rog.model.networks import Prompt
 from jaxgen.rog.model.trained import Network, Statistics
+from jaxgen.rog.pipeline.animation import read_text
+from jaxgen.rog.refine.inverse_kinematics import fit_capture
 from jaxgen.rog.task import Example
 from jaxgen.rog.text.encoder import TextEncoder
 from jaxgen.rog.text.sentences import other_sentences, sentences, wordings
@@ -35,6 +44,25 @@ def _channel_statistics(clips: Sequence[Clip]) -> tuple[np.ndarray, np.ndarray]:
     return frames.mean(axis=1), np.maximum(deviation, _LEAST_DEVIATION)
 
 
+def _example(frames: np.ndarray, text: np.ndarray, keypoints: Any, length: int) -> Example:
+    fields: tuple = (text, keypoints, np.int32(frames.shape[1]))
+    padded: Any = frames.take(np.arange(length), axis=1, mode="clip")
+    return Example(padded.astype(np.float32), Prompt(*fields))
+
+
+def make_example(motion: Motion, config: Config, statistics: Statistics) -> Example:
+    """A motion as one example for `make_task`, fitted to the body in `statistics`."""
+    data, clip = config.data, measure(resampled(motion, FPS))
+    if len(clip.position) > data.length * data.stride:
+        message = f"data.longest_seconds is {data.longest_seconds:g}, so the clip's end is left out"
+        warnings.warn(message, stacklevel=2)
+    draft, shape = next(own_jobs([clip], [None], data))[:2]
+    padded = jax.tree.map(lambda part: part.take(np.arange(data.length), -1, mode="clip"), draft)
+    frames = np.array(fit_capture(*padded, shape, statistics.anatomy, data)[0])
+    text = read_text(Network(None, config, statistics), motion.text)
+    return _example(frames[:, : len(draft.goals.loose)], text, shape.keypoints, data.length)
+
+
 class Examples:
     """A random-access source of clips, mirrored or not, each with one of its topic's sentences."""
 
@@ -50,9 +78,7 @@ class Examples:
         if telling % 2:
             frames, keypoints = channels.mirrored(frames, keypoints)
         text = self._texts[row][(_TELLINGS * row + telling) * 7919 % len(self._texts[row])]
-        fields: tuple = (text, keypoints, np.int32(frames.shape[1]))
-        padded: np.ndarray = frames.take(np.arange(self._length), axis=1, mode="clip")
-        return Example(padded.astype(np.float32), Prompt(*fields))  # type: ignore[arg-type]
+        return _example(frames, text, keypoints, self._length)
 
 
 def make_examples(

@@ -10,6 +10,7 @@ import numpy as np
 
 from jaxgen.diffusion.modes import Guidance, require_count
 from jaxgen.errors import require
+from jaxgen.io.configs import with_settings
 from jaxgen.rog.body.motion import Capture, Motion
 from jaxgen.rog.datasets.generation.objects import unseen_objects
 from jaxgen.rog.evaluation import matching, metrics
@@ -79,18 +80,14 @@ def capture_trial(captures: Sequence[Capture], model: Model, seed: int) -> Trial
     return trial
 
 
-def _guided_by_centroid(generator: Network) -> Network:
-    guidance = dataclasses.replace(generator.config.paper_guidance, field="centroid")
-    config = dataclasses.replace(generator.config, paper_guidance=guidance)
-    return dataclasses.replace(generator, config=config)
-
-
 def _ablation(model: Model, folder: Path) -> Iterator[tuple[str, Model, Guidance]]:
     baseline, keypoints, idf = (load_network(folder / name, "rog") for name in ABLATIONS)
     yield "baseline", model._replace(generator=baseline), "none"
     yield "+ keypoints", model._replace(generator=keypoints), "none"
     yield "+ IDF loss", model._replace(generator=idf), "none"
-    yield "+ centroid guidance", model._replace(generator=_guided_by_centroid(idf)), "paper"
+    config = with_settings(idf.config, ["paper_guidance.field=centroid"])
+    centroid = dataclasses.replace(idf, config=config)
+    yield "+ centroid guidance", model._replace(generator=centroid), "paper"
     yield "+ full IDF guidance", model._replace(generator=idf), "paper"
 
 

@@ -15,14 +15,14 @@ from jaxgen.rog.export.bvh import write_bvh
 from jaxgen.rog.export.glb import write_glb
 from jaxgen.rog.export.picture import write_png
 from jaxgen.rog.pipeline.animation import Animator, Order
-from jaxgen.rog.pipeline.motion_file import read_motion, write_motion
+from jaxgen.rog.pipeline.motion_file import read_arrays, read_motion, write_motion
 
 FORMATS = ("npz", "png", "glb", "bvh")
 
 
 def _write(path: Path, motion: Motion, order: Order) -> None:
     writers: dict[str, Callable[[Path, Motion], None]] = {
-        ".npz": write_motion,
+        ".npz": functools.partial(write_motion, options=order.options),
         ".png": write_png,
         ".glb": functools.partial(write_glb, appearance=order.prop.appearance),
         ".bvh": write_bvh,
@@ -38,6 +38,8 @@ def _require_same_order(path: Path, order: Order) -> None:
         same and np.allclose(old.object_vertices, vertices, atol=1e-4),
         f"{path}: another sentence, object or length made this; {START_OVER}",
     )
+    options = str(read_arrays(path, ["options"]).get("options", ""))
+    require(options == order.options, f"{path}: another --set made this; {START_OVER}")
 
 
 def open_batch(

@@ -1,8 +1,8 @@
 """Reduce an encoded sentence to the few numbers that tell a training set's motions apart.
 
 A sentence's mean vector mostly says which object is named, and a small generator can't learn to
-look past that from a few thousand clips. So a one-layer reader is fitted beforehand. It looks at
-each token's state in its context, and keeps each unit's strongest response.
+look past that from a few thousand clips. So a one-layer classifier is fitted beforehand. It looks
+at each token's state in its context, and keeps each unit's strongest response.
 """
 
 import dataclasses
@@ -17,6 +17,7 @@ import optax
 from jaxtyping import Float
 
 from jaxgen.errors import require
+from jaxgen.rog.body.anatomy import with_leaves
 
 _UNITS, _STEPS, _BATCH = 32, 1000, 64
 _RATE, _DECAY, _SMOOTHING = 5e-3, 0.3, 0.05
@@ -32,9 +33,10 @@ class Reading(NamedTuple):
     states: Float[np.ndarray, "tokens state"]
 
 
+@with_leaves
 @dataclasses.dataclass(frozen=True)
 class Lexicon:
-    """Plain tuples, so that it is hashable and goes into JSON as it is.
+    """The sentence classifier's weights, as plain tuples that go into JSON as they are.
 
     `units` (states + 1, units) ends in its biases. `votes` (units, groups + 1) ends in the column
     for none of the groups. `codes` (groups, features) stand for the groups.
@@ -61,7 +63,7 @@ class Lexicon:
         """What the generator is conditioned on: the groups' codes, weighted by their odds."""
         logits = np.array([self._logits(reading)[:-1] for reading in readings])
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return (odds / odds.sum(axis=1, keepdims=True) @ self.codes).astype(np.float32)
+        return (odds / odds.sum(axis=1, keepdims=True) @ np.array(self.codes)).astype(np.float32)
 
     def is_familiar(self, reading: Reading) -> bool:
         logits = self._logits(reading)
@@ -111,9 +113,8 @@ def fit_lexicon(
     groups: Sequence[Sequence[Reading]], others: Sequence[Reading], *, features: int
 ) -> Lexicon:
     """The sentences of each group describe one motion, and `others` none that the model knows."""
-    require(
-        bool(groups) and all(groups) and bool(others), "a lexicon needs sentences of every kind"
-    )
+    enough = bool(groups) and all(groups) and bool(others)
+    require(enough, "the sentence classifier needs sentences of every kind")
     classes = [*groups, others]
     rows = [reading.states for members in classes for reading in members]
     tokens = np.concatenate(rows)

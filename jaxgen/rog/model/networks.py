@@ -5,12 +5,13 @@ from typing import NamedTuple
 import flax.linen as nn
 import jax.numpy as jnp
 import numpy as np
+from jax.typing import DTypeLike
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxgen.diffusion import Level
-from jaxgen.nn.dense import Mlp
+from jaxgen.nn.dense import Dense, Mlp, zero_dense
 from jaxgen.nn.embeddings import LevelEmbedding, fourier
-from jaxgen.nn.transformer import Block, Transformer, stacked
+from jaxgen.nn.transformer import Block, Layer, Transformer, stacked
 from jaxgen.rog.config import Config
 from jaxgen.rog.model.shape import CORNERS
 from jaxgen.rog.model.splines import blur
@@ -26,7 +27,10 @@ HALF_OPEN = np.array([0.3, 0.08, 0.02], np.float32)  # Each band's noise level, 
 
 
 class Prompt(NamedTuple):
-    """What a clip is conditioned on. All-zero `text` stands for no sentence."""
+    """What a clip is conditioned on. All-zero `text` stands for no sentence.
+
+    `keypoints` are in the object's frame. The first `keyframes` of the padded clip are in use.
+    """
 
     text: Float[Array, " features"]
     keypoints: Float[Array, "3 24"]
@@ -34,6 +38,16 @@ class Prompt(NamedTuple):
 
     def mask(self, length: int) -> Bool[Array, " length"]:
         return self.keyframes > np.arange(length)
+
+
+class EncodedPrompt(NamedTuple):
+    """All that a network computes from a prompt alone. Only `facts` depends on the sentence."""
+
+    facts: Float[Array, " width"]
+    places: Float[Array, "tokens ... width"]
+    used: Bool[Array, " tokens"]
+    mask: Bool[Array, " time"]
+    layers: list[Layer] | None = None
 
 
 def _patched(values: Array, patch: int) -> Array:
@@ -48,9 +62,9 @@ def _unpatched(tokens: Array, patch: int, length: int) -> Array:
     return values.reshape(*values.shape[:-2], -1)[..., :length]
 
 
-def _clock(tokens: int, keyframes: Array, config: Config) -> tuple[Array, Array]:
+def _clock(length: int, keyframes: Array, config: Config) -> tuple[Array, Array]:
     """Each token's time since the start, until the end and as a share; and whether it is in use."""
-    first = np.arange(tokens, dtype=np.float32) * config.model.patch
+    first = np.arange(0, length, config.model.patch, dtype=np.float32)
     times = jnp.stack([first, keyframes - first, 6 * config.data.rate * first / keyframes], axis=-1)
     return fourier(times / config.data.rate, np.geomspace(0.25, 8, 10)), keyframes > first
 
@@ -59,59 +73,80 @@ class Condition(nn.Module):
     """The noise level, the sentence, the clip's length and the object, as one vector."""
 
     config: Config
+    dtype: DTypeLike
 
-    @nn.compact
-    def __call__(self, level: Level, prompt: Prompt) -> Float[Array, " width"]:
-        width, points = self.config.model.width, prompt.keypoints.T
-        seconds = prompt.keyframes / self.config.data.rate
+    def setup(self) -> None:
+        width = self.config.model.width
+        self.points, self.facts = Mlp(32, 32, self.dtype), Mlp(2 * width, width, self.dtype)
+        self.level = LevelEmbedding(width, self.dtype)
+
+    def encode(self, prompt: Prompt) -> Float[Array, " width"]:
+        seconds, points = prompt.keyframes / self.config.data.rate, prompt.keypoints.T
         facts = [prompt.text, (prompt.text != 0).any(), (seconds - 7) / 2]
         if self.config.model.keypoints:
-            each = Mlp(32, 32, name="points")(jnp.hstack([3 * points, jnp.tanh(8 * points)]))
+            each = self.points(jnp.hstack([3 * points, jnp.tanh(8 * points)]))
             extent = jnp.log(jnp.ptp(points, axis=0) + 0.05) + 1
             facts += [2 * points[:CORNERS].ravel(), extent, each.max(axis=0), each.mean(axis=0)]
-        embedded = Mlp(2 * width, width, name="facts")(jnp.hstack(facts))
-        return nn.silu(embedded + LevelEmbedding(width, name="level")(level))
+        return self.facts(jnp.hstack(facts))
+
+    def __call__(self, level: Level, facts: Float[Array, " width"]) -> Float[Array, " width"]:
+        return nn.silu(facts + self.level(level))
 
 
-def _kept(noisy: Array, estimate: Array, condition: Array, level: Level, mask: Array) -> Array:
-    """The signal in what `estimate` has missed of x_t, since a token is narrower than its patch.
+def _band_skip(missed: Array, gates: Array, level: Level, mask: Array) -> Array:
+    """The signal in what an estimate has `missed` of x_t, since a token is narrower than its patch.
 
     It is a learned Wiener filter with three bands in time. One gate for all would pass white noise.
     """
-    missed = noisy - level.alpha * estimate
     slow, slower = (
         (missed * mask) @ kernel / (mask @ kernel + 1e-6)
         for kernel in (blur(len(mask), width) for width in BAND_EDGES)
     )
-    gates = nn.Dense(3 * len(missed), kernel_init=nn.initializers.zeros, name="kept")(condition)
     shares = nn.sigmoid(gates.reshape(3, -1) - 2 * jnp.log(level.ratio / HALF_OPEN)[:, None])
     shares = shares.reshape(3, -1, *[1] * (missed.ndim - 1))
     return shares[0] * slower + shares[1] * (slow - slower) + shares[2] * (missed - slow)
 
 
 class Generator(nn.Module):
-    """MDM's transformer encoder, predicting x0. The condition enters by adaptive layer norm."""
+    """MDM's transformer encoder, predicting x0. The condition enters by adaptive layer norm.
+
+    One that is `unrolled` is for a sampler's loop.
+    """
 
     config: Config
+    dtype: DTypeLike = jnp.float32
+    remat: bool = False
     unrolled: bool = False
 
+    def setup(self) -> None:
+        size, dtype = self.config.model, self.dtype
+        self.condition, self.clock = Condition(self.config, dtype), Dense(size.width, dtype)
+        self.transformer = Transformer(size.layers, size.heads, size.expansion, dtype, self.remat)
+
+    def encode(self, prompt: Prompt, length: int | None = None) -> EncodedPrompt:
+        length, nothing = length or self.config.data.length, jnp.zeros((0, self.config.model.width))
+        clock, used = _clock(length, prompt.keyframes, self.config)
+        layers = self.transformer.encode(nothing) if self.unrolled else None
+        facts = self.condition.encode(prompt)
+        return EncodedPrompt(facts, self.clock(clock), used, prompt.mask(length), layers)
+
     @nn.compact
-    def __call__(self, noisy: Float[Array, "channels time"], level: Level, prompt: Prompt) -> Array:
+    def __call__(
+        self, noisy: Float[Array, "channels time"], level: Level, prompt: Prompt | EncodedPrompt
+    ) -> Float[Array, "channels time"]:
         size, length = self.config.model, noisy.shape[-1]
-        patches = _patched(noisy * prompt.mask(length), size.patch)
-        condition = Condition(self.config, name="condition")(level, prompt)
-        clock, used = _clock(len(patches), prompt.keyframes, self.config)
-        tokens = nn.Dense(size.width, name="in")(patches) + nn.Dense(size.width, name="clock")(
-            clock
-        )
-        sizes = size.layers, size.heads, size.expansion
-        transformer = Transformer(*sizes, name="transformer")
-        nothing = jnp.zeros((0, size.width))
-        context = transformer.encode(nothing) if self.unrolled else nothing
-        tokens = transformer(tokens + condition, condition, context, used)
-        output = nn.Dense(patches.shape[-1], kernel_init=nn.initializers.zeros, name="out")(tokens)
+        known = self.encode(prompt, length) if isinstance(prompt, Prompt) else prompt
+        patches = _patched(noisy * known.mask, size.patch)
+        condition = self.condition(level, known.facts)
+        tokens = Dense(size.width, self.dtype, name="in")(patches) + known.places + condition
+        context = known.layers or jnp.zeros((0, size.width))
+        tokens = self.transformer(tokens, condition, context, known.used)
+        output = zero_dense(patches.shape[-1], self.dtype, "out")(tokens)
         estimate = _unpatched(output, size.patch, length) / self.config.diffusion.noise
-        return estimate + _kept(noisy, estimate, condition, level, prompt.mask(length))
+        if not size.band_skip:
+            return estimate
+        gates = zero_dense(3 * len(noisy), self.dtype, "kept")(condition)
+        return estimate + _band_skip(noisy - level.alpha * estimate, gates, level, known.mask)
 
 
 class SpaceTimeBlock(nn.Module):
@@ -119,6 +154,7 @@ class SpaceTimeBlock(nn.Module):
 
     heads: int
     expansion: int
+    dtype: DTypeLike
 
     @nn.compact
     def __call__(self, tokens: Array, condition: Array, used: Array) -> tuple[Array, None]:
@@ -130,7 +166,7 @@ class SpaceTimeBlock(nn.Module):
                 split_rngs={"params": False},
                 in_axes=(axis, None, None, None, None),
                 out_axes=axis,
-            )(self.heads, self.expansion, name=name)
+            )(self.heads, self.expansion, self.dtype, name=name)
             tokens = block(tokens, condition, nothing, mask, None)[0]
         return tokens, None
 
@@ -139,25 +175,42 @@ class Relation(nn.Module):
     """A video diffusion transformer that predicts the clean IDF."""
 
     config: Config
+    dtype: DTypeLike = jnp.float32
+    remat: bool = False
+
+    def setup(self) -> None:
+        width, dtype = self.config.model.width, self.dtype
+        self.condition = Condition(self.config, dtype)
+        self.clock, self.column = Dense(width, dtype), Dense(width, dtype)
+        self.place = self.param("place", nn.initializers.normal(0.5), (GRID**2, width))
+
+    def encode(self, prompt: Prompt, length: int | None = None) -> EncodedPrompt:
+        length = length or self.config.data.length
+        clock, used = _clock(length, prompt.keyframes, self.config)
+        columns = jnp.tile(3 * prompt.keypoints.T.reshape(GRID, -1), (GRID, 1))
+        places = self.clock(clock)[:, None] + self.column(columns) + self.place
+        return EncodedPrompt(self.condition.encode(prompt), places, used, prompt.mask(length))
 
     @nn.compact
-    def __call__(self, noisy: Float[Array, "24 24 time"], level: Level, prompt: Prompt) -> Array:
+    def __call__(
+        self, noisy: Float[Array, "24 24 time"], level: Level, prompt: Prompt | EncodedPrompt
+    ) -> Float[Array, "24 24 time"]:
         size, length = self.config.model, noisy.shape[-1]
-        cells = (noisy * prompt.mask(length)).reshape(GRID, CELL, GRID, CELL, length).swapaxes(1, 2)
+        known = self.encode(prompt, length) if isinstance(prompt, Prompt) else prompt
+        cells = (noisy * known.mask).reshape(GRID, CELL, GRID, CELL, length).swapaxes(1, 2)
         patches = _patched(cells.reshape(GRID**2, CELL**2, length), size.patch)
-        condition = Condition(self.config, name="condition")(level, prompt)
-        clock, used = _clock(len(patches), prompt.keyframes, self.config)
-        columns = jnp.tile(3 * prompt.keypoints.T.reshape(GRID, -1), (GRID, 1))
-        tokens = nn.Dense(size.width, name="in")(patches) + condition
-        tokens += nn.Dense(size.width, name="clock")(clock)[:, None]
-        tokens += nn.Dense(size.width, name="column")(columns)
-        tokens += self.param("place", nn.initializers.normal(0.5), (GRID**2, size.width))
-        blocks = stacked(SpaceTimeBlock, size.layers)(size.heads, size.expansion, name="blocks")
-        tokens = blocks(tokens, condition, used)[0]
-        output = nn.Dense(patches.shape[-1], kernel_init=nn.initializers.zeros, name="out")(tokens)
+        condition = self.condition(level, known.facts)
+        tokens = Dense(size.width, self.dtype, name="in")(patches) + known.places + condition
+        stack = stacked(SpaceTimeBlock, size.layers, remat=self.remat)
+        blocks = stack(size.heads, size.expansion, self.dtype, name="blocks")
+        tokens = blocks(tokens, condition, known.used)[0]
+        output = zero_dense(patches.shape[-1], self.dtype, "out")(tokens)
         cells = _unpatched(output, size.patch, length).reshape(GRID, GRID, CELL, CELL, length)
         estimate = cells.swapaxes(1, 2).reshape(noisy.shape) / self.config.diffusion.noise
-        return estimate + _kept(noisy, estimate, condition, level, prompt.mask(length))
+        if not size.band_skip:
+            return estimate
+        gates = zero_dense(3 * len(noisy), self.dtype, "kept")(condition)
+        return estimate + _band_skip(noisy - level.alpha * estimate, gates, level, known.mask)
 
 
 def _egocentric(joints: Float[Array, "3 24 time"], rate: float) -> Float[Array, "75 time"]:
@@ -176,18 +229,20 @@ class Evaluator(nn.Module):
     """Unit vectors for a motion and a sentence, near if they match. It never sees the object."""
 
     config: Config
+    dtype: DTypeLike = jnp.float32
+    remat: bool = False
 
     @nn.compact
     def __call__(self, joints: Float[Array, "3 24 time"], prompt: Prompt) -> tuple[Array, Array]:
-        size = self.config.model
-        inputs = _egocentric(joints, self.config.data.rate) * prompt.mask(joints.shape[-1])
-        patches = _patched(inputs, size.patch)
-        clock, used = _clock(len(patches), prompt.keyframes, self.config)
-        tokens = nn.Dense(size.width, name="in")(patches) + nn.Dense(size.width, name="clock")(
-            clock
-        )
-        transformer = Transformer(size.layers, size.heads, size.expansion, name="transformer")
+        size, dtype, length = self.config.model, self.dtype, joints.shape[-1]
+        inputs = _egocentric(joints, self.config.data.rate) * prompt.mask(length)
+        clock, used = _clock(length, prompt.keyframes, self.config)
+        tokens = Dense(size.width, dtype, name="in")(_patched(inputs, size.patch))
+        tokens += Dense(size.width, dtype, name="clock")(clock)
+        sizes = size.layers, size.heads, size.expansion
+        transformer = Transformer(*sizes, dtype, self.remat, name="transformer")
         tokens = transformer(tokens, jnp.ones(1), jnp.zeros((0, size.width)), used)
-        motion = Mlp(size.width, EMBEDDING, name="motion")(tokens.mean(axis=0, where=used[:, None]))
-        text = Mlp(size.width, EMBEDDING, name="text")(prompt.text)
+        pooled = tokens.mean(axis=0, where=used[:, None])
+        motion = Mlp(size.width, EMBEDDING, dtype, name="motion")(pooled)
+        text = Mlp(size.width, EMBEDDING, dtype, name="text")(prompt.text)
         return motion / jnp.sqrt(motion @ motion + 1e-6), text / jnp.sqrt(text @ text + 1e-6)

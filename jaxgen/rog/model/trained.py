@@ -1,31 +1,38 @@
-"""Trained networks, as pytrees whose only leaves are their parameters."""
+"""Trained networks, as pytrees of their parameters and their data's statistics."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import flax.linen as nn
 import flax.struct
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, PRNGKeyArray
 
-from jaxgen.diffusion import Denoiser, Level, as_denoiser
+from jaxgen.checks import check_shapes
+from jaxgen.diffusion import Denoiser, Level, Step
 from jaxgen.geometry.rotations import inverse
-from jaxgen.rog.body.anatomy import Anatomy, Numbers
+from jaxgen.nn.conditioned import encoded, init_params
+from jaxgen.rog.body.anatomy import Anatomy, Numbers, as_array, with_leaves
 from jaxgen.rog.body.kinematics import kinematics
 from jaxgen.rog.body.poses import Joints
 from jaxgen.rog.body.rigid import multiply
+from jaxgen.rog.body.skeleton import JOINTS
 from jaxgen.rog.config import Config
 from jaxgen.rog.model import channels
 from jaxgen.rog.model.classifier import Lexicon, Reading
 from jaxgen.rog.model.networks import Evaluator, Generator, Prompt, Relation
+from jaxgen.rog.model.shape import KEYPOINTS
 from jaxgen.rog.paper.idf import Idf, interactive_distance_field
 
 _NETWORKS: dict[str, Any] = {"rog": Generator, "rog-relation": Relation, "rog-evaluator": Evaluator}
 _USUAL_DISTANCE, _DISTANCE_SPREAD = 0.8, 0.4  # Metres, from a joint to a keypoint.
 
 
+@with_leaves
 @dataclasses.dataclass(frozen=True)
 class Statistics:
     """What a network knows of its data. `mean` and `deviation` are those of the channels."""
@@ -40,16 +47,30 @@ class Statistics:
 
 @flax.struct.dataclass
 class Network:
-    """One trained network: `config.task` says which."""
+    """One trained network: `config.task` says which.
+
+    `own_network` is the module that `make_task` was given, if `params` are that one's.
+    """
 
     params: Any
     config: Config = flax.struct.field(pytree_node=False)
-    statistics: Statistics = flax.struct.field(pytree_node=False)
+    statistics: Statistics
+    own_network: nn.Module | None = flax.struct.field(pytree_node=False, default=None)
+
+    @property
+    def module(self) -> nn.Module:
+        return self.own_network or _NETWORKS[self.config.task](self.config)
 
     @property
     def length(self) -> int:
         """The keyframes that every clip is padded to."""
-        return self.config.data.keyframes(self.config.data.longest_seconds)
+        return self.config.data.length
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of the array which the generator, or the relation model, denoises."""
+        rows = (channels.CHANNELS,) if self.config.task == "rog" else (JOINTS, KEYPOINTS)
+        return *rows, self.length
 
     @property
     def text_width(self) -> int:
@@ -61,14 +82,22 @@ class Network:
         return np.float32(self.text_width**0.5) * np.array([reading.vector for reading in readings])
 
     def apply(self, *inputs: Any) -> Any:
-        return _NETWORKS[self.config.task](self.config).apply({"params": self.params}, *inputs)
+        return self.module.apply({"params": self.params}, *inputs)
+
+    def denoise(self, context: Any, key: PRNGKeyArray, noisy: Array, step: Step) -> Array:
+        """The estimate of x0, given the prompt as the module has encoded it."""
+        check_shapes({"x_t": (noisy, self.shape)})
+        clean = self.apply(noisy, step.now, context)
+        check_shapes({"the network's output": (clean, self.shape)})
+        return clean
 
     def denoiser(self, prompt: Prompt) -> Denoiser:
-        return as_denoiser(lambda noisy, level: self.apply(noisy, level, prompt), predicts="x0")
+        """The unguided denoiser for one prompt, which it encodes now."""
+        return functools.partial(self.denoise, encoded(self.module, self.params, prompt))
 
     @property
     def _scale(self) -> tuple[np.ndarray, np.ndarray]:
-        mean, deviation = np.array([self.statistics.mean, self.statistics.deviation], np.float32)
+        mean, deviation = as_array(self.statistics.mean), as_array(self.statistics.deviation)
         return mean[:, None], deviation[:, None] * self.config.diffusion.noise
 
     def to_sample(self, frames: Array) -> Array:
@@ -113,14 +142,17 @@ def idf_of(frames: Array, keypoints: Array, anatomy: Anatomy, *, squared: bool) 
     return interactive_distance_field(joints, keypoints[..., None], squared=squared)
 
 
-def init_network(key: PRNGKeyArray, config: Config, statistics: Statistics) -> Network:
+def init_network(
+    key: PRNGKeyArray, config: Config, statistics: Statistics, network: nn.Module | None = None
+) -> Network:
     """A network with untrained weights."""
-    network, level = Network(None, config, statistics), Level(jnp.float32(0.6), jnp.float32(0.8))
-    prompt = Prompt(jnp.ones(network.text_width), jnp.ones((3, 24)), jnp.int32(2))
-    inputs = {
-        "rog": (jnp.zeros((channels.CHANNELS, 2)), level),
-        "rog-relation": (jnp.zeros((24, 24, 2)), level),
-        "rog-evaluator": (jnp.zeros((3, 24, 2)),),
-    }[config.task]
-    params = jax.jit(_NETWORKS[config.task](config).init)(key, *inputs, prompt)["params"]
-    return Network(params, config, statistics)
+    blank = Network(None, config, statistics, network)
+    prompt = Prompt(jnp.ones(blank.text_width), jnp.ones((3, KEYPOINTS)), jnp.int32(2))
+    level = Level(jnp.float32(0.6), jnp.float32(0.8))
+
+    def init(key: PRNGKeyArray) -> Any:
+        if config.task == "rog-evaluator":
+            return blank.module.init(key, jnp.zeros((3, JOINTS, 2)), prompt)["params"]
+        return init_params(key, blank.module, jnp.zeros(blank.shape), level, prompt)
+
+    return dataclasses.replace(blank, params=jax.jit(init)(key))

@@ -1,9 +1,11 @@
 """From a sentence and a mesh to finished motions, through the sharded sampler."""
 
+import dataclasses
 import functools
+import hashlib
 import itertools
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,20 +13,26 @@ import jax
 import numpy as np
 from jax.sharding import Mesh as DeviceMesh
 
+from jaxgen.checks import check_seed, check_shapes
+from jaxgen.diffusion import Guide, Solver
 from jaxgen.diffusion.modes import Guidance, require_count, require_options
 from jaxgen.errors import require
+from jaxgen.io.configs import with_settings
 from jaxgen.io.documents import naming
 from jaxgen.mesh.read import read_mesh
 from jaxgen.parallel import batch_map, data_mesh
 from jaxgen.rog.body.motion import Motion
-from jaxgen.rog.body.poses import Poses
+from jaxgen.rog.body.poses import Poses, check_poses
 from jaxgen.rog.body.skeleton import FPS
+from jaxgen.rog.config import SAMPLING, Config
 from jaxgen.rog.model.classifier import Reading
+from jaxgen.rog.model.samples import Request
 from jaxgen.rog.model.trained import Model, Network
 from jaxgen.rog.pipeline.assemble import assemble
 from jaxgen.rog.pipeline.prop import Prop
 from jaxgen.rog.refine.cleanup import clean_up
-from jaxgen.rog.sample import Request, batch_drawer, usual_chunk
+from jaxgen.rog.refine.guides import Energy
+from jaxgen.rog.sample import batch_drawer, usual_chunk
 from jaxgen.rog.store import load_model
 from jaxgen.rog.text.encoder import TextEncoder, load_text_encoder
 from jaxgen.rog.text.sentences import COMMANDS
@@ -82,9 +90,8 @@ def _seconds(model: Model, seconds: float | None) -> float:
     data = model.generator.config.data
     low, high = data.shortest_seconds, data.longest_seconds
     seconds = min(max(USUAL_SECONDS, low), high) if seconds is None else seconds
-    require(
-        low <= seconds <= high, f"--seconds must lie between {low:g} and {high:g}, not {seconds:g}"
-    )
+    allowed = f"between {low:g} and {high:g}"
+    require(low <= seconds <= high, f"seconds must lie {allowed}, not {seconds:g}")
     return seconds
 
 
@@ -92,9 +99,10 @@ def encode_request(
     model: Model, text: str, prop: Prop, *, seconds: float | None = None, side: int = 0
 ) -> Request:
     """The arrays that `sample_poses` takes. `side` picks the side that the person comes to."""
-    keyframes: Any = np.int32(model.generator.config.data.keyframes(_seconds(model, seconds)))
-    texts: Any = [read_text(network, text) for network in model]
-    return Request(texts[0], texts[1], prop.shape(side), keyframes)
+    keyframes = np.int32(model.generator.config.data.keyframes(_seconds(model, seconds)))
+    texts = (read_text(network, text) for network in model)
+    fields: tuple = (*texts, prop.shape(side), keyframes, np.float32(prop.surface(side).yaw))
+    return Request(*fields)
 
 
 def decode_poses(
@@ -107,28 +115,33 @@ def decode_poses(
     side: int = 0,
 ) -> Motion:
     """Keyframes from `sample_poses` as a motion at 30 frames a second."""
+    check_poses(poses)
     generator, frames = model.generator, round(_seconds(model, seconds) * FPS)
     times = np.arange(frames) / generator.config.data.stride
     return assemble(poses, times, generator.statistics.anatomy, prop, side, text)
 
 
 @functools.lru_cache(maxsize=8)
-def _cleaner(
-    anatomy: Any, config: Any, rate: float, mesh: DeviceMesh, chunk: int
-) -> Callable[[Any, Any], Any]:
-    return batch_map(
-        lambda _, each: clean_up(each[0], each[1], anatomy, config, rate=rate), mesh, chunk
-    )
+def _cleaner(config: Config, energy: Energy | None, mesh: DeviceMesh, chunk: int) -> Any:
+    def clean(shared: Any, each: Any) -> Poses:
+        (anatomy, strength), (frames, request) = shared, each
+        return clean_up(frames, request, anatomy, config, energy=energy, strength=strength)
+
+    return batch_map(clean, mesh, chunk)
 
 
 class Order(NamedTuple):
-    """One clip to make. Its randomness comes from `seed` and `number` alone."""
+    """One clip to make. Its randomness comes from `seed` and `number` alone.
+
+    `options` is the `Animator`'s, for the clip's file to record.
+    """
 
     text: str
     prop: Prop
     seconds: float | None = None
     seed: int = 0
     number: int = 0
+    options: str = ""
 
     @property
     def side(self) -> int:
@@ -140,7 +153,10 @@ def _stacked(items: Iterable[Any]) -> Any:
 
 
 class Animator:
-    """Makes any clips for one model and one set of options. `animate` documents those."""
+    """Makes any clips for one model and one set of options. `animate` documents those.
+
+    `settings` change the generator's config, as `--set` does, and `options` is their digest.
+    """
 
     def __init__(
         self,
@@ -150,19 +166,29 @@ class Animator:
         steps: int | None = None,
         mesh: DeviceMesh | None = None,
         chunk: int | None = None,
+        energy: Energy | None = None,
+        strength: float = 1.0,
+        guide: Guide | None = None,
+        solver: Solver | None = None,
+        settings: Sequence[str] = (),
     ) -> None:
-        config, anatomy = model.generator.config, model.generator.statistics.anatomy
-        self.model, self.guidance = model, guidance
+        check_shapes({"strength": (strength, "")})
+        config = with_settings(model.generator.config, settings, SAMPLING)
+        digest = hashlib.sha256(repr(config).encode()).hexdigest()[:12]
+        self.options = "" if config == model.generator.config else digest
+        self.model = model._replace(generator=dataclasses.replace(model.generator, config=config))
+        self.guidance, self._strength = guidance, np.float32(strength)
         self.steps = config.diffusion.steps if steps is None else steps
         require_options(guidance, 0, self.steps)
         mesh = data_mesh() if mesh is None else mesh
         chunk = usual_chunk(mesh) if chunk is None else chunk
         self._block = _BLOCK * chunk * mesh.size
-        self._draw = batch_drawer(guidance != "none", self.steps, mesh, chunk)
-        self._clean = _cleaner(anatomy, config.settle, config.data.rate, mesh, chunk)
+        own = {"energy": energy, "guide": guide, "solver": solver}
+        self._draw = batch_drawer(guidance != "none", self.steps, mesh, chunk, **own)
+        self._clean = _cleaner(config, energy, mesh, chunk)
 
     def request(self, order: Order) -> Request:
-        require_options(self.guidance, order.seed, self.steps)
+        check_seed(order.seed)
         return encode_request(
             self.model, order.text, order.prop, seconds=order.seconds, side=order.side
         )
@@ -173,13 +199,12 @@ class Animator:
         while block := list(itertools.islice(remaining, self._block)):
             requests = _stacked(map(self.request, block))
             seeds, indices = np.array([(order.seed, order.number) for order in block], np.uint32).T
-            frames, *stages = self._draw(self.model, (seeds, indices, requests))
+            frames, *stages = self._draw((self.model, self._strength), (seeds, indices, requests))
             if self.guidance == "full":
-                stages.append(self._clean(None, (frames, requests.shape)))
+                anatomy = self.model.generator.statistics.anatomy
+                stages.append(self._clean((anatomy, self._strength), (frames, requests)))
             finite = all(np.isfinite(part).all() for part in stages[-1])
-            require(
-                finite, "sampling gave NaN: check the model, and the settings in its model.json"
-            )
+            require(finite, "sampling gave NaN: check the model, its settings, and any energy")
             for row, order in enumerate(block):
                 yield [
                     functools.partial(
@@ -209,15 +234,24 @@ def animate(
     steps: int | None = None,
     mesh: DeviceMesh | None = None,
     chunk: int | None = None,
+    energy: Energy | None = None,
+    strength: float = 1.0,
+    guide: Guide | None = None,
+    solver: Solver | None = None,
 ) -> list[Motion]:
     """Make `n` clips of a person doing `text` to `prop`, with the shipped model by default.
 
     Each device of `mesh` draws `chunk` clips at a time. Clip i depends on `seed` and i, not on `n`
     nor, but for rounding, on the devices. It warns of a sentence that the model may not follow.
+    `sample_poses` describes `energy`, `strength`, `guide` and `solver`.
     """
     require_count(n)
+    check_seed(seed)
     model = load_model() if model is None else model
-    animator = Animator(model, guidance=guidance, steps=steps, mesh=mesh, chunk=chunk)
+    animator = Animator(
+        model, guidance=guidance, steps=steps, mesh=mesh, chunk=chunk, energy=energy,
+        strength=strength, guide=guide, solver=solver,
+    )  # fmt: skip
     if not is_familiar(model, text):
         warnings.warn(f"{text!r}: {UNFAMILIAR}", stacklevel=2)
     return list(animator.motions(Order(text, prop, seconds, seed, index) for index in range(n)))

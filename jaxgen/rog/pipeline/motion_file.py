@@ -25,17 +25,18 @@ SHIN = (0.15, 0.8)
 Arrays = Mapping[str, np.ndarray]
 
 
-def motion_bytes(motion: Motion) -> bytes:
+def motion_bytes(motion: Motion, options: str = "") -> bytes:
     """The content of the .npz file. The same motion always gives the same bytes."""
-    fields = vars(poses.single_precision(motion))
+    fields = vars(poses.single_precision(motion)) | ({"options": options} if options else {})
     buffer = io.BytesIO()
     np.savez(buffer, **fields, parents=np.array(PARENTS, np.int32), format=FORMAT)
     return buffer.getvalue()
 
 
-def write_motion(path: str | Path, motion: Motion) -> None:
+def write_motion(path: str | Path, motion: Motion, *, options: str = "") -> None:
+    """`options` is the digest of any `--set`, which `--resume` compares."""
     with naming(path):
-        atomic.write_bytes(Path(path), motion_bytes(motion))
+        atomic.write_bytes(Path(path), motion_bytes(motion, options))
 
 
 def read_arrays(path: Path, keys: Collection[str]) -> dict[str, np.ndarray]:

@@ -1,18 +1,23 @@
 """Our guidance: read a sample's intent, set the object's path, and fit the body to both."""
 
+from typing import Any
+
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, ArrayLike, Bool, Float
 
+from jaxgen.checks import scalar_of
 from jaxgen.geometry.fields import onto_level
 from jaxgen.geometry.rotations import from_axes, norm
 from jaxgen.rog.body.anatomy import Anatomy
-from jaxgen.rog.body.poses import Poses, lowest_point
-from jaxgen.rog.config import SettleConfig
+from jaxgen.rog.body.poses import Joints, Poses, lowest_point
+from jaxgen.rog.config import Config
 from jaxgen.rog.model import channels
 from jaxgen.rog.model.channels import Frames
+from jaxgen.rog.model.samples import Keyframes, Request
 from jaxgen.rog.model.shape import GRIP_GAP, Shape
 from jaxgen.rog.model.splines import blur
+from jaxgen.rog.refine.guides import Energy
 from jaxgen.rog.refine.inverse_kinematics import Goals, settle
 
 _SMOOTHING, _EASING, _REACHING, _FADE = 0.05, 0.09, 0.25, 0.5  # Seconds.
@@ -77,9 +82,16 @@ def _object_path(frames: Frames, held: Bool[Array, " time"], shape: Shape, rate:
 
 
 def clean_up(
-    frames: Frames, shape: Shape, anatomy: Anatomy, config: SettleConfig, *, rate: float
+    frames: Frames,
+    request: Request,
+    anatomy: Anatomy,
+    config: Config,
+    *,
+    energy: Energy | None = None,
+    strength: ArrayLike = 1.0,
 ) -> Poses:
     """Make a sample physical. The sample decides what happens, when, and where the hands go."""
+    shape, rate = request.shape, config.data.rate
     frames = _smoothed(frames, _SMOOTHING * rate)
     holding = _holding(frames, rate)
     start = _object_path(frames, holding.any(axis=0), shape, rate)
@@ -96,4 +108,12 @@ def clean_up(
     )
     # A hand that isn't reaching or letting go keeps clear, so that it doesn't graze the object.
     idle = 1 - _ramp(_smoothed(goals.holding, _REACHING * rate), (0, 0.4))
-    return settle(start, goals, shape, anatomy, config, rate=rate, hand_room=_HAND_ROOM * idle)
+
+    def extra(poses: Poses, joints: Joints) -> Any:
+        if energy is None:
+            return 0
+        value = scalar_of("energy", energy(Keyframes.of(poses, joints, request)))
+        return strength * value / config.settle.energy
+
+    room = _HAND_ROOM * idle
+    return settle(start, goals, shape, anatomy, config.settle, rate=rate, room=room, extra=extra)

@@ -3,25 +3,38 @@
 It cleans up samples, and fits captured clips to new objects.
 """
 
-from typing import NamedTuple
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from jaxgen.diffusion.lbfgs import descend
 from jaxgen.geometry.fields import distance, distance_and_slope
 from jaxgen.geometry.rotations import from_turn, inverse, norm
-from jaxgen.rog.body import poses as body
 from jaxgen.rog.body.anatomy import Anatomy
 from jaxgen.rog.body.kinematics import kinematics
-from jaxgen.rog.body.poses import TOE_HEIGHT, Joints, Poses, feet_of, mix
+from jaxgen.rog.body.poses import (
+    SPHERE_RADII,
+    SPHERES,
+    TOE_HEIGHT,
+    TURNING,
+    Joints,
+    Poses,
+    feet_of,
+    lean,
+    lowest_point,
+    mix,
+)
 from jaxgen.rog.body.rigid import multiply, rotate
 from jaxgen.rog.body.skeleton import HANDS, WRISTS
-from jaxgen.rog.config import SettleConfig
+from jaxgen.rog.config import DataConfig, SettleConfig
+from jaxgen.rog.model import channels
 from jaxgen.rog.model.shape import GRIP_GAP, Shape
 from jaxgen.rog.model.splines import bumps
-from jaxgen.rog.refine.minimise import minimise
 
 # Knot spacings in seconds, and their scales. Wide knots let a whole stance move in one iteration.
 _SCALES = ((0.1, 0.3), (0.3, 0.4), (1.0, 0.5))
@@ -92,7 +105,7 @@ def _foot_cost(joints: Joints, goals: Goals, config: SettleConfig, rate: float) 
         + _squares(heights, config.floor, goals.planted)
         + _squares(jnp.maximum(clearance - _both_ends(heights), 0), config.floor)
         + _squares(jnp.maximum(_LOWEST[:, None] - joints[2], 0), config.floor)
-        + _squares(jnp.maximum(body.lean(joints) - config.free_lean, 0), config.lean)
+        + _squares(jnp.maximum(lean(joints) - config.free_lean, 0), config.lean)
     )
 
 
@@ -101,10 +114,10 @@ def _solid_cost(
 ) -> Array:
     every = max(1, round(rate / _COARSE_RATE))
     poses, joints = jax.tree.map(lambda part: part[..., ::every], (poses, joints))
-    gaps = distance(shape.field, poses.to_object(mix(body.SPHERES, joints)))
+    gaps = distance(shape.field, poses.to_object(mix(SPHERES, joints)))
     return every * (
-        _squares(jnp.maximum(body.SPHERE_RADII[:, None] - gaps, 0), config.penetration)
-        + _squares(jnp.minimum(body.lowest_point(poses, shape.support), 0), config.floor)
+        _squares(jnp.maximum(SPHERE_RADII[:, None] - gaps, 0), config.penetration)
+        + _squares(jnp.minimum(lowest_point(poses, shape.support), 0), config.floor)
     )
 
 
@@ -116,13 +129,14 @@ def settle(
     config: SettleConfig,
     *,
     rate: float,
-    hand_room: Float[Array, "2 time"] | None = None,
+    room: Float[Array, "2 time"] | None = None,
+    extra: Callable[[Poses, Joints], Any] = lambda poses, joints: 0,
 ) -> Poses:
     """The poses near `start` that best meet `goals`, at `rate` frames a second.
 
     The unknowns are splines of posture, in the anatomy's synergies, and of the feet's and the
-    object's places. The body hangs from its feet, so bending the knees lowers it. `hand_room` is
-    the least gap, in metres, from each hand to the object.
+    object's places. The body hangs from its feet, so bending the knees lowers it. `room` is the
+    least gap, in metres, from each hand to the object. `extra` is added to the cost.
     """
     frames = start.root.shape[-1]
     basis = np.vstack([scale * bumps(frames, max(rate * gap, 1)) for gap, scale in _SCALES])
@@ -132,7 +146,7 @@ def settle(
 
     def posed(curves: Array) -> tuple[Poses, Joints, Array]:
         change = jnp.matmul(anatomy.postures * _POSTURE, curves[:66], precision="highest")
-        change = change.reshape(3, body.TURNING, frames)
+        change = change.reshape(3, TURNING, frames)
         turned = multiply(start.object_rotation, from_turn(_RADIANS * goals.loose * curves[72:]))
         poses = Poses(
             root=jnp.zeros_like(stance),
@@ -153,7 +167,7 @@ def settle(
             [joints, poses.to_world(shape.keypoints[:, (0, 3, 5, 6), None])], 1
         )
         total = (
-            _hand_cost(poses, joints, world, goals, shape, config, rate, hand_room)
+            _hand_cost(poses, joints, world, goals, shape, config, rate, room)
             + _foot_cost(joints, goals, config, rate)
             + _solid_cost(poses, joints, shape, config, rate)
             + _squares(poses.bends - jnp.clip(poses.bends, low, high), config.limits)
@@ -161,9 +175,24 @@ def settle(
             + _squares(curves, config.posture)
             + _squares(jnp.diff(curves) * rate, config.posture_speed)
         )
-        return total / rate
+        return total / rate + extra(poses, joints)
 
-    knots = minimise(cost, jnp.zeros((75, len(basis))), config.iterations, config.memory)
+    # The first of the config's iterations only evaluates the start.
+    knots = jnp.zeros((75, len(basis)))
+    knots = descend(cost, knots, config.iterations - 1, config.memory, backtrack=True)
     poses = posed(jnp.matmul(knots, basis, precision="highest"))[0]
-    sunk = jnp.minimum(body.lowest_point(poses, shape.support), 0)
+    sunk = jnp.minimum(lowest_point(poses, shape.support), 0)
     return poses._replace(object_position=poses.object_position.at[2].add(-sunk))
+
+
+@functools.partial(jax.jit, static_argnames="data")
+def fit_capture(
+    start: Poses, goals: Goals, shape: Shape, anatomy: Anatomy, data: DataConfig
+) -> tuple[channels.Frames, Float[Array, ""]]:
+    """A training clip's channels on this body, and the most metres by which a grip is missed."""
+    # Captured feet are followed more closely, and corrected less, than sampled ones.
+    config = SettleConfig(iterations=data.iterations, feet=0.06, skate=0.02, swing_seconds=0.1)
+    poses = settle(start, goals, shape, anatomy, config, rate=data.rate)
+    joints = kinematics(poses, anatomy.rest)[0]
+    miss = goals.holding * (poses.to_object(joints[:, HANDS]) - goals.grips)
+    return channels.encode(poses, joints, goals.holding, goals.planted), abs(miss).max()

@@ -10,9 +10,7 @@ import numpy as np
 from jaxgen.errors import require
 from jaxgen.parallel import batch_map, data_mesh
 from jaxgen.rog.body.anatomy import Anatomy
-from jaxgen.rog.body.kinematics import kinematics
-from jaxgen.rog.body.skeleton import HANDS
-from jaxgen.rog.config import DataConfig, SettleConfig
+from jaxgen.rog.config import DataConfig
 from jaxgen.rog.datasets.generation.measured import Measured
 from jaxgen.rog.datasets.generation.objects import random_object
 from jaxgen.rog.datasets.generation.retarget import Draft, made_draft, own_draft, sources_by_action
@@ -20,7 +18,7 @@ from jaxgen.rog.datasets.generation.tracks import track_of
 from jaxgen.rog.model import channels
 from jaxgen.rog.model.shape import Shape
 from jaxgen.rog.pipeline.surface import shape_of, surface_of
-from jaxgen.rog.refine.inverse_kinematics import settle
+from jaxgen.rog.refine.inverse_kinematics import fit_capture
 
 _BLOCK = 64  # Drafts held at once.
 _WORST_GRIP = 0.05  # Metres. A made-up clip whose hands miss by more is not kept.
@@ -90,15 +88,9 @@ def settled(
     advance: Callable[[], None] = lambda: None,
 ) -> list[Clip]:
     """Fit each draft to the body. Drafts are padded to one of two lengths, to compile seldom."""
-    # Captured feet are followed more closely, and corrected less, than sampled ones.
-    config = SettleConfig(iterations=data.iterations, feet=0.06, skate=0.02, swing_seconds=0.1)
 
     def fit(_: None, job: tuple[Draft, Shape]) -> tuple[jax.Array, jax.Array]:
-        (start, goals), shape = job
-        poses = settle(start, goals, shape, anatomy, config, rate=data.rate)
-        joints = kinematics(poses, anatomy.rest)[0]
-        miss = goals.holding * (poses.to_object(joints[:, HANDS]) - goals.grips)
-        return channels.encode(poses, joints, goals.holding, goals.planted), abs(miss).max()
+        return fit_capture(*job[0], job[1], anatomy, data)
 
     run, longest = batch_map(fit, data_mesh(), chunk=1), data.keyframes(data.longest_seconds)
     clips: list[Clip] = []

@@ -10,12 +10,10 @@ from scipy.spatial.transform import Rotation
 
 from jaxgen.rog.body.anatomy import Anatomy, numbers
 from jaxgen.rog.body.motion import Motion
-from jaxgen.rog.body.poses import FEET, TOE_HEIGHT, TURNING
+from jaxgen.rog.body.poses import FEET, HOLDS, STILL, TOE_HEIGHT, TURNING
 from jaxgen.rog.body.skeleton import FPS, HANDS, MIRRORED, TOES
 from jaxgen.rog.pipeline.surface import Surface, about_z, surface_of
 
-_HOLDS = 0.08  # Metres from a captured hand's joint to the surface. Fingers were not captured.
-_STILL = 0.25  # Metres a second under which a toe is planted.
 _LIMIT_MARGIN, _LEAST_SPREAD = 0.1, 0.06  # Radians.
 _FLIP = np.array([1, -1, -1])  # A mirror in the rest pose's x does this to a turn.
 
@@ -110,14 +108,14 @@ def measure(motion: Motion) -> Measured:
 
     local = placed(surface)[1]
     gaps = spatial.KDTree(surface.points[::4]).query(local[:, HANDS], distance_upper_bound=0.3)[0]
-    holding = _steady(gaps < _HOLDS, 7)
+    holding = _steady(gaps < HOLDS, 7)
     x, y, _ = local[holding.any(axis=1).argmax(), 0]
     surface = surface.turned(round((np.pi - np.arctan2(y, x)) / (np.pi / 2)))
     rotation, local = placed(surface)
 
     toes = motion.joints[:, TOES]
     speeds = np.linalg.norm(np.gradient(toes, axis=0), axis=-1) * FPS
-    planted = _steady((speeds < _STILL) | (speeds <= speeds[:, ::-1]), 3)
+    planted = _steady((speeds < STILL) | (speeds <= speeds[:, ::-1]), 3)
     feet = motion.joints[:, FEET, :].copy()
     floor = np.where(planted, toes[..., 2], toes[..., 2].max(axis=1, keepdims=True)).min(axis=1)
     feet[..., 2] += TOE_HEIGHT - ndimage.gaussian_filter1d(floor, 5, mode="nearest")[:, None]
