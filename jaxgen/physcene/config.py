@@ -1,4 +1,4 @@
-"""Every setting of PhyScene. docs/training.md describes each."""
+"""Every setting of PhyScene. docs/physcene/training.md describes each."""
 
 import dataclasses
 import math
