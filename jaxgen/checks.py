@@ -1,5 +1,6 @@
 """Checks of the arguments of array functions. They run while tracing, and compile to nothing."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import chex
@@ -17,7 +18,7 @@ def _shape(value: Any) -> tuple[int, ...]:
     return tuple(value.shape) if hasattr(value, "shape") else np.shape(value)
 
 
-def check_shapes(arguments: dict[str, tuple[Any, str | tuple[int, ...]]], **sizes: int) -> None:
+def check_shapes(arguments: Mapping[str, tuple[Any, str | tuple[int, ...]]], **sizes: int) -> None:
     """Assert each argument's axes, as in jaxtyping or as a shape. `sizes` gives known ones.
 
     An axis of one name has one length throughout, which a `#` before it lets be 1 too.

@@ -43,7 +43,8 @@ def near_share(config: LossConfig, progress: Array) -> Array:
 
 def _voxels(model: Model, frames: Encoding) -> Any:
     """A batch's grids. With `sharded_voxels`, the devices of an FSDP group split the cells."""
-    mesh, kernel = jax.sharding.get_abstract_mesh(), jax.vmap(voxelize, (0, 0, None, None))
+    mesh = jax.sharding.get_abstract_mesh()
+    kernel: Any = jax.vmap(voxelize, (0, 0, None, None))
     if model.config.loss.sharded_voxels and not mesh.empty:
         even = model.config.decoder.grid**3 % mesh.shape.get(FSDP, 1) == 0
         require(even, "loss.sharded_voxels needs train.fsdp to divide the cube of decoder.grid")

@@ -37,7 +37,7 @@ def affine(linear: Matrices, shift: Points) -> Float[Any, "... 4 4"]:
     xp = namespace(linear, shift)
     linear, shift = xp.broadcast_arrays(linear, xp.asarray(shift)[..., None])
     top = xp.concatenate([linear, shift[..., :1]], axis=-1)
-    return xp.concatenate([top, xp.zeros_like(top[..., :1, :]) + np.float32([0, 0, 0, 1])], axis=-2)
+    return xp.concatenate([top, xp.zeros_like(top[..., :1, :]) + (np.arange(4) == 3)], axis=-2)
 
 
 def transform(matrix: Float[Any, "... rows 4"], points: Points) -> Points:

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from jaxgen.physcene.datasets.examples import make_example
     from jaxgen.physcene.datasets.statistics import measure_catalogue
     from jaxgen.physcene.evaluation.simulation import check_mjcf
-    from jaxgen.physcene.export.glb import write_glb
+    from jaxgen.physcene.export.glb import add_to_glb, write_glb
     from jaxgen.physcene.export.mjcf import write_mjcf
     from jaxgen.physcene.export.picture import write_png
     from jaxgen.physcene.export.preview import write_preview
@@ -41,12 +41,12 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Config", "Example", "Floor", "HouseScene", "Layout", "Library", "Model", "Plan", "Report",
-    "Scene", "SceneObject", "check_house", "check_mjcf", "check_scene", "decode_layout",
-    "decode_sample", "denoiser", "encode_plan", "encode_sample", "energy_guide", "example_plan",
-    "furnish", "furnish_house", "handle_stands", "load_model", "make_example", "make_task",
-    "measure_catalogue", "paper_guide", "parse_plan", "push_guide", "read_library", "read_plan",
-    "read_plans", "read_scene", "robot_floor", "robot_start", "sample_layout", "write_glb",
-    "write_mjcf", "write_png", "write_preview", "write_scene", "write_urdf",
+    "Scene", "SceneObject", "add_to_glb", "check_house", "check_mjcf", "check_scene",
+    "decode_layout", "decode_sample", "denoiser", "encode_plan", "encode_sample", "energy_guide",
+    "example_plan", "furnish", "furnish_house", "handle_stands", "load_model", "make_example",
+    "make_task", "measure_catalogue", "paper_guide", "parse_plan", "push_guide", "read_library",
+    "read_plan", "read_plans", "read_scene", "robot_floor", "robot_start", "sample_layout",
+    "write_glb", "write_mjcf", "write_png", "write_preview", "write_scene", "write_urdf",
 ]  # fmt: skip
 
 __getattr__ = lazy_exports(__name__)

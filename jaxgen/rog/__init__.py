@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from jaxgen.rog.config import Config
     from jaxgen.rog.datasets.examples import make_example
     from jaxgen.rog.export.bvh import write_bvh
-    from jaxgen.rog.export.glb import write_glb
+    from jaxgen.rog.export.glb import add_to_glb, write_glb
     from jaxgen.rog.export.picture import write_png
     from jaxgen.rog.model.networks import Prompt
     from jaxgen.rog.model.samples import (
@@ -34,10 +34,11 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Config", "Example", "Keyframes", "Model", "Motion", "Network", "Poses", "Prompt", "Prop",
-    "Request", "animate", "decode_poses", "decode_sample", "denoiser", "encode_request",
-    "encode_sample", "energy_guide", "idf_loss", "interactive_distance_field", "keyframes_of",
-    "load_model", "make_example", "make_task", "paper_guide", "read_motion", "read_object",
-    "sample_poses", "sharded_idf_loss", "write_bvh", "write_glb", "write_motion", "write_png",
+    "Request", "add_to_glb", "animate", "decode_poses", "decode_sample", "denoiser",
+    "encode_request", "encode_sample", "energy_guide", "idf_loss", "interactive_distance_field",
+    "keyframes_of", "load_model", "make_example", "make_task", "paper_guide", "read_motion",
+    "read_object", "sample_poses", "sharded_idf_loss", "write_bvh", "write_glb", "write_motion",
+    "write_png",
 ]  # fmt: skip
 
 __getattr__ = lazy_exports(__name__)

@@ -8,11 +8,11 @@ import pytest
 
 from jaxgen import rog
 from jaxgen.diffusion import Step
+from jaxgen.geometry.transforms import Z, about
 from jaxgen.rog.datasets.generation.objects import table
 from jaxgen.rog.evaluation.metrics import posture_distance, postures, score
 from jaxgen.rog.model.networks import Prompt
 from jaxgen.rog.model.trained import idf_of
-from jaxgen.rog.pipeline.surface import about_z
 from jaxgen.rog.sample import draw_frames
 from jaxgen.rog.store import SHIPPED, load_network
 from tests.rog.datasets.support import posed, world_vertices
@@ -64,7 +64,7 @@ def test_a_longer_clip_goes_further_at_the_same_pace(shipped, crate):
 
 def test_where_a_mesh_lies_and_which_way_it_faces_do_not_matter(shipped):
     vertices, faces = table(0.5, 0.9, 0.6)
-    props = rog.Prop(vertices, faces), rog.Prop(vertices @ about_z(0.4) + [300, -20, 5], faces)
+    props = rog.Prop(vertices, faces), rog.Prop(vertices @ about(Z, 0.4) + [300, -20, 5], faces)
     here, there = (rog.animate(PUSH, prop, model=shipped, guidance="none")[0] for prop in props)
     assert np.linalg.norm(here.joints - there.joints, axis=-1).mean() < 0.03
     assert np.linalg.norm(world_vertices(here) - world_vertices(there), axis=-1).mean() < 0.03

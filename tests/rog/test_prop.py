@@ -6,9 +6,9 @@ from scipy import spatial
 
 from jaxgen import InputError
 from jaxgen.geometry.fields import distance
+from jaxgen.geometry.transforms import Z, about
 from jaxgen.rog import Prop
 from jaxgen.rog.datasets.generation.objects import box, random_object, table
-from jaxgen.rog.pipeline.surface import about_z
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -17,7 +17,7 @@ def test_a_box_anywhere_open_or_closed_has_its_own_corners_and_distances(seed):
     vertices, faces = box(*(size := rng.uniform(0.2, 1.0, 3)))
     if seed % 2:
         faces = faces[vertices[faces][..., 2].max(axis=1) > 0]
-    prop = Prop(vertices @ about_z(rng.uniform(0, 7)) + rng.normal(size=3) * 1000, faces)
+    prop = Prop(vertices @ about(Z, rng.uniform(0, 7)) + rng.normal(size=3) * 1000, faces)
     half, shape = prop.surface(0).size / 2, prop.shape(0)
     np.testing.assert_allclose(np.sort(2 * half), np.sort(size), atol=2e-3)
     corners = np.array(list(itertools.product((-1, 1), (-1, 1), (0, 2)))) * half

@@ -158,7 +158,7 @@ def follow(
 ) -> Blobs:
     """Keep the `placed` positions and the `turned` rotations, and move all else along."""
     placed, turned = np.asarray(placed, bool), np.asarray(turned, bool)
-    masks = {"placed": (placed, "blobs"), "turned": (turned, "blobs")}
+    masks: dict = {"placed": (placed, "blobs"), "turned": (turned, "blobs")}
     check_shapes(fields_of("blobs", blobs, Blobs) | masks, blobs=len(rig.names))
     if all(map(np.array_equal, blobs[:2], rig.rest[:2])):
         return blobs

@@ -13,7 +13,7 @@ _HEADER, _FACET = 84, 50  # Bytes.
 
 
 def read_stl(content: bytes, files: Files) -> Mesh:
-    """The facets are counted first, since trimesh takes a file that is cut short for a whole one."""
+    """Facets are counted first, since trimesh takes a file that is cut short for a whole one."""
     from trimesh.exchange import stl  # Slow to import, and most meshes are no STL.
 
     # Binary files may begin with "solid" too, but the top byte of their count is zero.

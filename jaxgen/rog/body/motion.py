@@ -5,6 +5,9 @@ import dataclasses
 import numpy as np
 from jaxtyping import Float, Int
 
+from jaxgen.geometry.arrays import check
+from jaxgen.geometry.rotations import multiply
+from jaxgen.geometry.transforms import Z, about
 from jaxgen.rog.body.skeleton import FPS
 
 
@@ -25,6 +28,20 @@ class Motion:
     object_position: Float[np.ndarray, "frames 3"]
     text: str
     fps: int = FPS
+
+    def moved(self, yaw: float, shift: Float[np.ndarray, "3"]) -> "Motion":
+        """The same motion, turned by `yaw` about the vertical through the origin, then shifted."""
+        check(yaw=(yaw, ""), shift=(shift, "3"))
+        turn, rotations = about(Z, yaw), self.rotations.copy()
+        quaternion = np.array([0, 0, np.sin(yaw / 2), np.cos(yaw / 2)])
+        rotations[:, 0] = multiply(quaternion, rotations[:, 0].T).T
+        return dataclasses.replace(
+            self,
+            joints=self.joints @ turn.T + shift,
+            rotations=rotations,
+            object_rotation=turn @ self.object_rotation,
+            object_position=self.object_position @ turn.T + shift,
+        )
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

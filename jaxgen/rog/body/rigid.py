@@ -61,7 +61,7 @@ def _rotate_jvp(inputs: Any, changes: Any) -> tuple[Vectors, Vectors]:
 @from_axes.defjvp
 def _from_axes_jvp(inputs: Any, changes: Any) -> tuple[Quaternions, Quaternions]:
     """Moving x swings the frame about its other two axes, and moving y rolls it about x."""
-    q, (x, y), (dx, dy) = from_axes(*inputs), jnp.split(*inputs, 2), jnp.split(*changes, 2)
+    q, (x, y), (dx, dy) = from_axes(inputs[0]), jnp.split(inputs[0], 2), jnp.split(changes[0], 2)
     normal, square = cross(x, y), rotations.norm(x) ** 2
     roll = dot(normal, dy - dot(x, y) / square * dx) / rotations.norm(normal) ** 2
     return q, change_of(cross(x, dx) / square + roll * x, q)

@@ -8,10 +8,11 @@ import numpy as np
 from scipy import ndimage, spatial
 from scipy.spatial.transform import Rotation
 
+from jaxgen.geometry.transforms import Z, about
 from jaxgen.rog.body.motion import Motion
 from jaxgen.rog.body.poses import SPHERE_RADII, SPHERES
 from jaxgen.rog.body.skeleton import ANKLES, HANDS, HEAD, TOES
-from jaxgen.rog.pipeline.surface import about_z, field_of, surface_of
+from jaxgen.rog.pipeline.surface import field_of, surface_of
 
 Scores = dict[str, float | None]
 
@@ -30,7 +31,7 @@ class Solid:
     def __init__(self, motion: Motion) -> None:
         upright = motion.object_rotation[0]
         surface = surface_of(motion.object_vertices @ upright.T, motion.object_faces)
-        self._turn, self._origin = upright.T @ about_z(-surface.yaw), surface.origin @ upright
+        self._turn, self._origin = upright.T @ about(Z, -surface.yaw), surface.origin @ upright
         self._field = field_of(surface)
         self.points = surface.points @ self._turn.T + self._origin
         self.tree = spatial.KDTree(self.points)

@@ -85,7 +85,7 @@ def idf_loss(
     """
     _check("", joints, truth, keypoints, weights)
 
-    def plain(joints: Joints, truth: Joints, keypoints: Keypoints, weights: Array) -> Array:
+    def plain(joints: Joints, truth: Joints, keypoints: Array, weights: Array) -> Array:
         ours, theirs = (
             interactive_distance_field(part, keypoints[..., None], squared=squared)
             for part in (joints, truth)

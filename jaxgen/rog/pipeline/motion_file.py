@@ -27,7 +27,7 @@ Arrays = Mapping[str, np.ndarray]
 
 def motion_bytes(motion: Motion, options: str = "") -> bytes:
     """The content of the .npz file. The same motion always gives the same bytes."""
-    fields = vars(poses.single_precision(motion)) | ({"options": options} if options else {})
+    fields: dict = vars(poses.single_precision(motion)) | ({"options": options} if options else {})
     buffer = io.BytesIO()
     np.savez(buffer, **fields, parents=np.array(PARENTS, np.int32), format=FORMAT)
     return buffer.getvalue()

@@ -10,27 +10,13 @@ from scipy import ndimage, spatial
 
 from jaxgen.errors import require
 from jaxgen.geometry.fields import Field
+from jaxgen.geometry.transforms import Z, about
+from jaxgen.mesh.triangles import face_normals, sample_points
 from jaxgen.rog.model.shape import CORNERS, KEYPOINTS, Shape
 
 _SAMPLES, _CANDIDATES, _GRID = 30_000, 1500, 40
 _MARGIN = 0.13  # Metres of field round the object: more than the body's largest radius.
 _ELONGATED = 1.6  # A footprint of this aspect is taken from a long side only.
-
-
-def about_z(angle: float) -> np.ndarray:
-    cos, sin = np.cos(angle), np.sin(angle)
-    return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
-
-
-def sample_surface(vertices: np.ndarray, faces: np.ndarray, count: int) -> np.ndarray:
-    """Points spread evenly by area, the same on every call."""
-    corners = vertices[faces]
-    edges = corners[:, 1:] - corners[:, :1]
-    areas = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1).cumsum()
-    require(areas[-1] > 0, "the mesh's triangles have no area")
-    chosen = np.searchsorted(areas, (np.arange(count) + 0.5) / count * areas[-1])
-    weights = np.random.default_rng(0).dirichlet(np.ones(3), count)
-    return np.einsum("nk,nkc->nc", weights, corners[chosen])
 
 
 def _directions() -> np.ndarray:
@@ -50,7 +36,7 @@ def _outermost(points: np.ndarray) -> np.ndarray:
 class Surface:
     """Samples of a mesh, in a frame that is square to its footprint and stands on z = 0.
 
-    A vertex `v` of the mesh lies at `about_z(yaw) @ (v - origin)`.
+    A vertex `v` of the mesh lies at `about(Z, yaw) @ (v - origin)`.
     """
 
     points: np.ndarray
@@ -71,7 +57,7 @@ class Surface:
         return (0, 2) if width > depth else (1, 3)
 
     def turned(self, quarters: int) -> "Surface":
-        turn = about_z(quarters * np.pi / 2).T
+        turn = about(Z, quarters * np.pi / 2).T
         yaw = self.yaw + quarters * np.pi / 2
         return Surface(self.points @ turn, self.support @ turn, self.origin, yaw)
 
@@ -81,13 +67,14 @@ def surface_of(vertices: np.ndarray, faces: np.ndarray) -> Surface:
     used = np.zeros(len(vertices), bool)
     used[faces] = True
     low = vertices[used].min(axis=0)
-    points = sample_surface(vertices - low, faces, _SAMPLES)
-    support = _outermost(vertices[used] - low)
+    triangles = (vertices - low)[faces]
+    require(bool(face_normals(triangles).any()), "the mesh's triangles have no area")
+    points, support = sample_points(triangles, _SAMPLES), _outermost(vertices[used] - low)
     outline = shapely.LineString(np.vstack([points, support])[:, :2]).convex_hull
     corners = shapely.get_coordinates(shapely.oriented_envelope(outline.buffer(1e-4, 1)))[:4]
     dx, dy = corners[1] - corners[0]
     yaw = -float((np.arctan2(dy, dx) + np.pi / 4) % (np.pi / 2) - np.pi / 4)
-    centre, turn = np.append(corners.mean(axis=0), 0), about_z(yaw).T
+    centre, turn = np.append(corners.mean(axis=0), 0), about(Z, yaw).T
     return Surface((points - centre) @ turn, (support - centre) @ turn, low + centre, yaw)
 
 

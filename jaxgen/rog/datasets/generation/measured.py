@@ -8,11 +8,12 @@ import numpy as np
 from scipy import ndimage, spatial
 from scipy.spatial.transform import Rotation
 
+from jaxgen.geometry.transforms import Z, about
 from jaxgen.rog.body.anatomy import Anatomy, numbers
 from jaxgen.rog.body.motion import Motion
 from jaxgen.rog.body.poses import FEET, HOLDS, STILL, TOE_HEIGHT, TURNING
 from jaxgen.rog.body.skeleton import FPS, HANDS, MIRRORED, TOES
-from jaxgen.rog.pipeline.surface import Surface, about_z, surface_of
+from jaxgen.rog.pipeline.surface import Surface, surface_of
 
 _LIMIT_MARGIN, _LEAST_SPREAD = 0.1, 0.06  # Radians.
 _FLIP = np.array([1, -1, -1])  # A mirror in the rest pose's x does this to a turn.
@@ -102,7 +103,7 @@ def measure(motion: Motion) -> Measured:
     position = motion.object_position + motion.object_rotation @ (upright.T @ surface.origin)
 
     def placed(surface: Surface) -> tuple[Any, np.ndarray]:
-        matrices = motion.object_rotation @ upright.T @ about_z(-surface.yaw)
+        matrices = motion.object_rotation @ upright.T @ about(Z, -surface.yaw)
         local = (motion.joints - position[:, None]) @ matrices
         return Rotation.from_matrix(matrices), local
 
