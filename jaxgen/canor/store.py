@@ -22,9 +22,8 @@ def locate_model(name: str | Path | None = None) -> Path:
     """The folder of a shipped model's name, a model folder or a workdir. A path wins a tie."""
     name = NAMES[0] if name is None else name
     path = path_of(name)
-    trained = any(
-        (path / inner / model_folder.MANIFEST).exists() for inner in ("", model_folder.IN_WORKDIR)
-    )
+    homes = path, path / model_folder.IN_WORKDIR
+    trained = any((home / model_folder.MANIFEST).exists() for home in homes)
     if isinstance(name, str) and name.lower() in NAMES and not trained:
         return SHIPPED / name.lower()
     hint = suggestion(str(name), NAMES)

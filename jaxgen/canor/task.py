@@ -49,9 +49,8 @@ def _voxels(model: Model, frames: Encoding) -> Any:
         even = model.config.decoder.grid**3 % mesh.shape.get(FSDP, 1) == 0
         require(even, "loss.sharded_voxels needs train.fsdp to divide the cube of decoder.grid")
         others = tuple(axis for axis in mesh.axis_names if axis != FSDP)
-        kernel = sharded_voxelize(
-            mesh, batch_axis=others, grid_axis=FSDP if FSDP in mesh.shape else None
-        )
+        cells = FSDP if FSDP in mesh.shape else None
+        kernel = sharded_voxelize(mesh, batch_axis=others, grid_axis=cells)
     identity, pose = row(frames.identity, np.s_[:, 0]), row(frames.pose, np.s_[:, 1])
     variables = {"params": model.params["decoder"]}
     return model.decoder.apply(variables, identity, pose, kernel=kernel, method=Decoder.voxels)
@@ -72,10 +71,8 @@ def _occupancy(
     density = jnp.exp(blobs.log_weights(pose, source.identity, example.queries[0])).sum(axis=0)
     truth = example.inside[0].astype(float)
     sizes = [jnp.sqrt(x @ x + 1e-10) for x in (density, truth)]
-    return {
-        "occupancy": optax.sigmoid_binary_cross_entropy(logits, inside.astype(float)).mean(),
-        "voxel": 1 - density @ truth / (sizes[0] * sizes[1]),
-    }
+    entropy = optax.sigmoid_binary_cross_entropy(logits, inside.astype(float))
+    return {"occupancy": entropy.mean(), "voxel": 1 - density @ truth / (sizes[0] * sizes[1])}
 
 
 def _coverage(frames: Encoding, clouds: Cloud) -> Metrics:
@@ -84,10 +81,8 @@ def _coverage(frames: Encoding, clouds: Cloud) -> Metrics:
     opacity, volume = frames.identity.opacity[..., None], frames.identity.scale.prod(-1)[..., None]
     joint = jnp.log(opacity / (opacity * volume).sum(axis=1, keepdims=True)) - radius / 2
     shares = jax.nn.softmax(joint, axis=1).mean(axis=2)
-    return {
-        "mixture": -jax.nn.logsumexp(joint, axis=1).mean(),
-        "usage": -jnp.log(shares.shape[1] * shares + 1e-3).mean(),
-    }
+    usage = -jnp.log(shares.shape[1] * shares + 1e-3).mean()
+    return {"mixture": -jax.nn.logsumexp(joint, axis=1).mean(), "usage": usage}
 
 
 def _correspondence(frames: Encoding, example: Example) -> Metrics:
@@ -102,9 +97,8 @@ def _correspondence(frames: Encoding, example: Example) -> Metrics:
     count = len(points)
     starts = jnp.array([0] * (count - 1) + list(range(1, count)))
     ends = jnp.array([*range(1, count), *range(2, count), 0])
-    errors = jax.vmap(error)(
-        row(frames.pose, starts), points[starts], row(frames.pose, ends), points[ends]
-    )
+    before, after = row(frames.pose, starts), row(frames.pose, ends)
+    errors = jax.vmap(error)(before, points[starts], after, points[ends])
     surprise = -(jax.lax.stop_gradient(weights) * frames.claims).sum(axis=2).mean(axis=2)
     surprise = surprise.mean(axis=1)
     # The source's claims need no correspondence.
@@ -160,11 +154,8 @@ def make_task(config: Config, statistics: Statistics) -> Task:
         return jax.ShapeDtypeStruct(shape, dtype)
 
     data = config.data
-    example = Example(
-        Cloud(*[spec(data.frames, config.encoder.points, 3)] * 2),
-        spec(dtype=bool),
-        Cloud(*[spec(data.surface_points, 3)] * 2),
-        spec(2, data.queries, 3),
-        spec(2, data.queries, dtype=bool),
-    )
+    clouds, surface = spec(data.frames, config.encoder.points, 3), spec(data.surface_points, 3)
+    queries, inside = spec(2, data.queries, 3), spec(2, data.queries, dtype=bool)
+    flag = spec(dtype=bool)
+    example = Example(Cloud(clouds, clouds), flag, Cloud(surface, surface), queries, inside)
     return Task(lambda key: init_model(key, config, statistics).params, loss, example)

@@ -152,9 +152,8 @@ def pose(
     require(not (poses and no_fit), "--no-fit goes with --like, not --pose")
     paths = [*(poses or likes or ()), *(more or ())]
     flag = "--pose" if poses else "--like"
-    require(
-        not more or len(paths) == len(more) + 1, f"put {flag} before the first file, or before each"
-    )
+    misplaced = f"put {flag} before the first file, or before each"
+    require(not more or len(paths) == len(more) + 1, misplaced)
     as_pose = out.suffix.lower() == ".json"
     require(len(paths) == 1 or not (decode or as_pose), "--decode and a .json output take one pose")
     require(not (decode and as_pose), "--decode gives a surface; name a mesh file in --out")

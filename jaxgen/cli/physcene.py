@@ -65,9 +65,8 @@ def _inputs(
     from jaxgen.physcene.pipeline.scenes.house import PASSAGES, House, with_shared_doors
     from jaxgen.physcene.plans.read import example_plan, read_plans
 
-    require(
-        not (no_plan and paths), "--no-plan samples without a plan: give it or a PLAN, not both"
-    )
+    alone = "--no-plan samples without a plan: give it or a PLAN, not both"
+    require(not (no_plan and paths), alone)
     if units is not None:
         with naming("--units"):
             metres_in(units)
@@ -79,26 +78,22 @@ def _inputs(
         plans = read_plans(path, units=units, scale=scale, layers=chosen, notify=warn)
         with naming(path):
             whole = len(plans) > 1 and not separate
-            parts: list[Plan | House] = (
-                [House(tuple(plans))] if whole else [*with_shared_doors(plans)]
-            )
+            parts: Sequence = [House(tuple(plans))] if whole else with_shared_doors(plans)
         for index, plan in enumerate(parts):
             new = _Input(path.stem, str(path), plan)
             if len(parts) > 1:
                 stem, source = f"{path.stem}_room{index}", f"{path}: rooms[{index}]"
                 new = _Input(stem, source, plan, plans[index].room in PASSAGES)
             old = inputs.setdefault(new.stem.casefold(), new)
-            require(
-                old is new, f"{old.source} and {new.source} would share output names; rename one"
-            )
+            clash = f"{old.source} and {new.source} would share output names; rename one"
+            require(old is new, clash)
     return list(inputs.values())
 
 
 def _without_passages(inputs: list[_Input], types: Sequence[str]) -> list[_Input]:
     """All but the halls, unless the model has `types` of room that cover them."""
-    halls = [
-        i for i in inputs if i.is_passage and any(p and p.room not in types for _, p in i.rooms)
-    ]
+    passages = [item for item in inputs if item.is_passage]
+    halls = [i for i in passages if any(p and p.room not in types for _, p in i.rooms)]
     require(len(halls) < len(inputs), "there are only halls and corridors, which are left empty")
     for hall in halls:
         warn(f"{hall.source}: halls and corridors get no furniture, so it is left out")
@@ -128,9 +123,7 @@ def _kept_input(path: Path, kept: "Scene | HouseScene", given: list[_Input] | No
     with naming(path):
         require(not more, "--keep completes one plan, but several are given")
         require_names(kept.objects)
-        plans = (
-            item.plan.plans if isinstance(item.plan, House) else [item.plan] if item.plan else []
-        )
+        plans = item.plan.plans if isinstance(item.plan, House) else [*filter(None, [item.plan])]
         for thing in kept.objects if plans else ():
             inside = any(shapely.contains_xy(plan.polygon, *thing.position[:2]) for plan in plans)
             require(inside, f"{thing.id!r:.60} lies outside the plan of {item.source}")
@@ -144,9 +137,8 @@ def _counts(wanted: list[str], banned: list[str]) -> dict[str, int | None]:
         for entry in filter(str.strip, ",".join(texts).split(",")):
             name, equals, number = (part.strip() for part in entry.partition("="))
             fine = not equals or (flag == "--with" and number.isdecimal() and len(number) < 6)
-            require(
-                fine, f"{flag}: can't read {entry!r}; write --with bed=1,chair=2 --without sofa"
-            )
+            advice = "write --with bed=1,chair=2 --without sofa"
+            require(fine, f"{flag}: can't read {entry!r}; {advice}")
             count = int(number) if equals else None if flag == "--with" else 0
             require(counts.setdefault(name, count) == count, f"{name} is asked for in two ways")
     return counts
@@ -175,9 +167,8 @@ def _warn_of_strays(kept: "Scene | HouseScene") -> None:
         offset = support.axes @ item.position[:2] - support.axes @ support.position[:2]
         beside = (2 * abs(offset) > support.size[:2]).any()
         if beside or item.bottom > support.bottom + support.size[2] + _RESTING:
-            warn(
-                f"{item.id!r:.60} is kept, but does not rest on {support.id!r:.60}, so it may fall"
-            )
+            under = f"{support.id!r:.60}"
+            warn(f"{item.id!r:.60} is kept, but does not rest on {under}, so it may fall")
 
 
 def _report(tally: "Tally", out: Path, seconds: float, guidance: str, host: str) -> None:
@@ -196,11 +187,8 @@ def _report(tally: "Tally", out: Path, seconds: float, guidance: str, host: str)
     if tally.overview:
         print(f"picture: {tally.overview}")
     if tally.invalid:
-        cause = (
-            "no valid room was found"
-            if guidance == "full"
-            else "only --guidance full repairs rooms"
-        )
+        repairs = guidance == "full"
+        cause = "no valid room was found" if repairs else "only --guidance full repairs rooms"
         warn(
             f'{tally.invalid} of {tally.scenes} are marked "valid": false, as {cause}; '
             "`jaxgen physcene check` says what is wrong with each"
@@ -333,19 +321,13 @@ def _judged(path: Path, library: "Library", simulate: bool) -> dict:
     if not (is_mjcf := path.suffix.lower() == ".xml"):
         scene = read_scene(path, library=library)
         report = check_house(scene) if isinstance(scene, HouseScene) else check_scene(scene)
-        problems = [
-            {
-                "kind": p.kind,
-                "objects": [scene.objects[i].id for i in p.objects],
-                "message": p.message,
-            }
-            for p in report.problems
-        ]
+        ids = [item.id for item in scene.objects]
+        named = [(p.kind, [ids[i] for i in p.objects], p.message) for p in report.problems]
+        problems = [dict(zip(("kind", "objects", "message"), row, strict=True)) for row in named]
         result |= vars(report) | {"problems": problems}
     result["simulated"] = is_mjcf or (simulate and path.with_suffix(".xml").is_file())
-    for fault in (
-        check_mjcf(path if is_mjcf else path.with_suffix(".xml")) if result["simulated"] else ()
-    ):
+    mjcf = path if is_mjcf else path.with_suffix(".xml")
+    for fault in check_mjcf(mjcf) if result["simulated"] else ():
         result["problems"].append(fault._asdict() | {"message": f"in MuJoCo, {fault.message}"})
     return result | {"valid": not result["problems"]}
 

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,16 +25,41 @@ def check_destination(out: Path, *, force: bool) -> None:
             require(force, "it holds a data set already; pass --force to replace it")
 
 
-def build(make_builder: Callable[..., tfds.core.DatasetBuilder], out: Path) -> None:
-    """Run the builder that `make_builder(data_dir=, file_format=)` gives, into the folder `out`."""
+def table(dtype: type, doc: str) -> tfds.features.Tensor:
+    """The feature for an array of any size, flattened."""
+    return tfds.features.Tensor(shape=(None,), dtype=dtype, encoding="bytes", doc=doc)
+
+
+def build(
+    out: Path,
+    name: str,
+    description: str,
+    features: dict[str, Any],
+    metadata: tfds.core.MetadataDict,
+    splits: dict[str, Iterable[tuple[str | int, dict[str, Any]]]],
+) -> None:
+    """Write each split's keyed records into the folder `out`, as the data set `name`."""
+    about = {"description": description, "features": tfds.features.FeaturesDict(features)}
+
+    class Builder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
+        VERSION = tfds.core.Version("1.0.0")
+
+        def _info(self) -> tfds.core.DatasetInfo:
+            return tfds.core.DatasetInfo(builder=self, metadata=metadata, **about)
+
+        def _split_generators(self, dl_manager: Any) -> dict[str, Any]:
+            return {split: self._generate_examples(split) for split in splits}
+
+        def _generate_examples(self, split: str) -> Iterator[Any]:
+            yield from splits[split]
+
+    Builder.name, offline = name, tfds.download.DownloadConfig(try_download_gcs=False)
     with atomic.new_folder(out) as scratch:
-        builder = make_builder(data_dir=scratch.with_name("tfds"), file_format="array_record")
+        builder = Builder(data_dir=scratch.with_name("tfds"), file_format="array_record")
         # TFDS announces a download, and a path that is only scratch.
         with contextlib.redirect_stdout(io.StringIO()):
             tfds.disable_progress_bar()
-            builder.download_and_prepare(
-                download_config=tfds.download.DownloadConfig(try_download_gcs=False)
-            )
+            builder.download_and_prepare(download_config=offline)
         Path(builder.data_dir).rename(scratch)
 
 
@@ -68,9 +93,8 @@ class DataFolder:
 
     def records(self, split: str) -> Iterator[Any]:
         """Every record of a split, in its fixed shuffled order."""
-        require(
-            split in self.sizes, f"{self.folder}: no {split} split; it has {', '.join(self.sizes)}"
-        )
+        known = ", ".join(self.sizes)
+        require(split in self.sizes, f"{self.folder}: no {split} split; it has {known}")
         try:
             source = self.builder.as_data_source(split)
             yield from (source[index] for index in range(len(source)))

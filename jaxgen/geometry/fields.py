@@ -40,9 +40,7 @@ def distance_and_slope(field: Field, points: Vectors) -> tuple[Float[Array, "...
     )
     beyond = jnp.stack([(places[n] - held[n]) * field.cell[n] for n in range(3)])
     gap = norm(beyond)
-    slope = [
-        jnp.where(beyond[n] == 0, slopes[n] / field.cell[n], beyond[n] / gap) for n in range(3)
-    ]
+    slope = [jnp.where(b == 0, slopes[n] / field.cell[n], b / gap) for n, b in enumerate(beyond)]
     return near + u * (far - near) + gap, jnp.stack(slope)
 
 

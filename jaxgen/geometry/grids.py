@@ -116,9 +116,6 @@ def cheapest_path(
         cells = jax.lax.dynamic_update_index_in_dim(cells, cell, count, 0)
         return count + 1, cell + jax.lax.dynamic_index_in_dim(previous, cell, 0, False), cells
 
-    count, _, cells = jax.lax.while_loop(
-        lambda carry: (carry[0] < limit) & (carry[1] != first),
-        back,
-        (jnp.int32(0), last, jnp.full(limit, first)),
-    )
+    begin = jnp.int32(0), last, jnp.full(limit, first)
+    count, _, cells = jax.lax.while_loop(lambda c: (c[0] < limit) & (c[1] != first), back, begin)
     return jnp.stack(jnp.divmod(cells, stride), axis=-1), jnp.minimum(count + 1, limit)

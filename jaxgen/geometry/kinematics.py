@@ -67,11 +67,8 @@ def kinematics(
 
     `rotations` and `offsets` place each joint in its parent's frame, and a root in the world.
     """
-    check(
-        parents=(parents, "joints"),
-        rotations=(rotations, "... joints 3 3"),
-        offsets=(offsets, "... joints 3"),
-    )
+    local = {"rotations": (rotations, "... joints 3 3"), "offsets": (offsets, "... joints 3")}
+    check(parents=(parents, "joints"), **local)
     xp, above = namespace(rotations, offsets), np.asarray(parents)
     world = accumulate(parents, compose, xp.asarray(rotations), axis=-3)
     bones = xp.where(above[:, None] < 0, offsets, apply(world[..., above, :, :], offsets))

@@ -61,9 +61,8 @@ def crosses(start: Planar, end: Planar, points: Planar) -> Bool[Array, "..."]:
 def contains(edges: Segments, points: Vectors) -> Bool[Array, "..."]:
     """Whether points lie inside, by the even-odd rule, so holes work."""
     rays = Planar.of(points)[..., None]
-    return (edges.mask & crosses(Planar.of(edges.start), Planar.of(edges.end), rays)).sum(
-        -1
-    ) % 2 == 1
+    crossed = edges.mask & crosses(Planar.of(edges.start), Planar.of(edges.end), rays)
+    return crossed.sum(-1) % 2 == 1
 
 
 def signed_distance(edges: Segments, points: Vectors) -> Float[Array, "..."]:

@@ -18,9 +18,7 @@ def dot(a: Vectors, b: Vectors) -> Float[Any, "..."]:
 
 
 def cross(a: Vectors, b: Vectors) -> Vectors:
-    return namespace(a, b).stack(
-        [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
-    )
+    return namespace(a, b).stack([a[i] * b[j] - a[j] * b[i] for i, j in ((1, 2), (2, 0), (0, 1))])
 
 
 def norm(v: Float[Any, "n ..."]) -> Float[Any, "..."]:

@@ -21,9 +21,8 @@ def _shipped() -> dict[str, Path]:
 
 def _override(table: dict[str, Any], setting: str) -> None:
     key, equals, text = (part.strip() for part in setting.partition("="))
-    require(
-        bool(equals and key), f"--set takes key=value, such as train.steps=100, not {setting!r}"
-    )
+    advice = "--set takes key=value, such as train.steps=100"
+    require(bool(equals and key), f"{advice}, not {setting!r}")
     *sections, name = key.split(".")
     for section in sections:
         table = table.setdefault(section, {})

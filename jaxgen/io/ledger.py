@@ -35,9 +35,8 @@ class Ledger:
         resume: bool,
         share: tuple[int, int] = (0, 1),
     ) -> None:
-        require(
-            not (force and resume), "--force replaces files and --resume keeps them: choose one"
-        )
+        both = "--force replaces files and --resume keeps them: choose one"
+        require(not (force and resume), both)
         self.folder, self._stems, self._endings = path_of(folder), stems, dict(endings)
         self.numbers = range(share[0], n * len(stems), share[1])
         self._found = np.zeros((n, len(stems), len(endings)), bool)

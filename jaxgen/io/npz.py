@@ -31,9 +31,6 @@ def read_npz(path: Path, keys: Collection[str], *, max_bytes: int) -> dict[str, 
             items = {item.filename.removesuffix(".npy"): item for item in archive.infolist()}
             size = sum(item.file_size for key, item in items.items() if key in keys)
             require(size <= max_bytes, f"its arrays are over the limit of {max_bytes >> 20} MiB")
-            return {
-                key: _member(archive, item) if key in keys else np.empty(0)
-                for key, item in items.items()
-            }
+            return {k: _member(archive, v) if k in keys else np.empty(0) for k, v in items.items()}
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"not an .npz file, or a damaged one ({error})") from None

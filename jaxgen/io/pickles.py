@@ -56,10 +56,8 @@ class _Memo(dict[int, Any]):
 
 
 def _dtype(code: str, *flags: bool) -> _Pending:
-    require(
-        bool(re.fullmatch(r"[biufcSU]\d+", code)),
-        f"it holds an array of type {code!r:.20}, and only numbers and strings are read",
-    )
+    problem = f"it holds an array of type {code!r:.20}, and only numbers and strings are read"
+    require(bool(re.fullmatch(r"[biufcSU]\d+", code)), problem)
     return _Pending(lambda state: np.dtype(code).newbyteorder(state[1]))
 
 
@@ -104,10 +102,8 @@ class _Reader(pickle._Unpickler):
 
     def find_class(self, module: str, name: str) -> Any:
         key = f"{module}.{name}".replace("numpy._core.", "numpy.core.")
-        require(
-            key in _STAND_INS,
-            f"it names {key!r:.80}, which could run code; only plain values and arrays are read",
-        )
+        danger = "which could run code; only plain values and arrays are read"
+        require(key in _STAND_INS, f"it names {key!r:.80}, {danger}")
         return _STAND_INS[key]
 
     def get_extension(self, code: int) -> None:

@@ -82,6 +82,5 @@ def read_mesh(
     # Loose vertices would count towards the object's size, though nothing shows there.
     mesh = read_geometry(path, notify=notify).without_loose_vertices()
     usual_up = _FORMATS[path.suffix.lower()][1]
-    return mesh.transformed(
-        scale * (Z_UP_FROM_Y_UP if (up or usual_up).lower() == "y" else np.eye(3))
-    )
+    turn = Z_UP_FROM_Y_UP if (up or usual_up).lower() == "y" else np.eye(3)
+    return mesh.transformed(scale * turn)

@@ -98,10 +98,8 @@ def _fragments(projected: Triangles, size: tuple[int, int]) -> Iterator[tuple[np
     for face, row in _runs(*_covered(ys[0], ys[2], size[1])):
         (x0, x1, x2), (y0, y1, y2), y = xs[:, face], ys[:, face], row + 0.5
         with np.errstate(divide="ignore", invalid="ignore"):  # A level edge is never the one used.
-            upper, lower = (
-                x0 + (x1 - x0) * (y - y0) / (y1 - y0),
-                x1 + (x2 - x1) * (y - y1) / (y2 - y1),
-            )
+            upper = x0 + (x1 - x0) * (y - y0) / (y1 - y0)
+            lower = x1 + (x2 - x1) * (y - y1) / (y2 - y1)
         long, short = x0 + (x2 - x0) * (y - y0) / (y2 - y0), np.where(y < y1, upper, lower)
         spans = _covered(np.minimum(long, short), np.maximum(long, short), size[0])
         for span, column in _runs(*spans):
@@ -160,8 +158,7 @@ def paint(
     shade = a[face] * x[:, None] + b[face] * y[:, None] + c[face]
     # Outlines part an arm from the chest behind it, which has the same colour.
     padded = np.pad(nearness, 1, mode="edge")
-    around = np.minimum.reduce(
-        [padded[y, x + 1], padded[y + 2, x + 1], padded[y + 1, x], padded[y + 1, x + 2]]
-    )
+    steps = (0, 1), (2, 1), (1, 0), (1, 2)
+    around = np.minimum.reduce([padded[y + down, x + right] for down, right in steps])
     shade[nearness[y, x] - around > _OUTLINE * nearness[y, x] * around] *= 0.55
     image[y, x] = np.clip(shade, 0, 255)

@@ -50,9 +50,8 @@ def _outward(
         for sign in (1, -1):
             nearest = np.full(pixel.max() + 1, -np.inf)
             np.maximum.at(nearest, pixel, sign * seen[:, 2])
-            votes += (
-                sign * (normals @ view[2]) * np.exp((sign * seen[:, 2] - nearest[pixel]) / spacing)
-            )
+            visible = np.exp((sign * seen[:, 2] - nearest[pixel]) / spacing)
+            votes += sign * (normals @ view[2]) * visible
     agreement = np.einsum("ni,nki->nk", normals, normals[near]) ** 3
     # The two sides of a thin part are near, and agree but for their signs.
     offsets = unit(points[near] - points[:, None])

@@ -175,9 +175,8 @@ class Shape:
         points, owners = spots.of(self.vertices), parts[spots.corners[:, 0]]
         near = KDTree(points).query_pairs(gap, output_type="ndarray")
         groups = components(parts.max() + 1, owners[near])
-        kept = groups == max(
-            np.unique(groups[owners]), key=lambda g: _bulk(points[groups[owners] == g])
-        )
+        labels = groups[owners]
+        kept = groups == max(np.unique(labels), key=lambda group: _bulk(points[labels == group]))
         # A part too small to get a spot stays if it is near.
         tree = KDTree(points[kept[owners]])
         kept[used] |= tree.query(self.vertices[self.faces[firsts, 0]])[0] < gap
@@ -187,9 +186,8 @@ class Shape:
     def closed(self) -> tuple[Vertices, Faces]:
         """With a fan over each hole."""
         ends, sizes = self.vertices[self.rims[:, 0]], np.bincount(self.holes)
-        centres = np.stack(
-            [np.bincount(self.holes, axis) / np.maximum(sizes, 1) for axis in ends.T], 1
-        )
+        totals = np.stack([np.bincount(self.holes, axis) for axis in ends.T], axis=1)
+        centres = totals / np.maximum(sizes, 1)[:, None]
         fans = np.c_[self.rims[:, ::-1], len(self.vertices) + self.holes]
         return np.vstack([self.vertices, centres]), np.vstack([self.faces, fans])
 
@@ -262,9 +260,7 @@ def make_shape(
         faces, lone = agreed, _edge_pairs(agreed)[1]
     shape = _with_holes(vertices, faces, lone, parts)
     flip = _inside_out(shape, parts)
-    faces, rims = (
-        np.where(flip[parts[rows[:, :1]]], rows[:, ::-1], rows) for rows in (faces, shape.rims)
-    )
+    faces, rims = (np.where(flip[parts[x[:, :1]]], x[:, ::-1], x) for x in (faces, shape.rims))
     start = (vertices @ _SKEW[0])[faces].argmin(axis=1)
     faces = np.take_along_axis(faces, (start[:, None] + np.arange(3)) % 3, axis=1)
     return Shape(vertices, faces, rims, shape.holes), welded

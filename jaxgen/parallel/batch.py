@@ -44,9 +44,8 @@ def chunk_program(f: Callable[[Any, Any], Any], mesh: Mesh) -> Any:
         return jax.tree.map(lambda leaf: jnp.asarray(leaf)[None], result)
 
     # No sample talks to another, and check_vma would refuse loops whose length varies by shard.
-    sharded = jax.shard_map(
-        each, mesh=mesh, in_specs=(whole.spec, split.spec), out_specs=split.spec, check_vma=False
-    )
+    specs = whole.spec, split.spec
+    sharded = jax.shard_map(each, mesh=mesh, in_specs=specs, out_specs=split.spec, check_vma=False)
     options = compiler_options(mesh, xla_disable_hlo_passes=_MESH_DEPENDENT_PASSES)
     return jax.jit(sharded, in_shardings=(whole, split), compiler_options=options)
 

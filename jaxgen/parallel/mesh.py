@@ -59,18 +59,12 @@ def training_mesh(fsdp: int = 1, devices: Sequence[Any] | None = None, *, slices
     require(sizes[0] == sizes[-1], f"every slice needs as many devices, but they have {sizes}")
     size, fsdp = sizes[0], fsdp or sizes[0]
     within = size % fsdp == 0
-    require(
-        within or (fsdp % size == 0 and sum(sizes) % fsdp == 0),
-        f"train.fsdp ({fsdp}) must divide the {sum(sizes)} devices; 0 shards over each slice",
-    )
+    problem = f"train.fsdp ({fsdp}) must divide the {sum(sizes)} devices; 0 shards over each slice"
+    require(within or (fsdp % size == 0 and sum(sizes) % fsdp == 0), problem)
     shape = (size // fsdp, fsdp) if within else (1, size)
-    grid = np.stack(
-        [
-            mesh_utils.create_device_mesh(shape, groups[index], allow_split_physical_axes=True)
-            for index in sorted(groups)
-        ]
-    )
-    grid = grid if within else grid.reshape(-1, 1, fsdp)
+    arrange = mesh_utils.create_device_mesh
+    grids = [arrange(shape, groups[i], allow_split_physical_axes=True) for i in sorted(groups)]
+    grid = np.stack(grids) if within else np.reshape(grids, (-1, 1, fsdp))
     return Mesh(grid, (SLICE, DATA, FSDP), (AxisType.Auto,) * 3)
 
 

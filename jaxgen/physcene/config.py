@@ -173,9 +173,8 @@ class FullGuidanceConfig:
         require_positive(self, "largest_push", "draws", "seat_back")
         require_within(self, 0, math.inf, "push_below_ratio", "push_iterations", "iterations")
         require_within(self, 0, math.inf, "margin", "door_clearance", "seat_distance")
-        require_within(
-            self, 0, math.inf, "snap_distance", "seat_angle", "snap_angle", "square_angle"
-        )
+        snaps = "snap_distance", "seat_angle", "snap_angle", "square_angle"
+        require_within(self, 0, math.inf, *snaps)
         require_within(self, 0, 1, "seat_back", "least_walkable")
 
 

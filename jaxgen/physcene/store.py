@@ -23,9 +23,8 @@ SHIPPED = Path(__file__).parent / "weights"
 def load_model(path: str | Path | None = None) -> Model:
     """Read a model folder or a training workdir; by default, the model that ships."""
     path = SHIPPED if path is None else path
-    params, config, catalogue, _ = model_folder.load(
-        path, "physcene", (Config, Catalogue), init_model
-    )
+    kinds = Config, Catalogue
+    params, config, catalogue, _ = model_folder.load(path, "physcene", kinds, init_model)
     with naming(path):
         stock = stock_of(retriever_for(config), catalogue)
     return Model(params, config, catalogue, jax.device_put(stock))

@@ -54,21 +54,18 @@ def reflected(example: Example, flips: Bool[Array, " 3"]) -> Example:
         return Segments(jnp.where(mirrored, end, start), jnp.where(mirrored, start, end), part.mask)
 
     floor, boxes = example.floor, example.layout.boxes
-    walls, doors, windows, sketch = map(
-        edges, (floor.walls, floor.doors, floor.windows, floor.sketch)
-    )
-    floor = Floor(
-        floor.room, exchange(floor.half_size), walls, doors, windows, sketch, floor.traits
-    )
+    parts = floor.walls, floor.doors, floor.windows, floor.sketch
+    walls, doors, windows, sketch = map(edges, parts)
+    half_size = exchange(floor.half_size)
+    floor = Floor(floor.room, half_size, walls, doors, windows, sketch, floor.traits)
     boxes = Boxes(boxes.position.at[:, :2].set(move(boxes.xy)), boxes.size, move(boxes.front))
     return Example(floor, example.layout._replace(boxes=boxes))
 
 
 def _intrusion(model: Model, geometry: Array, truth: Layout, floor: Floor) -> Array:
     """The mean depth of the estimated boxes. It moves and turns them, and shrinks none."""
-    boxes = model.codec.boxes(
-        geometry, jax.nn.one_hot(truth.category, model.codec.classes - 1), floor
-    )
+    classes = jax.nn.one_hot(truth.category, model.codec.classes - 1)
+    boxes = model.codec.boxes(geometry, classes, floor)
     layout = truth._replace(boxes=boxes._replace(size=jax.lax.stop_gradient(boxes.size)))
     return intrusions(layout, floor, model.catalogue).mean()
 
@@ -86,14 +83,10 @@ def draw_chances(key: PRNGKeyArray, model: Model) -> Chances:
     config, noise = model.config, model.config.diffusion
     flip_key, drop_key, step_key, noise_key = jax.random.split(key, 4)
     log_ratio = (noise.log_ratio_mean, noise.log_ratio_deviation)
-    return Chances(
-        jax.random.bernoulli(flip_key, shape=(3,)),
-        jax.random.bernoulli(drop_key, config.loss.plan_dropout),
-        draw_step(
-            step_key, noise.levels(), log_ratio=log_ratio if noise.spacing == "log" else None
-        ),
-        noise_key,
-    )
+    flips = jax.random.bernoulli(flip_key, shape=(3,))
+    drop = jax.random.bernoulli(drop_key, config.loss.plan_dropout)
+    ratio = log_ratio if noise.spacing == "log" else None
+    return Chances(flips, drop, draw_step(step_key, noise.levels(), log_ratio=ratio), noise_key)
 
 
 class _Noised(NamedTuple):
@@ -125,9 +118,8 @@ def _example_loss(model: Model, example: _Noised, target: Rows) -> Metrics:
         return {"loss": error.mean(), "pose": error[:, : FRONT.stop].mean()}
     error = squared_error(estimate.geometry, target[:, :split], step.now, predicts=noise.predicts)
     error *= layout.present[:, None]
-    classes = optax.softmax_cross_entropy_with_integer_labels(
-        estimate.logits, clean[:, split:].argmax(-1)
-    ).mean()
+    labels = clean[:, split:].argmax(-1)
+    classes = optax.softmax_cross_entropy_with_integer_labels(estimate.logits, labels).mean()
     pose, shape = error[:, : FRONT.stop].mean(), error[:, EXTENTS].mean()
     loss = pose + config.loss.shape_weight * shape + config.loss.class_weight * classes
     parts = {"loss": loss, "pose": pose, "shape": shape, "classes": classes}

@@ -25,9 +25,8 @@ def make_job(config: Config, data: Path) -> Job:
     unseen = rooms.scenes("validation") if "validation" in rooms.sizes else []
     if Path(config.data.shape_model).is_dir() and config.data.shape_model not in ("", "shipped"):
         found = str(Path(config.data.shape_model).resolve())  # Sampling needs it, from any folder.
-        config = dataclasses.replace(
-            config, data=dataclasses.replace(config.data, shape_model=found)
-        )
+        settled = dataclasses.replace(config.data, shape_model=found)
+        config = dataclasses.replace(config, data=settled)
     if config.data.shape_model:
         scenes, unseen = (with_codes(part, retriever_for(config)) for part in (scenes, unseen))
     task = make_task(config, catalogue)

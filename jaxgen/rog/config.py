@@ -59,10 +59,8 @@ class DataConfig:
         require_within(self, 1, 6, "stride")
         require_within(self, 2, 30, "shortest_seconds", "longest_seconds")
         require_within(self, 0, math.inf, "generated")
-        require(
-            self.shortest_seconds <= self.longest_seconds,
-            "shortest_seconds must not be above longest_seconds",
-        )
+        ordered = self.shortest_seconds <= self.longest_seconds
+        require(ordered, "shortest_seconds must not be above longest_seconds")
 
     @property
     def rate(self) -> float:

@@ -97,9 +97,8 @@ def batch_drawer(
     def draw(shared: tuple[Model, Array], each: tuple[Array, Array, Request]) -> Any:
         (model, strength), (seed, number, request) = shared, each
         key = clip_key(seed, number)
-        frames = draw_frames(
-            key, model, request, guided=guided, steps=steps, strength=strength, **options
-        )
+        choices = {"guided": guided, "steps": steps, "strength": strength, **options}
+        frames = draw_frames(key, model, request, **choices)
         return frames, channels.decode(frames)
 
     return batch_map(draw, mesh, chunk)

@@ -129,10 +129,8 @@ def fit(
             recent.append(metrics)
             log.advance(step)
             stops = told(step) and step < config.steps
-            logs, validates, saves = (
-                step % every == 0 or step == config.steps
-                for every in (config.log_every, config.validate_every, config.checkpoint_every)
-            )
+            periods = config.log_every, config.validate_every, config.checkpoint_every
+            logs, validates, saves = (step % n == 0 or step == config.steps for n in periods)
             if logs or validates or saves or stops:
                 log.train(step, _finite_mean(recent, workdir, step))
                 recent.clear()

@@ -53,13 +53,10 @@ def make_optimizer(config: TrainConfig, muon: Muon = "stacks") -> optax.Gradient
         return jax.tree.map(lambda taken: "muon" if taken else "adamw", chosen)
 
     def kernels(params: Any) -> Any:
-        return jax.tree.map_with_path(
-            lambda path, _: "kernel" in jax.tree_util.keystr(path), params
-        )
+        return jax.tree.map_with_path(lambda p, _: "kernel" in jax.tree_util.keystr(p), params)
 
-    optimizer = optax.adamw(
-        _schedule(config.learning_rate, config), weight_decay=config.weight_decay, mask=kernels
-    )
+    rate = _schedule(config.learning_rate, config)
+    optimizer = optax.adamw(rate, weight_decay=config.weight_decay, mask=kernels)
     if config.optimizer == "muon":
         matrices = MuonDimensionNumbers(reduction_axis=1, output_axis=2)
         orthogonal = optax.chain(

@@ -24,9 +24,8 @@ def require_even_batch(batch: int, config: TrainConfig, devices: int) -> None:
     else:
         advice = f"--set train.batch_size={-(-batch // unit) * unit}, or train.batch_per=device"
         subject = f"train.batch_size ({batch})"
-    require(
-        batch % unit == 0, f"{subject} must be a multiple of the {devices} devices{parts}: {advice}"
-    )
+    problem = f"{subject} must be a multiple of the {devices} devices{parts}: {advice}"
+    require(batch % unit == 0, problem)
 
 
 def _as_configured(task: Task, config: TrainConfig, mesh: Mesh) -> Task:
@@ -71,9 +70,8 @@ class Program:
             donate_argnums=0,
             compiler_options=compiler_options(mesh),
         )
-        self.score = jax.jit(
-            score, in_shardings=(layout, by_batch(mesh), None), out_shardings=whole
-        )
+        inputs = layout, by_batch(mesh), None
+        self.score = jax.jit(score, in_shardings=inputs, out_shardings=whole)
         self._gather = jax.jit(lambda tree: tree, out_shardings=whole)
 
     def with_whole_average(self, state: TrainState) -> TrainState:

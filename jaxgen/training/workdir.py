@@ -40,9 +40,8 @@ def _require_same(before: Any, now: Any) -> None:
 
 
 def _record(workdir: Path, config: TrainConfig, settings: Mapping[str, Any], devices: int) -> Run:
-    now = json.loads(
-        json.dumps({"format": FORMAT, **settings, "train": dataclasses.asdict(config)})
-    )
+    record = {"format": FORMAT, **settings, "train": dataclasses.asdict(config)}
+    now = json.loads(json.dumps(record))
     run = Run(config.batch_on(devices), "stacks")
     if any(map(str.isdecimal, names_in(workdir / FOLDER))):
         before = read_json(workdir / RECORD)

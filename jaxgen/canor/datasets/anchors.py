@@ -36,22 +36,17 @@ def find_anchors(examples: Iterable[Example], count: int, *, mirror: bool) -> np
         turning.append(change[::3] if example.matched else np.ones(len(places[-1])))
     # Stretched to one box, a long-legged body's knees lie where a short-legged one's do.
     lows, highs = np.percentile(places, [3, 97], axis=1, keepdims=True)
-    boxed = (places - lows) / (highs - lows + 1e-9) * (highs - lows).mean(axis=0) + lows.mean(
-        axis=0
-    )
+    spans = highs - lows
+    boxed = (places - lows) / (spans + 1e-9) * spans.mean(axis=0) + lows.mean(axis=0)
     points, moving = boxed.reshape(-1, 3), np.concatenate(turning) + 1e-6
     weights, rng = 0.05 + (moving / moving.mean()) ** 2, np.random.default_rng(0)
     if mirror:
         points[:, 0] = np.abs(points[:, 0])
-        runs = [
-            (*_lloyd(rng, points, weights, count - pairs, count - 2 * pairs), pairs)
-            for pairs in range(0, count // 2 + 1, max(count // 24, 1))
-            for _ in range(4)
-        ]
+        tries = [pairs for pairs in range(0, count // 2 + 1, max(count // 24, 1)) for _ in range(4)]
+        runs = [(*_lloyd(rng, points, weights, count - n, count - 2 * n), n) for n in tries]
         _, centres, pairs = min(runs, key=lambda run: run[0])
         centres = np.vstack([centres, centres[count - 2 * pairs :] * _MIRROR])
     else:
-        centres = min(
-            (_lloyd(rng, points, weights, count, 0) for _ in range(8)), key=lambda run: run[0]
-        )[1]
+        plain = (_lloyd(rng, points, weights, count, 0) for _ in range(8))
+        centres = min(plain, key=lambda run: run[0])[1]
     return centres[np.lexsort((-centres[:, 0], -centres[:, 2]))]

@@ -27,10 +27,8 @@ _MARGIN = 0.05
 def generate(config: Config) -> list[Individual]:
     """The sculpted individuals that the config adds to the real ones."""
     plan, seed = creatures.FAMILIES[config.data.family], config.train.seed
-    return [
-        sculpt(f"generated_{index}", plan(np.random.default_rng([seed, index])), creatures.CELL)
-        for index in range(config.data.generated)
-    ]
+    plans = (plan(np.random.default_rng([seed, index])) for index in range(config.data.generated))
+    return [sculpt(f"generated_{i}", limbs, creatures.CELL) for i, limbs in enumerate(plans)]
 
 
 def _queries(
@@ -98,9 +96,8 @@ class Examples:
         scale = SIZE / np.sqrt(source.areas.sum()) * np.exp(rng.normal(0, 0.03))
         spots = source.spots(config.encoder.points, rng)
         tilts = rng.normal(size=(len(shapes), 3)) * data.turn * rng.random((len(shapes), 1)) * 2
-        turns = Rotation.from_rotvec(
-            tilts * np.r_[0.4, np.ones(len(shapes) - 1)][:, None]
-        ).as_matrix()
+        shares = np.r_[0.4, np.ones(len(shapes) - 1)]
+        turns = Rotation.from_rotvec(tilts * shares[:, None]).as_matrix()
 
         clouds = []
         for frame, (shape, turn) in enumerate(zip(shapes, turns, strict=True)):

@@ -31,9 +31,8 @@ class Individual:
         if skeleton is not None:
             motions = turn @ skeleton.motions
             motions[..., :3] = motions[..., :3] @ turn.T
-            skeleton = dataclasses.replace(
-                skeleton, pivots=skeleton.pivots @ turn.T, motions=motions
-            )
+            pivots = skeleton.pivots @ turn.T
+            skeleton = dataclasses.replace(skeleton, pivots=pivots, motions=motions)
         return dataclasses.replace(self, frames=frames, skeleton=skeleton)
 
 

@@ -35,26 +35,16 @@ class Posture(NamedTuple):
     amount: tuple[float, float]
 
 
-_STRIDE = ("forward", "back", "straight")
+_STRIDE, _RAISED = ("forward", "back", "straight"), ("lifted front", "kneeling")
+_PROPPED = ("straight",) * 5 + ("lifted front",)
+_FOLDED = ("tucked front",) * 3 + ("kneeling", "forward")
 POSTURES = {
-    "sit": Posture(
-        0.2, (22, 58), ("straight",) * 5 + ("lifted front",), ("tucked hind",), (0.8, 1.1)
-    ),
+    "sit": Posture(0.2, (22, 58), _PROPPED, ("tucked hind",), (0.8, 1.1)),
     "crouch": Posture(0.15, (-10, 10), ("tucked front",), ("tucked hind",), (0.35, 0.8)),
-    "lie": Posture(
-        0.2,
-        (-4, 14),
-        ("tucked front",) * 3 + ("kneeling", "forward"),
-        ("tucked hind",) * 5 + ("back",),
-        (0.85, 1.1),
-    ),
+    "lie": Posture(0.2, (-4, 14), _FOLDED, ("tucked hind",) * 5 + ("back",), (0.85, 1.1)),
     "bow": Posture(0.04, (-30, -12), ("tucked front", "forward"), ("straight",), (0.7, 1)),
-    "rear": Posture(
-        0.04, (30, 65), ("lifted front", "kneeling"), ("straight", "lifted hind"), (0.5, 1)
-    ),
-    "stride": Posture(
-        0.37, (-10, 10), (*_STRIDE, "lifted front", "kneeling"), (*_STRIDE, "lifted hind"), (0, 0.8)
-    ),
+    "rear": Posture(0.04, (30, 65), _RAISED, ("straight", "lifted hind"), (0.5, 1)),
+    "stride": Posture(0.37, (-10, 10), _STRIDE + _RAISED, (*_STRIDE, "lifted hind"), (0, 0.8)),
 }
 
 

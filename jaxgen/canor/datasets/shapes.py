@@ -1,7 +1,6 @@
 """The TFDS data set of individuals in their poses, whatever their source."""
 
-import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,71 +35,27 @@ def _record(one: Individual) -> dict[str, Any]:
         "rims": np.concatenate([np.c_[shape.rims, shape.holes] for shape in distinct]),
         **(vars(one.skeleton) if one.skeleton else {}),
     }
-    flat = {
-        name: np.array(tables.get(name, ()), kind).ravel() for name, (kind, _) in _TABLES.items()
-    }
+    flat = {k: np.array(tables.get(k, ()), kind).ravel() for k, (kind, _) in _TABLES.items()}
     return {"name": one.name, "clips": list(one.clips), "matched": one.matched, **flat}
 
 
 def _individual(record: Mapping[str, Any]) -> Individual:
     sizes, clips = record["sizes"].reshape(-1, 3), tuple(clip.decode() for clip in record["clips"])
-    vertices, faces, rims = (record[name].reshape(-1, 3) for name in ("vertices", "faces", "rims"))
+    vertices = record["vertices"].reshape(-1, 3)
+    faces, rims = (record[name].reshape(-1, 3).astype(int) for name in ("faces", "rims"))
     cuts = np.cumsum(sizes, axis=0).T
-    pieces = (
-        np.split(rows, at)[:-1] for rows, at in zip((vertices, faces, rims), cuts, strict=True)
-    )
-    frames = [
-        Shape(points, corners.astype(int), edges[:, :2].astype(int), edges[:, 2].astype(int))
-        for points, corners, edges in zip(*pieces, strict=True)
-    ]
+    pieces = (np.split(x, at)[:-1] for x, at in zip((vertices, faces, rims), cuts, strict=True))
+    frames = [Shape(v, f, e[:, :2], e[:, 2]) for v, f, e in zip(*pieces, strict=True)]
     if record["matched"]:
         frames = [frames[0].moved(frame) for frame in vertices.reshape(len(clips), -1, 3)]
     skeleton = None
     if bones := len(record["parents"]):
-        skeleton = Skeleton(
-            record["parents"].astype(int),
-            record["pivots"].reshape(bones, 3).astype(float),
-            record["weights"].reshape(-1, bones),
-            record["motions"].reshape(-1, bones, 3, 4).astype(float),
-        )
-    return Individual(
-        record["name"].decode(), tuple(frames), clips, bool(record["matched"]), skeleton
-    )
-
-
-class CanorShapes(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
-    """Individuals of one category, split by identity. y up; tables are flattened row by row."""
-
-    VERSION = tfds.core.Version("1.0.0")
-
-    def __init__(
-        self, splits: Mapping[str, Sequence[Individual]], source: str, **kwargs: Any
-    ) -> None:
-        self._splits, self._source = splits, source
-        super().__init__(**kwargs)
-
-    def _info(self) -> tfds.core.DatasetInfo:
-        features = {
-            "name": tfds.features.Text(),
-            "clips": tfds.features.Sequence(tfds.features.Text()),
-            "matched": np.bool_,
-        } | {
-            name: tfds.features.Tensor(shape=(None,), dtype=kind, encoding="bytes", doc=doc)
-            for name, (kind, doc) in _TABLES.items()
-        }
-        names = {home: [one.name for one in members] for home, members in self._splits.items()}
-        return tfds.core.DatasetInfo(
-            builder=self,
-            description=f"Animated shapes from {self._source}.",
-            features=tfds.features.FeaturesDict(features),
-            metadata=tfds.core.MetadataDict(format=FORMAT, source=self._source, names=names),
-        )
-
-    def _split_generators(self, dl_manager: Any) -> dict[str, Any]:
-        return {home: self._generate_examples(home) for home in self._splits}
-
-    def _generate_examples(self, home: str) -> Iterator[tuple[str, dict[str, Any]]]:
-        return ((one.name, _record(one)) for one in self._splits[home])
+        parents = record["parents"].astype(int)
+        pivots = record["pivots"].reshape(-1, 3).astype(float)
+        motions = record["motions"].reshape(-1, bones, 3, 4).astype(float)
+        skeleton = Skeleton(parents, pivots, record["weights"].reshape(-1, bones), motions)
+    name = record["name"].decode()
+    return Individual(name, tuple(frames), clips, bool(record["matched"]), skeleton)
 
 
 class ShapeData(folders.DataFolder):
@@ -113,10 +68,7 @@ class ShapeData(folders.DataFolder):
 
     def individuals(self, split: str) -> list[Individual]:
         """A split's individuals, in the order of their names."""
-        return sorted(
-            map(_individual, self.records(split)),
-            key=lambda one: one.name,
-        )
+        return sorted(map(_individual, self.records(split)), key=lambda one: one.name)
 
 
 def open_shapes(folder: str | Path) -> ShapeData:
@@ -127,5 +79,12 @@ def open_shapes(folder: str | Path) -> ShapeData:
 def write_shapes(
     splits: Mapping[str, Sequence[Individual]], out: Path, *, source: str
 ) -> ShapeData:
-    folders.build(functools.partial(CanorShapes, splits, source), out)
+    """Write individuals of one category as a data folder. y is up, and tables are flattened."""
+    features = {name: folders.table(*column) for name, column in _TABLES.items()}
+    features |= {"name": tfds.features.Text(), "matched": np.bool_}
+    features["clips"] = tfds.features.Sequence(tfds.features.Text())
+    names = {home: [one.name for one in members] for home, members in splits.items()}
+    metadata = tfds.core.MetadataDict(format=FORMAT, source=source, names=names)
+    records: dict = {k: ((one.name, _record(one)) for one in v) for k, v in splits.items()}
+    folders.build(out, "canor_shapes", f"Shapes from {source}.", features, metadata, records)
     return open_shapes(out)

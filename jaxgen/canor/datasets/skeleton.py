@@ -8,8 +8,16 @@ from jaxtyping import Float, Int
 from scipy import sparse
 from scipy.spatial.transform import Rotation
 
+from jaxgen.geometry.kinematics import ancestry, kinematics
+from jaxgen.geometry.skinning import bone_maps, skin
+from jaxgen.geometry.transforms import apply, transform
 from jaxgen.mesh.parts import unit
 from jaxgen.mesh.surface import Shape, Vertices, half_edges
+
+
+def turns_of(angles: Float[np.ndarray, "count 3"]) -> Rotation:
+    """Rotations by angles about x, y and z, which are applied about x, then z, then y."""
+    return Rotation.from_euler("xzy", angles[:, [0, 2, 1]])
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -25,10 +33,7 @@ class Skeleton:
     @functools.cached_property
     def below(self) -> Float[np.ndarray, "bones bones"]:
         """Row j is 1 at j and at its ancestors: times per-bone values, it sums down the tree."""
-        table = np.eye(len(self.parents))
-        for bone, parent in enumerate(self.parents[1:], 1):
-            table[bone] += table[parent]
-        return table
+        return ancestry(self.parents)
 
     @functools.cached_property
     def chains(self) -> Int[np.ndarray, " bones"]:
@@ -53,18 +58,10 @@ class Skeleton:
         ends[self.parents[linked]] = self.pivots[linked]
         return unit(ends - self.pivots)
 
-    def _skinned(
-        self, rest: Vertices, pivots: np.ndarray, linear: np.ndarray, places: np.ndarray
-    ) -> Vertices:
-        shift = places - np.einsum("bij,bj->bi", linear, pivots)
-        table = np.c_[linear.reshape(-1, 9), shift].astype(self.weights.dtype)
-        rows = (self.weights @ table).astype(float)
-        return np.einsum("vij,vj->vi", rows[:, :9].reshape(-1, 3, 3), rest) + rows[:, 9:]
-
     def _spans(self, linear: np.ndarray, pivots: np.ndarray) -> np.ndarray:
         """From each parent's pivot to its child's, after the parent's `linear` map."""
         above = np.maximum(self.parents, 0)
-        return np.einsum("bij,bj->bi", linear[above], pivots - pivots[above])
+        return apply(linear[above], pivots - pivots[above])
 
     def reshaped(
         self, rest: Vertices, lengths: np.ndarray, girths: np.ndarray
@@ -74,24 +71,20 @@ class Skeleton:
         linear = np.eye(3) * girths[:, None, None]
         linear += (lengths - girths)[:, None, None] * along[:, :, None] * along[:, None]
         pivots = self.pivots[0] + self.below @ self._spans(linear, self.pivots)
-        return self._skinned(rest, self.pivots, linear, pivots), pivots
+        return skin(rest, self.weights, bone_maps(linear, self.pivots, pivots)), pivots
 
     def posed(
         self, rest: Vertices, pivots: np.ndarray, frame: int, angles: Float[np.ndarray, "bones 3"]
     ) -> Vertices:
         """A body with these `pivots` in the pose of `frame`, its joints then turned further.
 
-        `angles` are about x, then z, then y, along the axes that the frame has.
+        `angles` are those of `turns_of`, along the axes that the frame has.
         """
-        linear, shift = self.motions[frame, :, :, :3], self.motions[frame, :, :, 3]
-        above = np.maximum(self.parents, 0)
-        recorded = np.einsum("bij,bj->bi", linear, self.pivots) + shift
+        linear, above = self.motions[frame, :, :, :3], np.maximum(self.parents, 0)
+        recorded = transform(self.motions[frame], self.pivots)
         spans = recorded - recorded[above] + self._spans(linear, pivots - self.pivots)
-        turns = Rotation.from_euler("xzy", angles[:, [0, 2, 1]]).as_matrix()
-        for bone, parent in enumerate(self.parents[1:], 1):
-            turns[bone] = turns[parent] @ turns[bone]
-        places = recorded[0] + self.below @ np.einsum("bij,bj->bi", turns[above], spans)
-        return self._skinned(rest, pivots, turns @ linear, places)
+        places, turns = kinematics(self.parents, turns_of(angles).as_matrix(), spans)
+        return skin(rest, self.weights, bone_maps(turns @ linear, pivots, recorded[0] + places))
 
 
 def make_skeleton(
@@ -131,9 +124,6 @@ def make_skeleton(
         above[loose[which][0]] = order[parent]
         order += loose.pop(which)
     kept = weights[:, order] + 1e-9
-    return Skeleton(
-        np.array([-1, *(order.index(above[bone]) for bone in order[1:])]),
-        pivots[order],
-        (kept / kept.sum(axis=1, keepdims=True)).astype(np.float32),
-        motions[:, order],
-    )
+    uppers = np.array([-1, *(order.index(above[bone]) for bone in order[1:])])
+    normalised = (kept / kept.sum(axis=1, keepdims=True)).astype(np.float32)
+    return Skeleton(uppers, pivots[order], normalised, motions[:, order])

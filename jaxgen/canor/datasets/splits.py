@@ -2,6 +2,7 @@
 
 import fnmatch
 import hashlib
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -47,9 +48,8 @@ def aligned(
             quarters = int(options.argmax())
             result[index] = result[index].turned(about(Y, quarters * np.pi / 2))
             grids[index] = turned[quarters, index]
-            notify(
-                f"turned {result[index].name} by {90 * quarters} degrees, to face as the others do"
-            )
+            who = result[index].name
+            notify(f"turned {who} by {90 * quarters} degrees, to face as the others do")
     return result, _overlaps(grids, grids)
 
 
@@ -58,11 +58,8 @@ def named(names: Sequence[str], chosen: dict[str, Sequence[str]]) -> dict[int, s
     homes: dict[int, str] = {}
     for home, patterns in chosen.items():
         for pattern in patterns:
-            found = [
-                index
-                for index, name in enumerate(names)
-                if any(fnmatch.fnmatchcase(name.lower(), p + pattern.lower()) for p in ("", "*/"))
-            ]
+            glob = re.compile("|".join(fnmatch.translate(p + pattern.lower()) for p in ("", "*/")))
+            found = [index for index, name in enumerate(names) if glob.match(name.lower())]
             hint = suggestion(pattern, (name.rpartition("/")[2].lower() for name in names))
             require(bool(found), f"--{home}: no individual is named {pattern!r}{hint}")
             homes |= {index: home for index in found if index not in homes}
@@ -78,9 +75,7 @@ def split(
     homes: dict[int, str] = {}
     for index, home in named(names, chosen).items():
         homes.setdefault(groups[index], home)
-    order = sorted(
-        range(len(names)), key=lambda index: hashlib.sha256(names[index].encode()).digest()
-    )
+    order = sorted(range(len(names)), key=lambda i: hashlib.sha256(names[i].encode()).digest())
     free = [group for group in dict.fromkeys(groups[order]) if group not in homes]
     require(bool(free), "no individual is left to train on; name fewer in `test` and `validation`")
     for (home, share), fewest in zip(_SHARES.items(), (2, 5), strict=True):

@@ -38,9 +38,8 @@ class Varier:
             phases = places @ rng.normal(0, frequency, (3, 4)) + rng.uniform(0, 2 * np.pi, 4)
             return np.cos(phases).sum(axis=1) / np.sqrt(2)
 
-        return np.exp(
-            self._config.reshape * (0.7 * waves(self._limbs, 8) + 0.6 * waves(self._places, 4))
-        )
+        ripple = 0.7 * waves(self._limbs, 8) + 0.6 * waves(self._places, 4)
+        return np.exp(self._config.reshape * ripple)
 
     def _bends(self, rng: np.random.Generator, strength: float) -> Float[np.ndarray, "bones 3"]:
         """Each limb curls as a whole, and each of its joints a little more on its own."""
@@ -55,16 +54,14 @@ class Varier:
         """The `chosen` frames, varied. Some give way to postures; all do if there are no clips."""
         skeleton, config = self._skeleton, self._config
         growth = rng.random()
-        rest, pivots = skeleton.reshaped(
-            self._rest.vertices, self._growth(rng) ** growth, self._growth(rng) ** growth
-        )
+        factors = self._growth(rng) ** growth, self._growth(rng) ** growth
+        rest, pivots = skeleton.reshaped(self._rest.vertices, *factors)
         clips, frames = len(skeleton.motions) > 1, []
         for index, frame in enumerate(chosen):
             source = index == 0 and rng.random() < 0.85
             angles = self._bends(rng, rng.random() ** (2 if clips else 1) * (0.5 if source else 1))
-            posture = (
-                not source and config.postures > 0 and (rng.random() < config.postures or not clips)
-            )
+            allowed = not source and config.postures > 0
+            posture = allowed and (rng.random() < config.postures or not clips)
             if posture and self._anatomy is not None:
                 frame, angles = 0, angles / 2 + draw_posture(rng, skeleton, self._anatomy)
             frames.append(skeleton.posed(rest, pivots, frame, angles))

@@ -84,9 +84,8 @@ class Page:
         turned = np.abs(rotation - self._last[1]).max() > _STILL
         if moved or turned:
             self._last = position, rotation
-            session.drag(
-                blob, position=position if moved else None, rotation=rotation if turned else None
-            )
+            place, turn = position if moved else None, rotation if turned else None
+            session.drag(blob, position=place, rotation=turn)
             self._scene.draw()
         if event.phase == "end":
             session.drop()

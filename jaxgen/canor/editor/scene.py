@@ -39,33 +39,24 @@ class Scene:
         scene.add_grid("/floor", 2, 2, cell_size=0.1, section_color=(200, 200, 200), position=floor)
         middle = (points.min(axis=0) + points.max(axis=0)) / 2
         server.initial_camera.look_at, server.initial_camera.fov = middle, 0.6
-        server.initial_camera.position = (
-            middle + 1.5 * np.linalg.norm(np.ptp(points, axis=0)) * _EYE
-        )
+        diagonal = np.linalg.norm(np.ptp(points, axis=0))
+        server.initial_camera.position = middle + 1.5 * diagonal * _EYE
 
         palette, chosen = _palette(session.colours)
         self._pieces = []
         for index in np.unique(chosen):
-            rows, faces = np.unique(
-                session.preview.mesh.faces[chosen == index], return_inverse=True
-            )
-            piece = scene.add_mesh_simple(
-                f"/mesh/{index}",
-                points[rows],
-                faces.reshape(-1, 3),
-                color=palette[index],
-                flat_shading=True,
-                side="double",
-            )
+            own = session.preview.mesh.faces[chosen == index]
+            rows, faces = np.unique(own, return_inverse=True)
+            looks: dict = {"color": palette[index], "flat_shading": True, "side": "double"}
+            surface = points[rows], faces.reshape(-1, 3)
+            piece = scene.add_mesh_simple(f"/mesh/{index}", *surface, **looks)
             self._pieces.append((piece, rows))
         self._blobs = [
             scene.add_icosphere(f"/blobs/{name}", _BLOB_SIZE, colour, subdivisions=2)
             for name, colour in zip(rig.names, blob_colours(len(rig.names)), strict=True)
         ]
-        self._numbers = [
-            scene.add_label(f"/numbers/{name}", name[-2:], anchor="center-center")
-            for name in rig.names
-        ]
+        label = scene.add_label
+        self._numbers = [label(f"/numbers/{n}", n[-2:], anchor="center-center") for n in rig.names]
         self.gizmo = scene.add_transform_controls("/gizmo", _GIZMO, depth_test=False, visible=False)
 
     def _points(self) -> np.ndarray:

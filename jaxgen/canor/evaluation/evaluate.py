@@ -41,12 +41,8 @@ def chosen_frames(individual: Individual, clips: Sequence[str], most: int) -> In
     """The rest pose, and at most `most` other frames, from the `clips` if any are named."""
     wanted = {clip.lower() for clip in clips}
     rest = individual.frames[0]
-    options = [
-        index
-        for index, (frame, clip) in enumerate(zip(individual.frames, individual.clips, strict=True))
-        if not np.array_equal(frame.vertices, rest.vertices)
-        and (not wanted or clip.lower() in wanted)
-    ]
+    asked = [i for i, clip in enumerate(individual.clips) if not wanted or clip.lower() in wanted]
+    options = [i for i in asked if not np.array_equal(individual.frames[i].vertices, rest.vertices)]
     rows = [0, *(options[index] for index in spread(len(options), most))]
     frames = tuple(individual.frames[row] for row in rows)
     names = tuple(individual.clips[row] for row in rows)
@@ -106,9 +102,8 @@ def evaluate(
         require(method in METHODS, f"`methods` takes {', '.join(METHODS)}, not {method!r}{hint}")
     known = collections.Counter(clip.lower() for one in individuals for clip in one.clips[1:])
     for clip in clips:
-        require(
-            clip.lower() in known, f"no clip is named {clip!r}; there are {', '.join(known):.300}"
-        )
+        choices = ", ".join(known)
+        require(clip.lower() in known, f"no clip is named {clip!r}; there are {choices:.300}")
     results = {}
     for individual in individuals:
         progress(individual.name)

@@ -89,10 +89,8 @@ class Judge:
             "moving_iou": _ratio(both & self._moves, either & moves),
         }
         if skinned and self._matched:
-            errors, travel = (
-                np.linalg.norm(shape.vertices - self._target.vertices, axis=1)
-                for shape in (result, self._source)
-            )
+            errors = np.linalg.norm(result.vertices - self._target.vertices, axis=1)
+            travel = np.linalg.norm(self._source.vertices - self._target.vertices, axis=1)
             scores["vertex_error"] = float(errors.mean() * percent)
             scores["moving_error"] = float(errors[travel >= travel.max() / 4].mean() * percent)
         return scores

@@ -35,11 +35,8 @@ def mesh_glb(mesh: Mesh) -> bytes:
 
 def _bones(rig: Rig, blobs: Blobs) -> dict[str, np.ndarray]:
     """A bone's scale is 1 at rest, as editors expect."""
-    return {
-        "translation": blobs.position,
-        "rotation": Rotation.from_matrix(blobs.rotation).as_quat(),
-        "scale": blobs.scale / rig.rest.scale,
-    }
+    turns, scale = Rotation.from_matrix(blobs.rotation).as_quat(), blobs.scale / rig.rest.scale
+    return {"translation": blobs.position, "rotation": turns, "scale": scale}
 
 
 def _skinned(rig: Rig, part: Part) -> Part:

@@ -53,9 +53,8 @@ def library(materials: dict[str, Material], stem: str) -> dict[str, bytes]:
             f"d {_numbers(1 if mode == 'OPAQUE' else alpha)}",
         ]
         # Where a map scales the metalness, the factor alone would make all of it metal.
-        if (
-            metal := surface.get("metallicFactor", 1)
-        ) and "metallicRoughnessTexture" not in surface:
+        metal = surface.get("metallicFactor", 1)
+        if metal and "metallicRoughnessTexture" not in surface:
             lines.append(f"Pm {_numbers(metal)}")
         maps = {
             "map_Kd": base,

@@ -112,9 +112,8 @@ def reposed_obj(source: bytes, rig: Rig, blobs: Blobs, stem: str) -> tuple[bytes
             lines += directions if split else [next(directions)]
         elif keyword == "f" and split:
             corners = zip(line.split()[1:], numbers, strict=False)
-            lines.append(
-                "f " + " ".join(f"{c.rpartition('/')[0]}/{n}" if n else c for c, n in corners)
-            )
+            words = (f"{c.rpartition('/')[0]}/{n}" if n else c for c, n in corners)
+            lines.append("f " + " ".join(words))
         elif keyword != "mtllib" or not materials:
             lines.append(line)
     return _content(lines), mtl.library(materials, stem)

@@ -69,9 +69,8 @@ def _carried_back(
     best = top_indices(logits.T, count).T
     choices = jnp.concatenate([weights[None], nn.one_hot(best, len(weights), axis=1)])
     # `skin` undoes a rotation by its transpose, which then undoes a blob's growth too.
-    grown = pose._replace(
-        rotation=pose.rotation * (source.identity.scale / identity.scale)[:, None]
-    )
+    shrink = source.identity.scale / identity.scale
+    grown = pose._replace(rotation=pose.rotation * shrink[:, None])
     places = jax.vmap(lambda choice: blobs.skin(queries, choice, grown, source.pose))(choices)
     there = jax.vmap(lambda place: blobs.log_weights(source.pose, source.identity, place))(places)
     heights = distance(places.reshape(-1, 3)).reshape(len(places), -1)
@@ -131,9 +130,8 @@ class Decoder(nn.Module):
         context = jnp.zeros((0, config.width))
         if config.conditioned:
             every = slice(None, None, max(len(cloud.points) // config.context, 1))
-            context = self.context(
-                jnp.hstack([source.features[every], encode_positions(cloud.points[every])])
-            )
+            places = encode_positions(cloud.points[every])
+            context = self.context(jnp.hstack([source.features[every], places]))
         mask = jnp.ones(len(tokens) + len(context), bool)
         tokens = self.transformer(tokens, source.identity.feature.mean(axis=0), context, mask)
         cells = self.unpatch(tokens).reshape(side, side, side, patch, patch, patch, _CHANNELS)

@@ -73,9 +73,8 @@ def init_model(key: PRNGKeyArray, config: Config, statistics: Statistics) -> Mod
     keys, empty = jax.random.split(key, 3), Model(None, config, statistics)
     cloud = Cloud(*jnp.zeros((2, config.encoder.points, 3)))
     source, encoder = empty.encoder.init_with_output(keys[0], cloud)
-    decoder = empty.decoder.init(
-        keys[1], source, cloud, source.pose, distance_to(cloud), cloud.points
-    )
+    inputs = source, cloud, source.pose, distance_to(cloud), cloud.points
+    decoder = empty.decoder.init(keys[1], *inputs)
     parts = {"encoder": encoder, "decoder": decoder, "compass": Compass().init(keys[2], cloud)}
     return Model({name: part["params"] for name, part in parts.items()}, config, statistics)
 

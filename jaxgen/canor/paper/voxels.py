@@ -93,10 +93,8 @@ def sharded_voxelize(
 
     def kernel(pose: Pose, identity: Identity, slopes: Slopes, points: Points) -> Voxels:
         _check(pose, identity, slopes, points, "batch")
-        for name, rows, axes in (
-            ("pose", pose.position, batch_axis),
-            ("points", points, grid_axis),
-        ):
+        splits = ("pose", pose.position, batch_axis), ("points", points, grid_axis)
+        for name, rows, axes in splits:
             parts = math.prod(mesh.shape[axis] for axis in jax.tree.leaves(axes))
             uneven = f"{name} must have a multiple of {parts} rows to be split over {axes!r}"
             require(len(rows) % parts == 0, f"{uneven}, not {len(rows)}")

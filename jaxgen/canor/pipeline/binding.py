@@ -21,16 +21,13 @@ _BLOCK = 2**16
 
 def _logits(blobs: Blobs, points: np.ndarray) -> Float[np.ndarray, "points blobs"]:
     axes = blobs.rotation / blobs.scale[:, None]
-    table, centres = (
-        axes.transpose(1, 0, 2).reshape(3, -1),
-        np.einsum("ki,kia->ka", blobs.position, axes),
-    )
+    table = axes.transpose(1, 0, 2).reshape(3, -1)
+    centres = np.einsum("ki,kia->ka", blobs.position, axes)
     result = np.empty((len(points), len(axes)), np.float32)
     for start in range(0, len(points), _BLOCK):
         along = (points[start : start + _BLOCK] @ table).reshape(-1, len(axes), 3) - centres
-        result[start : start + _BLOCK] = (
-            np.log(blobs.opacity) - np.einsum("nka,nka->nk", along, along) / 2
-        )
+        squares = np.einsum("nka,nka->nk", along, along)
+        result[start : start + _BLOCK] = np.log(blobs.opacity) - squares / 2
     return result
 
 
@@ -49,21 +46,17 @@ def _graph(shape: Shape) -> tuple[np.ndarray, Int[np.ndarray, "edges 2"]]:
     a, b = spots.corners[near.T]
     neighbours = (a[:, :, None] == b[:, None]).any(axis=(1, 2))
     close = np.linalg.norm(points[near[:, 0]] - points[near[:, 1]], axis=1) < _TOUCHING
-    return points, np.vstack(
-        [edges, near[neighbours | (close & (parts[near[:, 0]] != parts[near[:, 1]]))]]
-    )
+    touching = close & (parts[near[:, 0]] != parts[near[:, 1]])
+    return points, np.vstack([edges, near[neighbours | touching]])
 
 
 def _regions(owners: np.ndarray, edges: np.ndarray, count: int) -> list[np.ndarray]:
     """The largest connected patch that each blob wins. A tail that hangs by a thigh is another."""
     patches = components(len(owners), edges[owners[edges[:, 0]] == owners[edges[:, 1]]])
     sizes = np.bincount(patches[:_SPOTS], minlength=patches.max() + 1)[patches]
-    return [
-        np.flatnonzero(patches == patches[np.where(owners == blob, sizes, -1).argmax()])
-        if (owners[:_SPOTS] == blob).any()
-        else np.zeros(0, int)
-        for blob in range(count)
-    ]
+    largest = (patches[np.where(owners == blob, sizes, -1).argmax()] for blob in range(count))
+    wins = np.isin(range(count), owners[:_SPOTS])
+    return [np.flatnonzero((patches == patch) & wins[blob]) for blob, patch in enumerate(largest)]
 
 
 def _strongest(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -97,11 +90,8 @@ def bind(
         return _strongest(_by_part(shape, logits))
     regions = _regions(logits.argmax(axis=1), edges, count)
     edges = np.sort(edges, axis=1)
-    graph = (
-        sparse.coo_array((np.ones(len(edges), bool), tuple(edges.T)), (len(points),) * 2)
-        .tocsr()
-        .tocoo()
-    )
+    links = sparse.coo_array((np.ones(len(edges), bool), tuple(edges.T)), (len(points),) * 2)
+    graph = links.tocsr().tocoo()  # Each edge once.
     lengths = np.linalg.norm(points[graph.row] - points[graph.col], axis=1) + 1e-12
     graph = sparse.csr_array((lengths, (graph.row, graph.col)), graph.shape)
     graph = graph + graph.T

@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 from scipy.ndimage import binary_dilation
@@ -61,17 +60,10 @@ class _Scene(NamedTuple):
 @jax.jit
 def _prepare(model: Model, cloud: Cloud, rest: Blobs, posed: Blobs) -> _Scene:
     source = encode(model, cloud)
-    (start, own), (pose, edited) = (
-        (
-            Pose(*map(jnp.asarray, b[:2])),
-            Identity(*map(jnp.asarray, (*b[2:], source.identity.feature))),
-        )
-        for b in (rest, posed)
-    )
-    variables, source = (
-        {"params": model.params["decoder"]},
-        source._replace(pose=start, identity=own),
-    )
+    start, pose = Pose(*rest[:2]), Pose(*posed[:2])
+    own, edited = (Identity(*blobs[2:], source.identity.feature) for blobs in (rest, posed))
+    variables = {"params": model.params["decoder"]}
+    source = source._replace(pose=start, identity=own)
     arguments = source._replace(identity=edited), cloud, pose
     volume: Any = model.decoder.apply(variables, *arguments, method=Decoder.volume)
     return _Scene(volume, source, pose, edited)
@@ -85,12 +77,8 @@ def _read(model: Model, scene: _Scene, field: fields.Field, queries: Array) -> A
 
 def _inward(frame: Frame, blobs: Blobs) -> Blobs:
     opacity = np.maximum(blobs.opacity, 1e-9)  # Its log is taken.
-    return Blobs(
-        frame.inward(blobs.position),
-        frame.turn @ blobs.rotation,
-        frame.scale * blobs.scale,
-        opacity,
-    )
+    position, rotation = frame.inward(blobs.position), frame.turn @ blobs.rotation
+    return Blobs(position, rotation, frame.scale * blobs.scale, opacity)
 
 
 class SurfaceDecoder:
@@ -98,9 +86,8 @@ class SurfaceDecoder:
 
     def __init__(self, rig: Rig) -> None:
         if rig.model is None:
-            raise InputError(
-                "this rig was fitted to its mesh alone, and has no decoder for `decode_mesh`"
-            )
+            problem = "this rig was fitted to its mesh alone, and has no decoder for `decode_mesh`"
+            raise InputError(problem)
         shape = rig.surface[0]
         self._rig, self._model = rig, rig.model
         self._field = jax.device_put(_distance_field(shape.moved(rig.frame.inward(shape.vertices))))
@@ -136,20 +123,13 @@ class SurfaceDecoder:
         unsure = binary_dilation(values > -_SURE) & binary_dilation(values < _SURE)
         values, unsure = (np.kron(x, np.ones([_COARSE] * 3, x.dtype)) for x in (values, unsure))
         values[unsure] = logits(low + cell * np.argwhere(unsure))
-        require(
-            bool((values > 0).any()),
-            "the decoder finds nothing solid in this pose; pose the mesh without `decode_mesh`",
-        )
+        empty = "the decoder finds nothing solid in this pose; pose the mesh without `decode_mesh`"
+        require(bool((values > 0).any()), empty)
         padded = np.pad(values, 1, constant_values=-_SURE)
-        vertices, faces, *_ = marching_cubes(
-            padded, 0.0, gradient_direction="ascent", allow_degenerate=False
-        )
-        part = Part(
-            np.arange(len(vertices)),
-            faces.astype(int),
-            {},
-            plain_material("decoded", (0.7, 0.7, 0.7)),
-        )
+        found = marching_cubes(padded, 0.0, gradient_direction="ascent", allow_degenerate=False)
+        vertices, faces = found[:2]
+        grey = plain_material("decoded", (0.7, 0.7, 0.7))
+        part = Part(np.arange(len(vertices)), faces.astype(int), material=grey)
         return Mesh.of(frame.outward(low + cell * (vertices - 1)), [part])
 
 

@@ -14,9 +14,8 @@ from jaxgen.geometry.transforms import Y, about
 
 _HALF_SCORE = 0.035  # A wobble, in the model's frame.
 _STEADINESS = 8.0  # Logits of the compass that a wobble e times smaller is worth.
-_TILTS = Rotation.from_rotvec(
-    0.15 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
-).as_matrix()
+_TETRAHEDRON = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+_TILTS = Rotation.from_rotvec(0.15 * _TETRAHEDRON).as_matrix()
 _POINTS = 1024
 _SQUARE = np.radians(12)  # A body this near an axis is taken to lie along it.
 

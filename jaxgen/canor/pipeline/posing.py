@@ -166,10 +166,9 @@ def follow(
     poses = map(rig.frame.pose_inward, (rig.rest, blobs))
     pose = _follow(cloud.points, weights, *poses, placed, turned)
     position, rotation = rig.frame.pose_outward(pose, blobs)[:2]
-    return blobs._replace(
-        position=np.where(placed[:, None], blobs.position, position),
-        rotation=np.where(turned[:, None, None], blobs.rotation, rotation),
-    )
+    position = np.where(placed[:, None], blobs.position, position)
+    rotation = np.where(turned[:, None, None], blobs.rotation, rotation)
+    return blobs._replace(position=position, rotation=rotation)
 
 
 def carry_pose(origin: Rig, blobs: Blobs, rig: Rig) -> Blobs:
@@ -179,10 +178,8 @@ def carry_pose(origin: Rig, blobs: Blobs, rig: Rig) -> Blobs:
     same = np.array_equal(*jax.tree.leaves([origin.model.statistics, rig.model.statistics]))
     problem = f"the rigs are from different models ({origin.model_name} and {rig.model_name})"
     require(same, f"{problem}, so their blobs name different parts; rig both with one `model`")
-    start, end, rest = (
-        jax.tree.map(np.float64, owner.frame.pose_inward(pose))
-        for owner, pose in ((origin, origin.rest), (origin, blobs), (rig, rig.rest))
-    )
+    inward = *map(origin.frame.pose_inward, (origin.rest, blobs)), rig.frame.pose_inward(rig.rest)
+    start, end, rest = jax.tree.map(np.float64, inward)
     rotation = end.rotation @ start.rotation.mT @ rest.rotation
     pose = Pose(rest.position + end.position - start.position, rotation)
     goal = rig.frame.pose_outward(pose, rig.rest)

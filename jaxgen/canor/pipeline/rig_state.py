@@ -68,26 +68,20 @@ def _unpack(arrays: dict[str, np.ndarray]) -> tuple[Rig, bool]:
     require_format(document, FORMAT)
     checksum = arrays.pop("checksum")
     require(np.array_equal(checksum, _checksum(arrays)), _DAMAGED)
-    parts = tuple(
-        Part(
-            arrays[f"parts/{index}/sources"],
-            arrays[f"parts/{index}/faces"],
-            {name: arrays[f"parts/{index}/{name}"] for name in part["attributes"]},
-            part["material"],
-        )
-        for index, part in enumerate(document["parts"])
-    )
-    rig = Rig(
+
+    def read_part(name: str, attributes: list[str], material: Any) -> Part:
+        looks = {key: arrays[f"{name}/{key}"] for key in attributes}
+        return Part(arrays[f"{name}/sources"], arrays[f"{name}/faces"], looks, material)
+
+    parts = tuple(read_part(f"parts/{i}", **part) for i, part in enumerate(document["parts"]))
+    mesh, skin = (
         Mesh(arrays["vertices"], arrays["faces"], parts),
-        Blobs(*(arrays[f"rest/{field}"] for field in Blobs._fields)),
-        arrays["joints"],
-        arrays["weights"],
-        Frame(arrays["frame/turn"], arrays["frame/centre"], document["scale"]),
-        None,
-        document["model_name"],
-        document["score"],
-        arrays["obj"].tobytes() if "obj" in arrays else None,
+        (arrays["joints"], arrays["weights"]),
     )
+    rest = Blobs(*(arrays[f"rest/{field}"] for field in Blobs._fields))
+    frame = Frame(arrays["frame/turn"], arrays["frame/centre"], document["scale"])
+    obj = arrays["obj"].tobytes() if "obj" in arrays else None
+    rig = Rig(mesh, rest, *skin, frame, None, document["model_name"], document["score"], obj)
     # SciPy's sparse products check no index.
     require(rig.joints.min() >= 0 and rig.joints.max() < len(rig.names), _DAMAGED)
     return rig, document["has_model"]

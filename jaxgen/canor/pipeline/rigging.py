@@ -52,9 +52,8 @@ def _models(model: Model | str | Path | None) -> Iterator[tuple[str, Model]]:
 def _choose(
     shape: Shape, model: Model | str | Path | None, up: str, facing: str | None, notify: Notify
 ) -> _Choice:
-    upright = Frame(
-        orientation.upright(up, facing), shape.centroid, SIZE / shape.areas.sum() ** 0.5
-    )
+    scale = SIZE / shape.areas.sum() ** 0.5
+    upright = Frame(orientation.upright(up, facing), shape.centroid, scale)
     if model == ALONE:
         return _Choice(ALONE, None, upright, 0.0)
     tried, advice = [], f"If {up} is not its upward axis, pass `up`"

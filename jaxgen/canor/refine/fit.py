@@ -57,10 +57,8 @@ def posed_cloud(source: Skinned, rest: Pose, pose: Pose) -> Cloud:
 
 def mismatch(source: Skinned, rest: Pose, pose: Pose, target: Cloud) -> Float[Array, ""]:
     """The mean gap between the posed source and the target, both ways, normals counted in."""
-    a, b = (
-        jnp.hstack([cloud.points, 0.05 * cloud.normals])
-        for cloud in (posed_cloud(source, rest, pose), target)
-    )
+    clouds = posed_cloud(source, rest, pose), target
+    a, b = (jnp.hstack([cloud.points, 0.05 * cloud.normals]) for cloud in clouds)
     in_b, in_a = nearest_both_ways(a, b)
     return (length(a - b[in_b]).mean() + length(b - a[in_a]).mean()) / 2
 
@@ -78,12 +76,9 @@ def fit(
             return pair[0] ** (1 - progress) * pair[1] ** progress
 
         moved = posed_cloud(source, rest, pose)
-        a, b = (
-            jnp.hstack(
-                [points, now(config.normals) * normals, now(config.parts) * jnp.sqrt(weights)]
-            )
-            for (points, normals), weights in ((moved, source.weights), target)
-        )
+        facing, by_part = now(config.normals), now(config.parts)
+        both = (*moved, source.weights), (*target[0], target[1])
+        a, b = (jnp.hstack([p, facing * normals, by_part * jnp.sqrt(w)]) for p, normals, w in both)
         in_b, in_a = nearest_both_ways(a, b)
         ours = jnp.concatenate([jnp.arange(size), in_a])
         theirs = jnp.concatenate([in_b, jnp.arange(other)])
@@ -94,9 +89,8 @@ def fit(
         normal /= length(normal)[:, None]
         gap = goal - moved.points[ours]
         square = summed(gap * normal) ** 2 + now(config.sliding) * summed(gap * gap)
-        trust = jnp.clip(agreement + 0.3, 0.02, 1) / jnp.sqrt(
-            1 + 3 * square / now(config.outlier) ** 2
-        )
+        remoteness = jnp.sqrt(1 + 3 * square / now(config.outlier) ** 2)
+        trust = jnp.clip(agreement + 0.3, 0.02, 1) / remoteness
         stiffness = normal[:, :, None] * normal[:, None] + now(config.sliding) * jnp.eye(3)
         stiffness *= trust[:, None, None] / (size + other)
         sums = (jax.ops.segment_sum(x, ours, size) for x in (stiffness, apply(stiffness, goal)))
@@ -138,9 +132,8 @@ def follow(
     def step(pose: Pose, progress: Array) -> tuple[Pose, None]:
         # The drag is made over the first half of the steps, which keeps each of them small.
         way = jnp.where(placed[:, None], progress * (goal.position - pose.position), 0)
-        now = Pose(
-            pose.position + way, jnp.where(turned[:, None, None], goal.rotation, pose.rotation)
-        )
+        rotation = jnp.where(turned[:, None, None], goal.rotation, pose.rotation)
+        now = Pose(pose.position + way, rotation)
         strength = jnp.where(placed, _HOLD, jnp.where(turned, 1e-4, 0)) / len(mass)
         radius = jnp.where(turned, jnp.where(placed, 0.1, 30.0), 0)
         holds = springs.tethers(rest, now, strength, radius)
@@ -149,7 +142,5 @@ def follow(
 
     shares = 1 / jnp.maximum(iterations // 2 - jnp.arange(iterations), 1)
     pose = jax.lax.scan(step, rest, shares)[0]
-    return Pose(
-        jnp.where(placed[:, None], goal.position, pose.position),
-        jnp.where(turned[:, None, None], goal.rotation, pose.rotation),
-    )
+    position = jnp.where(placed[:, None], goal.position, pose.position)
+    return Pose(position, jnp.where(turned[:, None, None], goal.rotation, pose.rotation))

@@ -46,9 +46,8 @@ def joints(points: Points, weights: Float[Array, "points blobs"], *, width: floa
     """
     count = weights.shape[1]
     shared = jnp.triu(exact("nj,nk->jk", weights, weights), 1).ravel() / len(points)
-    strength, chosen = jax.lax.top_k(
-        shared, min(_JOINTS_PER_BLOB * count, count * (count - 1) // 2)
-    )
+    most = min(_JOINTS_PER_BLOB * count, count * (count - 1) // 2)
+    strength, chosen = jax.lax.top_k(shared, most)
     # With few joints the list is filled up at no strength, but never by joining a blob to itself.
     a, b = jnp.divmod(jnp.where(strength > 0, chosen, 1), count)
     both = weights[:, a] * weights[:, b] + 1e-12
@@ -67,9 +66,7 @@ def tethers(
 ) -> Springs:
     """Springs that draw each blob to `goal`: the wider `radius`, the more to its rotation too."""
     star = jnp.reshape(radius, (-1, 1, 1)) * _STAR
-    start, end = (
-        pose.position[:, None] + apply(pose.rotation[:, None], star) for pose in (rest, goal)
-    )
+    start, end = (p.position[:, None] + apply(p.rotation[:, None], star) for p in (rest, goal))
     return _round(start, jnp.eye(len(strength)), strength, end)
 
 
@@ -91,9 +88,8 @@ def relax(rest: Pose, pose: Pose, *groups: Springs, damping: float) -> Pose:
     count = len(rest.position)
     still = tethers(rest, pose, jnp.full(count, damping / count), 0.05)
     points, weights, stiffness, pull = jax.tree.map(lambda *x: jnp.concatenate(x), still, *groups)
-    moved, backward = jax.vjp(
-        lambda twists: skin(points, weights.T, rest, _twisted(pose, twists)), jnp.zeros((count, 6))
-    )
+    none = jnp.zeros((count, 6))
+    moved, backward = jax.vjp(lambda t: skin(points, weights.T, rest, _twisted(pose, t)), none)
     forces = apply(stiffness, moved) - pull
     (gradient,) = backward(forces)
 

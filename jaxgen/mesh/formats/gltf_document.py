@@ -43,9 +43,8 @@ class Document:
     """A malformed `json` makes the methods raise whatever they run into; callers catch that."""
 
     def __init__(self, content: bytes, files: Files) -> None:
-        text, self._binary = (
-            _chunks(content) if content[:4] == b"glTF" else (content, memoryview(b""))
-        )
+        is_binary = content[:4] == b"glTF"
+        text, self._binary = _chunks(content) if is_binary else (content, memoryview(b""))
         try:
             self.json: dict[str, Any] = json.loads(text, parse_float=_number)
         except ValueError as error:

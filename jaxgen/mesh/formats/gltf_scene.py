@@ -63,9 +63,8 @@ def _instances(node: dict[str, Any]) -> dict[str, int]:
 
 def _copies(document: Document, node: dict[str, Any]) -> list[Matrix]:
     """Where the node's mesh is shown, within the node."""
-    given = {
-        k.lower(): document.accessor(i) for k, i in _instances(node).items() if k.lower() in REST
-    }
+    indices = {path.lower(): index for path, index in _instances(node).items()}
+    given = {path: document.accessor(index) for path, index in indices.items() if path in REST}
     rows = zip(*given.values(), strict=True)
     return [node_matrix(dict(zip(given, row, strict=True))) for row in rows] or [np.eye(4)]
 

@@ -76,24 +76,17 @@ class Library:
             return np.clip(_numbers(fields.get(key, ""), grey), 0, 1).tolist()
 
         def texture(key: str) -> dict[str, Any] | None:
-            return (
-                _texture(fields[key], self._files, folder) if textured and key in fields else None
-            )
+            shown = textured and key in fields
+            return _texture(fields[key], self._files, folder) if shown else None
 
         # As in Blender: a map takes the place of its colour, and Ns of 1000 is a mirror.
-        base, glow, alpha = (
-            texture("map_kd"),
-            texture("map_ke"),
-            fraction("d", 1 - fraction("tr", 0)),
-        )
+        base, glow = texture("map_kd"), texture("map_ke")
+        alpha = fraction("d", 1 - fraction("tr", 0))
         shine = np.clip(_numbers(fields.get("ns", ""), [160])[0] / 1000, 0, 1)
-        material = plain_material(
-            name,
-            [*([1, 1, 1] if base else colour("kd", 0.8)), alpha],
-            metallicFactor=fraction("pm", 0),
-            roughnessFactor=fraction("pr", 1 - shine**0.5),
-            **({"baseColorTexture": base} if base else {}),
-        )
+        rgba = [*([1, 1, 1] if base else colour("kd", 0.8)), alpha]
+        metal, rough = fraction("pm", 0), fraction("pr", 1 - shine**0.5)
+        maps = {"baseColorTexture": base} if base else {}
+        material = plain_material(name, rgba, metallicFactor=metal, roughnessFactor=rough, **maps)
         extras = {
             "alphaMode": "BLEND" if alpha < 1 or (base and "map_d" in fields) else None,
             "emissiveFactor": [1, 1, 1] if glow else colour("ke", 0),

@@ -93,12 +93,10 @@ def _corners(faces: _Statements) -> tuple[np.ndarray, np.ndarray]:
     before = np.flatnonzero(gap[:-1] & ~gap[1:])
     first = np.flatnonzero(letters[before] != ord("/"))
     given = np.diff(first, append=len(numbers))
-    indices = np.stack(
-        [np.where(given > i, numbers.take(first + i, mode="clip"), 0) for i in range(3)]
-    )
-    return indices, np.searchsorted(
-        np.flatnonzero(letters == ord("\n")), before[first], "right"
-    ) - 1
+    columns = (np.where(given > i, numbers.take(first + i, mode="clip"), 0) for i in range(3))
+    indices = np.stack(list(columns))
+    breaks = np.flatnonzero(letters == ord("\n"))
+    return indices, np.searchsorted(breaks, before[first], "right") - 1
 
 
 def _indices(found: dict[str, _Statements]) -> tuple[np.ndarray, np.ndarray]:

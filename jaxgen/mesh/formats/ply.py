@@ -151,9 +151,8 @@ def read_ply(content: bytes, files: Files) -> Mesh:
     if "TEXCOORD_0" in tables:
         uv, rows = tables["TEXCOORD_0"]
         tables["TEXCOORD_0"] = uv * (1, -1) + (0, 1), rows  # glTF's v runs down the image.
-        if image and (
-            found := files.optional(f"the texture {image!r}", lambda: files.texture(image))
-        ):
+        found = image and files.optional(f"the texture {image!r}", lambda: files.texture(image))
+        if found:
             material = plain_material("object", baseColorTexture={"index": found})
     return Mesh.of(vertices, [polygons.part_of(faces, tables, material)])
 

@@ -38,9 +38,8 @@ def _computations(text: str) -> tuple[dict[str, list[str]], str]:
 
 def _bytes(shapes: str) -> int:
     arrays = _ARRAY.findall(shapes)
-    return (
-        sum(int(bits or 8) * math.prod(map(int, re.findall(r"\d+", d))) for bits, d in arrays) // 8
-    )
+    sizes = (int(bits or 8) * math.prod(map(int, re.findall(r"\d+", d))) for bits, d in arrays)
+    return sum(sizes) // 8
 
 
 def _trips(line: str, bodies: dict[str, list[str]]) -> int:

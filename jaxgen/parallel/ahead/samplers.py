@@ -1,5 +1,6 @@
 """A sampler as shapes alone."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -22,15 +23,12 @@ class Sampler(NamedTuple):
         """One chunk of `batch_map`, traced."""
 
         def placed(tree: Any, sharding: Any, *rows: int) -> Any:
-            return jax.tree.map(
-                lambda x: jax.ShapeDtypeStruct((*rows, *x.shape), x.dtype, sharding=sharding), tree
-            )
+            spec = functools.partial(jax.ShapeDtypeStruct, sharding=sharding)
+            return jax.tree.map(lambda x: spec((*rows, *x.shape), x.dtype), tree)
 
         def one(model: Any, each: Any) -> Any:
             return self.draw(jax.random.key(each[0]), model, each[1])
 
         each = jax.ShapeDtypeStruct((), "uint32"), self.request
-        return chunk_program(one, mesh).trace(
-            placed(self.model, replicated(mesh)),
-            placed(each, by_batch(mesh), self.chunk * mesh.size),
-        )
+        inputs = placed(each, by_batch(mesh), self.chunk * mesh.size)
+        return chunk_program(one, mesh).trace(placed(self.model, replicated(mesh)), inputs)

@@ -76,9 +76,8 @@ def find_tpu(name: str, slices: int = 1) -> Tpu:
     require(1 <= slices <= 256, f"--slices must lie between 1 and 256, not {slices}")
     found = re.fullmatch(r"(\w+)-(\d{1,6})", name.strip().lower().replace("v5litepod", "v5e"))
     if not found or found[1] not in _SHAPES:
-        raise InputError(
-            f"unknown TPU {name!r:.40}; use {', '.join(_SHAPES)} with a size, as in v5e-256"
-        )
+        advice = f"use {', '.join(_SHAPES)} with a size, as in v5e-256"
+        raise InputError(f"unknown TPU {name!r:.40}; {advice}")
     shapes = _SHAPES[found[1]]
     sizes = ", ".join(f"{found[1]}-{size}" for size in shapes)
     require(int(found[2]) in shapes, f"unknown TPU {name!r}; use one of {sizes}")

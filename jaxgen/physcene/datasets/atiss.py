@@ -40,10 +40,8 @@ def _labels(path: Path) -> list[str]:
 def _scene(arrays: dict[str, np.ndarray], labels: list[str]) -> Scene:
     room, classes = room_type(str(arrays["scene_type"].astype(str))), arrays["class_labels"]
     columns = classes.shape[1] if len(classes) else len(labels)
-    require(
-        len(set(labels) - set(_NO_OBJECT)) <= columns <= len(labels),
-        f"it has {columns} classes, but the {STATISTICS} above it names {len(labels)}",
-    )
+    problem = f"it has {columns} classes, but the {STATISTICS} above it names {len(labels)}"
+    require(len(set(labels) - set(_NO_OBJECT)) <= columns <= len(labels), problem)
     centres = arrays["translations"].astype(float).reshape(-1, 3) + arrays["floor_plan_centroid"]
     extents = 2 * arrays["sizes"].astype(float).reshape(-1, 3)
     angles = arrays["angles"].astype(float).ravel()

@@ -1,6 +1,5 @@
 """Rooms as training examples."""
 
-import dataclasses
 import warnings
 from collections.abc import Sequence
 
@@ -18,10 +17,8 @@ def _example(
     scene: Scene, objects: Sequence[SceneObject], config: Config, catalogue: Catalogue
 ) -> Example:
     segments = config.data.segments
-    return Example(
-        floor_arrays(catalogue, scene.plan, scene.room, segments, segments),
-        layout_arrays(objects, frame_of(scene.plan), catalogue, config.model),
-    )
+    floor = floor_arrays(catalogue, scene.plan, scene.room, segments, segments)
+    return Example(floor, layout_arrays(objects, frame_of(scene.plan), catalogue, config.model))
 
 
 def make_example(scene: Scene, config: Config, catalogue: Catalogue) -> Example:
@@ -46,13 +43,8 @@ class Examples:
         self, scenes: Sequence[Scene], catalogue: Catalogue, config: Config, *, variants: int
     ) -> None:
         known = set(catalogue.names)
-        self._scenes = [
-            dataclasses.replace(
-                scene, objects=tuple(o for o in scene.objects if o.category in known)
-            )
-            for scene in scenes
-            if scene.room in catalogue.rooms
-        ]
+        typed = (scene for scene in scenes if scene.room in catalogue.rooms)
+        self._scenes = [s.holding(o for o in s.objects if o.category in known) for s in typed]
         self._catalogue, self._config, self._variants = catalogue, config, variants
         self._made: dict[int, Example] = {}
 

@@ -64,11 +64,8 @@ def _box(child: dict[str, Any], model: str, models: Models) -> Box:
 
 
 def _read_house(name: str, house: dict[str, Any], models: Models, rooms: Collection) -> None:
-    furniture = {
-        item["uid"]: item["jid"]
-        for item in house["furniture"]
-        if item.get("valid", True) and models.categories.get(item["jid"])
-    }
+    valid = (item for item in house["furniture"] if item.get("valid", True))
+    furniture = {item["uid"]: item["jid"] for item in valid if models.categories.get(item["jid"])}
     floors = {mesh["uid"]: mesh for mesh in house["mesh"] if mesh["type"] == "Floor"}
     marks = list(_marks(house))
 

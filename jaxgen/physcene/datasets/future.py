@@ -45,10 +45,8 @@ class Models:
         for path in infos:
             with naming(path):
                 try:
-                    self.categories |= {
-                        model["model_id"]: _category(model["category"] or "")
-                        for model in read_json(path)
-                    }
+                    for model in read_json(path):
+                        self.categories[model["model_id"]] = _category(model["category"] or "")
                 except (AttributeError, KeyError, TypeError) as error:
                     raise InputError(f"not 3D-FUTURE's list of models ({error!r})") from None
         self.meshes = {path.parent.name: path for path in files if path.name == MESH}

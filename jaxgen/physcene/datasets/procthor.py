@@ -33,12 +33,8 @@ def _read_assets(path: Path) -> Assets:
     with naming(path):
         database = read_json(path)
         try:
-            return {
-                asset["assetId"]: (snake_case(kind), (box["z"], box["x"], box["y"]))
-                for kind, assets in database.items()
-                for asset in assets
-                for box in [asset["boundingBox"]]
-            }
+            boxes = ((k, a["assetId"], a["boundingBox"]) for k in database for a in database[k])
+            return {name: (snake_case(k), (b["z"], b["x"], b["y"])) for k, name, b in boxes}
         except (AttributeError, KeyError, TypeError) as error:
             raise InputError(f"not ProcTHOR's asset database ({error!r})") from None
 
@@ -66,14 +62,9 @@ def _standing(house: dict[str, Any], assets: Assets) -> Iterator[tuple[Any, ...]
 def _rooms(house: dict[str, Any], assets: Assets) -> Iterator[Scene]:
     standing = list(_standing(house, assets))
     for room in house["rooms"]:
-        plan = parse_plan(
-            {
-                "room": room["roomType"],
-                "outline": [(point["x"], point["z"]) for point in room["floorPolygon"]],
-                "doors": list(_openings(house, "doors", room["id"])),
-                "windows": list(_openings(house, "windows", room["id"])),
-            }
-        )
+        outline = [(point["x"], point["z"]) for point in room["floorPolygon"]]
+        openings = {key: list(_openings(house, key, room["id"])) for key in ("doors", "windows")}
+        plan = parse_plan({"room": room["roomType"], "outline": outline, **openings})
         inside = [item for item in standing if shapely.contains_xy(plan.polygon, *item[1][:2])]
         ids = numbered(item[0] for item in inside)
         if inside:

@@ -52,9 +52,8 @@ def _carry(scene: Scene, plan: Plan, corners: np.ndarray, motion: Motion) -> Sce
             leader = tables[np.hypot(*(centres[tables] - centres[index]).T).argmin()]
         shift, turn = motion(anchor := anchors[leader])
         x, y = anchor + shift + about(Z, turn)[:2, :2] @ (centres[index] - anchor)
-        objects.append(
-            dataclasses.replace(item, position=(x, y, item.position[2]), yaw=item.yaw + turn)
-        )
+        place = x, y, item.position[2]
+        objects.append(dataclasses.replace(item, position=place, yaw=item.yaw + turn))
     doors, windows = tuple(map(opening, plan.doors)), tuple(map(opening, plan.windows))
     return Scene(Plan(_tuples(corners), plan.room, (), doors, windows), tuple(objects), scene.room)
 

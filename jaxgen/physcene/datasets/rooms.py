@@ -1,6 +1,5 @@
 """The TFDS data set of furnished rooms, whatever their source."""
 
-import functools
 import hashlib
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,6 +17,14 @@ from jaxgen.physcene.plans.plan import Opening, Plan
 
 FORMAT = "jaxgen.rooms/1"
 SPLITS = ("train", "validation", "test")
+
+_TABLES = {
+    "corners": "ring (0 is the outline, the rest are holes), x, y",
+    "doors": "x, y of one end; x, y of the other; sill",
+    "windows": "x, y of one end; x, y of the other; sill",
+    "boxes": "centre x, y, z; extent along front, left, up; yaw",
+    "shape_codes": "one row an object, of any width",
+}
 
 
 def split_of(house: str) -> str:
@@ -49,65 +56,15 @@ def _scene(record: Mapping[str, Any], rooms: Sequence[str], categories: Sequence
     for ring, x, y in rows("corners", 3):
         rings.setdefault(ring, []).append((x, y))
     outline, *holes = map(tuple, rings.values())
-    doors, windows = (
-        tuple(Opening((a, b), (c, d), sill) for a, b, c, d, sill in rows(name, 5))
-        for name in ("doors", "windows")
-    )
+    doors = tuple(Opening((a, b), (c, d), sill) for a, b, c, d, sill in rows("doors", 5))
+    windows = tuple(Opening((a, b), (c, d), sill) for a, b, c, d, sill in rows("windows", 5))
     names = [categories[label] for label in record["categories"]]
     codes = record["shape_codes"].reshape(len(names), -1).tolist()
-    objects = tuple(
-        SceneObject(key, name, (x, y, z), (depth, width, height), yaw, shape_code=tuple(code))
-        for key, name, (x, y, z, depth, width, height, yaw), code in zip(
-            numbered(names), names, rows("boxes", 7), codes, strict=True
-        )
-    )
+    boxes: Any = [(box[:3], box[3:6], box[6]) for box in rows("boxes", 7)]
+    items = zip(numbered(names), names, boxes, map(tuple, codes), strict=True)
+    objects = tuple(SceneObject(key, name, *box, shape_code=c) for key, name, box, c in items)
     room = rooms[record["room"]]
     return Scene(Plan(outline, room, tuple(holes), doors, windows), objects, room)
-
-
-class PhysceneRooms(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
-    """Furnished rooms, split by house. Metres, z up; tables are flattened row by row."""
-
-    VERSION = tfds.core.Version("1.0.0")
-
-    def __init__(self, houses: Mapping[str, Sequence[Scene]], source: str, **kwargs: Any) -> None:
-        self._houses, self._source = houses, source
-        super().__init__(**kwargs)
-
-    def _info(self) -> tfds.core.DatasetInfo:
-        def table(columns: str) -> tfds.features.Tensor:
-            return tfds.features.Tensor(
-                shape=(None,), dtype=np.float64, encoding="bytes", doc=columns
-            )
-
-        scenes = [scene for rooms in self._houses.values() for scene in rooms]
-        categories = sorted({item.category for scene in scenes for item in scene.objects})
-        features = {
-            "house": tfds.features.Text(),
-            "room": tfds.features.ClassLabel(names=sorted({str(scene.room) for scene in scenes})),
-            "categories": tfds.features.Sequence(tfds.features.ClassLabel(names=categories)),
-            "corners": table("ring (0 is the outline, the rest are holes), x, y"),
-            "doors": table("x, y of one end; x, y of the other; sill"),
-            "windows": table("x, y of one end; x, y of the other; sill"),
-            "boxes": table("centre x, y, z; extent along front, left, up; yaw"),
-            "shape_codes": table("one row an object, of any width"),
-        }
-        return tfds.core.DatasetInfo(
-            builder=self,
-            description=f"Furnished rooms from {self._source}.",
-            features=tfds.features.FeaturesDict(features),
-            metadata=tfds.core.MetadataDict(format=FORMAT, source=self._source),
-        )
-
-    def _split_generators(self, dl_manager: Any) -> dict[str, Any]:
-        present = {split_of(house) for house, rooms in self._houses.items() if rooms}
-        return {split: self._generate_examples(split) for split in SPLITS if split in present}
-
-    def _generate_examples(self, split: str) -> Iterator[tuple[str, dict[str, Any]]]:
-        for house, rooms in self._houses.items():
-            if split_of(house) == split:
-                for index, scene in enumerate(rooms):
-                    yield f"{house}/{index}", _record(house, scene)
 
 
 class RoomData(folders.DataFolder):
@@ -127,8 +84,23 @@ def open_rooms(folder: str | Path) -> RoomData:
 
 
 def write_rooms(houses: Mapping[str, Sequence[Scene]], out: Path, *, source: str) -> RoomData:
-    """Write each house's rooms as a data folder."""
-    folders.build(functools.partial(PhysceneRooms, houses, source), out)
+    """Write each house's rooms as a data folder. Tables are flattened row by row."""
+    scenes = [scene for rooms in houses.values() for scene in rooms]
+    categories = sorted({item.category for scene in scenes for item in scene.objects})
+    features = {name: folders.table(np.float64, doc) for name, doc in _TABLES.items()} | {
+        "house": tfds.features.Text(),
+        "room": tfds.features.ClassLabel(names=sorted({str(scene.room) for scene in scenes})),
+        "categories": tfds.features.Sequence(tfds.features.ClassLabel(names=categories)),
+    }
+
+    def records(split: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        for house in (house for house in houses if split_of(house) == split):
+            yield from ((f"{house}/{i}", _record(house, s)) for i, s in enumerate(houses[house]))
+
+    present = {split_of(house) for house, rooms in houses.items() if rooms}
+    splits: dict = {split: records(split) for split in SPLITS if split in present}
+    metadata = tfds.core.MetadataDict(format=FORMAT, source=source)
+    folders.build(out, "physcene_rooms", f"Rooms from {source}.", features, metadata, splits)
     return open_rooms(out)
 
 

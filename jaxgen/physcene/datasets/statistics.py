@@ -68,10 +68,6 @@ def measure_catalogue(scenes: Sequence[Scene], source: str) -> Catalogue:
     categories = sorted(map(category, sorted(set(names.tolist()))), key=lambda c: -sum(c.mean[:2]))
     gaps = table[table[:, 4] <= WALL_DISTANCE, 4]
     areas = [scene.plan.polygon.area for scene in scenes if scene.plan]
-    return Catalogue(
-        source=source,
-        rooms=tuple(room_names),
-        categories=tuple(categories),
-        half_size=round(float(np.sqrt(np.median(areas)) / 2), 3),
-        wall_gap=round(float(np.median(gaps)), 3) if len(gaps) else 0.0,
-    )
+    half_size = round(float(np.sqrt(np.median(areas)) / 2), 3)
+    wall_gap = round(float(np.median(gaps)), 3) if len(gaps) else 0.0
+    return Catalogue(source, tuple(room_names), tuple(categories), half_size, wall_gap)

@@ -38,14 +38,10 @@ def measure_tabletops(source: Path) -> Tabletops:
             loads[category].append([kind for kind, _ in found])
             for kind, size in found:
                 sizes[kind].add(tuple(round(max(side, _THINNEST), 3) for side in size))
-    supports = {
-        category: Support(
-            tuple(np.bincount(list(map(len, held))).tolist()),
-            dict(sorted(collections.Counter(kind for load in held for kind in load).items())),
-        )
-        for category, held in sorted(loads.items())
-        if any(held)
-    }
+    supports = {}
+    for category, held in sorted(loads.items()):
+        if tally := dict(sorted(collections.Counter(k for load in held for k in load).items())):
+            supports[category] = Support(tuple(np.bincount(list(map(len, held))).tolist()), tally)
     return Tabletops(supports, {kind: tuple(sorted(sizes[kind])) for kind in sorted(sizes)})
 
 

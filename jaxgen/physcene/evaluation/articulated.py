@@ -60,9 +60,8 @@ def _colliding(solids: Sequence[list[Triangles]]) -> list[bool]:
     for i, j in itertools.combinations(range(len(solids)), 2):
         a, b = bounds[i][:, None], bounds[j][None]
         shared = np.minimum(a[..., 1, :], b[..., 1, :]) - np.maximum(a[..., 0, :], b[..., 0, :])
-        if any(
-            _enter(solids[i][p], solids[j][q]) for p, q in np.argwhere((shared > _TOUCH).all(-1))
-        ):
+        near = np.argwhere((shared > _TOUCH).all(-1))
+        if any(_enter(solids[i][p], solids[j][q]) for p, q in near):
             hit[i] = hit[j] = True
     return hit
 
@@ -76,16 +75,9 @@ def _enveloped(item: SceneObject) -> SceneObject:
 def _observations(scene: Scene) -> dict[str, Sequence[float]]:
     furniture = [item for item in scene.objects if item.on is None]
     closed = [_solids(item, False) for item in furniture]
-    opened = [
-        _solids(o, True) if o.built.moving else own
-        for o, own in zip(furniture, closed, strict=True)
-    ]
-    stuck = {
-        index
-        for problem in check_scene(scene).problems
-        if problem.kind in ("jammed", "handle")
-        for index in problem.objects[:1]
-    }
+    opened = [_solids(o, True) if o.built.moving else closed[i] for i, o in enumerate(furniture)]
+    jams = (p for p in check_scene(scene).problems if p.kind in ("jammed", "handle"))
+    stuck = {index for problem in jams for index in problem.objects[:1]}
     found: dict[str, Sequence[float]] = {
         "col_obj_mesh": (shut := _colliding(closed)),
         "col_scene_mesh": [any(shut)],
@@ -99,7 +91,7 @@ def _observations(scene: Scene) -> dict[str, Sequence[float]]:
         room = scene.plan.polygon.buffer(_TOUCH)
         corners = (np.concatenate(own).reshape(-1, 3)[:, :2] for own in opened)
         found["r_out"] = [not shapely.contains_xy(room, points).all() for points in corners]
-        grown = dataclasses.replace(scene, objects=tuple(map(_enveloped, furniture)))
+        grown = scene.holding(map(_enveloped, furniture))
         found["r_reach"] = [check_scene(grown).reach or 0.0]
     return found
 
@@ -110,6 +102,4 @@ def articulated_score(scenes: Sequence[Scene]) -> Scores:
     for scene in scenes:
         for name, values in _observations(Retriever().furnished(scene)).items():
             pooled[name].extend(values)
-    return {
-        name: float(np.mean(pooled[name])) if pooled[name] else None for name in ARTICULATED_LABELS
-    }
+    return {k: float(np.mean(pooled[k])) if pooled[k] else None for k in ARTICULATED_LABELS}

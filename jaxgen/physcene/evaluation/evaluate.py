@@ -36,9 +36,8 @@ class _Run(NamedTuple):
 def _only(model: Model, term: str) -> Model:
     off: dict = dict.fromkeys(set(_TERMS) - {term}, 0.0)
     guidance = dataclasses.replace(model.config.paper_guidance, **off)
-    return dataclasses.replace(
-        model, config=dataclasses.replace(model.config, paper_guidance=guidance)
-    )
+    config = dataclasses.replace(model.config, paper_guidance=guidance)
+    return dataclasses.replace(model, config=config)
 
 
 def _columns(table: str, model: Model, seed: int) -> Iterator[tuple[str, _Run]]:
@@ -60,9 +59,8 @@ def _columns(table: str, model: Model, seed: int) -> Iterator[tuple[str, _Run]]:
 
 def _sample(run: _Run, real: Sequence[Scene], n: int, seed: int, steps: int | None) -> list[Scene]:
     def scenes(plans: list, room: str | None) -> list[Scene]:
-        furnisher = Furnisher(
-            run.model, plans, seed=seed, room=room, guidance=run.guidance, steps=steps
-        )
+        choices: dict = {"seed": seed, "room": room, "guidance": run.guidance, "steps": steps}
+        furnisher = Furnisher(run.model, plans, **choices)
         return list(furnisher.scenes((p, i) for p in range(len(plans)) for i in range(n)))
 
     if run.with_plans:

@@ -25,15 +25,11 @@ _SMOOTHING = 1e-6
 
 def category_kl(real: Sequence[Scene], generated: Sequence[Scene]) -> float:
     """KL(real || generated) of the pooled category frequencies, smoothed as the authors do."""
-    counts = [
-        collections.Counter(
-            item.category for scene in scenes for item in scene.objects if item.on_floor
-        )
-        for scenes in (real, generated)
-    ]
-    p, q = (
-        np.array([count[name] for name in counts[0]]) / max(count.total(), 1) for count in counts
+    standing = (
+        (o for s in scenes for o in s.objects if o.on_floor) for scenes in (real, generated)
     )
+    counts = [collections.Counter(item.category for item in items) for items in standing]
+    p, q = (np.array([c[name] for name in counts[0]]) / max(c.total(), 1) for c in counts)
     return float((p * np.log((p + _SMOOTHING) / (q + _SMOOTHING))).sum())
 
 
@@ -42,7 +38,7 @@ def _observations(scene: Scene) -> dict[str, Sequence[float]]:
     valid = check_scene(scene).valid
     # The rest judge the furniture's boxes, as they can in rooms that have no pieces.
     furniture = (dataclasses.replace(o, piece=None) for o in scene.objects if o.on is None)
-    scene = dataclasses.replace(scene, objects=tuple(furniture))
+    scene = scene.holding(furniture)
     standing = np.array([item.on_floor for item in scene.objects], bool)
     categories = [item.category for item in scene.objects]
     report, exact = check_scene(scene), check_scene(scene, tolerance=_TOUCH)

@@ -14,10 +14,7 @@ from jaxgen.io.documents import naming, read_json
 from jaxgen.io.hub import find_file
 
 _CONFIG, _WEIGHTS = "config.json", "model.safetensors"
-_MEAN, _DEVIATION = (
-    np.array([0.485, 0.456, 0.406], np.float32),
-    np.array([0.229, 0.224, 0.225], np.float32),
-)
+_MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 _EPSILON = 1e-5
 
 
@@ -49,9 +46,8 @@ class ResNet:
 def pooled_features(net: ResNet, image: UInt8[Array, "rows columns 3"]) -> Float[Array, " width"]:
     """What the classifier would see of one RGB image."""
     x = jax.nn.relu(net.stem((image / 255 - _MEAN) / _DEVIATION))
-    x = jax.lax.reduce_window(
-        x, -jnp.inf, jax.lax.max, (3, 3, 1), (2, 2, 1), [(1, 1), (1, 1), (0, 0)]
-    )
+    padding = (1, 1), (1, 1), (0, 0)
+    x = jax.lax.reduce_window(x, -jnp.inf, jax.lax.max, (3, 3, 1), (2, 2, 1), padding)
     for layers, shortcut in net.blocks:
         y = x
         for layer in layers[:-1]:
@@ -78,10 +74,8 @@ def _assemble(config: dict, tensors: dict[str, np.ndarray]) -> ResNet:
         for index in range(depth):
             stride = 2 if halves and index == 0 else 1
             name = f"encoder.stages.{stage}.layers.{index}"
-            layers = [
-                convolution(f"{name}.layer.{i}", stride if i == strided else 1)
-                for i in range(2 + narrows)
-            ]
+            steps = (stride if i == strided else 1 for i in range(2 + narrows))
+            layers = [convolution(f"{name}.layer.{i}", step) for i, step in enumerate(steps)]
             projects = f"{name}.shortcut.convolution.weight" in tensors
             blocks.append((layers, convolution(f"{name}.shortcut", stride) if projects else None))
     return ResNet(convolution("embedder.embedder", 2), blocks)
@@ -93,10 +87,8 @@ def load_resnet(source: str | Path) -> ResNet:
     with naming(source):
         config = read_json(find_file(source, _CONFIG, needed=needed))
         is_resnet = isinstance(config, dict) and config.get("model_type") == "resnet"
-        require(
-            is_resnet and config.get("hidden_act", "relu") == "relu",
-            "not a ResNet as transformers saves one, such as microsoft/resnet-18",
-        )
+        problem = "not a ResNet as transformers saves one, such as microsoft/resnet-18"
+        require(is_resnet and config.get("hidden_act", "relu") == "relu", problem)
         try:
             tensors = safetensors.numpy.load_file(find_file(source, _WEIGHTS, needed=needed))
             return _assemble(config, {k.removeprefix("resnet."): v for k, v in tensors.items()})

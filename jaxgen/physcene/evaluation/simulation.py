@@ -46,10 +46,8 @@ class _World:
         return self.model.body(self.owner[geom]).name
 
     def _bounds(self, geoms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        turns, boxes = (
-            self.data.geom_xmat[geoms].reshape(-1, 3, 3),
-            self.model.geom_aabb[geoms, :, None],
-        )
+        turns = self.data.geom_xmat[geoms].reshape(-1, 3, 3)
+        boxes = self.model.geom_aabb[geoms, :, None]
         centres = self.data.geom_xpos[geoms] + (turns @ boxes[:, :3])[..., 0]
         return centres, (np.abs(turns) @ boxes[:, 3:])[..., 0]
 
@@ -61,9 +59,8 @@ class _World:
     def overlaps(self, ours: np.ndarray, theirs: np.ndarray) -> Iterator[tuple[int, int, float]]:
         """By distance, since MuJoCo lists no contact between two fixed bodies."""
         for i, j in np.argwhere(self.near(ours, theirs, -DEPTH)):
-            depth = -self.mujoco.mj_geomDistance(
-                self.model, self.data, ours[i], theirs[j], DEPTH, None
-            )
+            pair = ours[i], theirs[j]
+            depth = -self.mujoco.mj_geomDistance(self.model, self.data, *pair, DEPTH, None)
             if depth > DEPTH:
                 yield ours[i], theirs[j], depth
 
@@ -95,15 +92,10 @@ def _jams(world: _World) -> Iterator[Fault]:
         for value in np.linspace(low, high, int(min(travel / _STRIDE, 500)) + 2):
             world.pose(joint, value)
             if hit := next(world.overlaps(part, rest), None):
-                names, share = (
-                    (world.name(hit[0]), world.name(hit[1])),
-                    (value - low) / (high - low),
-                )
-                yield Fault(
-                    "jammed",
-                    names,
-                    f"{model.joint(joint).name} hits {names[1]} when {share:.0%} open",
-                )
+                names = world.name(hit[0]), world.name(hit[1])
+                share = (value - low) / (high - low)
+                message = f"{model.joint(joint).name} hits {names[1]} when {share:.0%} open"
+                yield Fault("jammed", names, message)
                 break
 
 
@@ -117,12 +109,10 @@ def _drifts(world: _World) -> Iterator[Fault]:
         yield Fault("unstable", (), f"MuJoCo raised {mujoco.mjtWarning(kind).name}")
     swing = np.linalg.norm(data.geom_xmat - turns, axis=1) / np.sqrt(2) * model.geom_rbound
     moved = np.linalg.norm(data.geom_xpos - places, axis=1) + swing
-    for name, far in {
-        world.name(g): moved[g] for g in np.argsort(moved) if not moved[g] <= DRIFT
-    }.items():
-        yield Fault(
-            "drift", (name,), f"{name} moves {far * 1000:.0f} mm in {SECONDS:g} s, untouched"
-        )
+    drifts = {world.name(g): moved[g] for g in np.argsort(moved) if not moved[g] <= DRIFT}
+    for name, far in drifts.items():
+        message = f"{name} moves {far * 1000:.0f} mm in {SECONDS:g} s, untouched"
+        yield Fault("drift", (name,), message)
 
 
 def check_mjcf(path: str | Path) -> list[Fault]:

@@ -89,11 +89,9 @@ def _require_same_run(path: Path, homes: Homes, plan: int) -> None:
     furnisher = homes.furnisher
     old, new = read_scene(path, library=furnisher.library), homes.empty(plan)
     before, now = ([(r.plan, r.room, r.robot_width) for r in rooms_of(s)] for s in (old, new))
-    same = (
-        old.sampling is not None
-        and (old.sampling.guidance, old.sampling.steps) == (furnisher.guidance, furnisher.steps)
-        and (old.seed, old.sampling.options, before) == (furnisher.seed, furnisher.options, now)
-    )
+    made = old.sampling and (old.sampling.guidance, old.sampling.steps, old.sampling.options)
+    same = made == (furnisher.guidance, furnisher.steps, furnisher.options)
+    same &= (old.seed, before) == (furnisher.seed, now)
     require(same, f"{path}: another plan, seed or set of options made it; {START_OVER}")
 
 
@@ -111,15 +109,13 @@ def write_batch(
     The first host draws the overview.
     """
     endings = {kind: ending for kind, (ending, _) in WRITERS.items() if kind in batch.formats}
-    ledger = Ledger(
-        batch.folder, batch.stems, batch.n, endings, force=force, resume=resume, share=share
-    )
+    samples = batch.folder, batch.stems, batch.n
+    ledger = Ledger(*samples, endings, force=force, resume=resume, share=share)
     for plan, path in ledger.witnesses("json"):
         _require_same_run(path, homes, plan)
     overview, draws_overview = ledger.folder / batch.overview, OVERVIEW in batch.formats
-    shown = list(
-        itertools.islice(batch.pairs(), OVERVIEW_SCENES * draws_overview * (not share.host))
-    )
+    most = OVERVIEW_SCENES * draws_overview * (not share.host)
+    shown = list(itertools.islice(batch.pairs(), most))
     require(not shown or force or resume or not overview.exists(), f"{overview} {EXISTS}")
 
     rest = (p for p in ledger.pairs() if p not in shown and ledger.missing(p))

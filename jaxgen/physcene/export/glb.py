@@ -24,9 +24,8 @@ _UP = (0.0, 0.0, 1.0)
 def floor_triangles(floor: shapely.Geometry) -> Triangles:
     """Facing up, at z = 0."""
     pieces = shapely.get_parts(shapely.constrained_delaunay_triangles(floor))
-    triangles = np.pad(
-        shapely.get_coordinates(pieces).reshape(-1, 4, 2)[:, :3], ((0, 0), (0, 0), (0, 1))
-    )
+    flat = shapely.get_coordinates(pieces).reshape(-1, 4, 2)[:, :3]
+    triangles = np.pad(flat, ((0, 0), (0, 0), (0, 1)))
     return np.where(face_normals(triangles)[:, None, 2:] < 0, triangles[:, ::-1], triangles)
 
 

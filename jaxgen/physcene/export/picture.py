@@ -107,11 +107,8 @@ class _Panel:
         end = edge + metres * self.scale
         self.draw.line([(edge, base - 8), (edge, base), (end, base), (end, base - 8)], _INK, 4)
         self.draw.text((end + 10, base), f"{metres} m", _INK, font=font, anchor="lm")
-        for at, name, fill in (
-            (0.58, "front", _INK),
-            (0.71, "door", _DOOR),
-            (0.84, "window", _WINDOW),
-        ):
+        legend = (0.58, "front", _INK), (0.71, "door", _DOOR), (0.84, "window", _WINDOW)
+        for at, name, fill in legend:
             mark = (at * self.side, base, self.side / 100)
             self.draw.regular_polygon(mark, 3 if name == "front" else 4, fill=fill)
             self.draw.text((mark[0] + 1.6 * mark[2], base), name, _INK, font=font, anchor="lm")

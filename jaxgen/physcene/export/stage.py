@@ -65,14 +65,11 @@ def wall_shape(wall: Wall) -> Shape:
 def require_names(objects: tuple[SceneObject, ...]) -> None:
     """Refuse ids that a simulator can't tell from each other, or that XML can't hold."""
     parts = [body.name for item in objects for body in bodies_of(item)[1:]]
-    names = collections.Counter(
-        [WORLD, START, *parts, *(f"{name}_handle" for name in parts), *(o.id for o in objects)]
-    )
+    handles = [f"{name}_handle" for name in parts]
+    names = collections.Counter([WORLD, START, *parts, *handles, *(o.id for o in objects)])
     for item in objects:
-        require(
-            bool(item.id.strip()) and item.id.isprintable(),
-            f"the id {item.id!r:.60} is not printable text",
-        )
+        printable = bool(item.id.strip()) and item.id.isprintable()
+        require(printable, f"the id {item.id!r:.60} is not printable text")
     name, count = names.most_common(1)[0]
     require(count == 1, f"the id {name!r:.60} is also the name of a part of the export; change it")
 

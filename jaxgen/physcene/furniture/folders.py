@@ -66,13 +66,9 @@ def _category(folder: Path, path: Path) -> str | None:
             require(isinstance(document, dict) and "model_cat" in document, "model_cat is missing")
         return kin_of(snake_case(str(document["model_cat"])))
     folders = [snake_case(part) for part in path.relative_to(folder).parts[-2::-1]]
-    guesses = (
-        *(kin_of(name) or kin_of(name.removesuffix("s")) for name in folders),
-        *(
-            kin_of(name.rstrip("0123456789"), anywhere=True)
-            for name in (snake_case(path.stem), *folders)
-        ),
-    )
+    stems = (name.rstrip("0123456789") for name in (snake_case(path.stem), *folders))
+    guesses = [kin_of(name) or kin_of(name.removesuffix("s")) for name in folders]
+    guesses += [kin_of(stem, anywhere=True) for stem in stems]
     return next(filter(None, guesses), None)
 
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,26 +64,20 @@ def _urdf_bodies(path: Path, up: str | None) -> list[_Body]:
     joints: dict[str, Joint | None] = {model.root: None}
     for joint in model.joints.values():
         owner[joint.child], (low, high) = owner[joint.parent], joint.limits
-        if owner[joint.parent] == model.root and high - low >= _LEAST_TRAVEL.get(
-            joint.kind, np.inf
-        ):
+        travels = high - low >= _LEAST_TRAVEL.get(joint.kind, np.inf)
+        if owner[joint.parent] == model.root and travels:
             frame, owner[joint.child] = frames[joint.child], joint.child
             anchor, axis = vector(frame[:3, 3]), frame[:3, :3] @ joint.axis
             limits = (low - joint.rest, high - joint.rest)
             if limits[1] <= 0:
                 axis, limits = -axis, (0.0, -limits[0])
             turns = joint.kind == "revolute"
-            joints[joint.child] = Joint(
-                "hinge" if turns else "slide", anchor, vector(axis), limits, anchor
-            )
+            kind: Any = "hinge" if turns else "slide"
+            joints[joint.child] = Joint(kind, anchor, vector(axis), limits, anchor)
 
     def solids(source: urdf.Articulated, name: str) -> list[Mesh]:
-        return [
-            solid.transformed(frames[link][:3, :3], frames[link][:3, 3])
-            for link in model.links
-            if owner[link] == name
-            for solid in source.links[link]
-        ]
+        own = [(frames[link], source.links[link]) for link in model.links if owner[link] == name]
+        return [solid.transformed(m[:3, :3], m[:3, 3]) for m, shown in own for solid in shown]
 
     with naming(path):
         require(bool(solids(model, model.root)), "it has no fixed part with a shape")
@@ -184,9 +178,8 @@ def _piece(bodies: list[_Body], front: str) -> tuple[Piece, Vector]:
         anchor, limits = vector(placed(np.array(anchor))), (first * unit, last * unit)
         joint = Joint(kind, anchor, vector(turn @ axis), limits, anchor)
         joint = joint._replace(handle=_handle(placed(body.mesh.vertices), joint))
-        slides = [
-            m.sweep + _CLEARANCE for m in moving if m.joint and m.joint.kind == kind == "slide"
-        ]
+        sliding = (m for m in moving if m.joint and m.joint.kind == kind == "slide")
+        slides = [m.sweep + _CLEARANCE for m in sliding]
         noun = "drawer" if kind == "slide" and abs(joint.axis[0]) > 0.7 else "door"
         moving.append(link(f"{noun}_{index}", body, slides, joint))
     fixed = link("body", bodies[0], [part.sweep + _CLEARANCE for part in moving], None)

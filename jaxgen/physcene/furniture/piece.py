@@ -107,9 +107,10 @@ class Link:
         """Of each solid shape."""
         solids = [shape for shape in self.shapes if shape.solid]
         centres = np.array([shape.centre for shape in solids])
-        halves = np.array(
-            [s.size if s.turn == UNTURNED else np.abs(rotation(s.turn)) @ s.size for s in solids]
+        sizes = (
+            s.size if s.turn == UNTURNED else np.abs(rotation(s.turn)) @ s.size for s in solids
         )
+        halves = np.array(list(sizes))
         return np.stack([centres - halves / 2, centres + halves / 2], axis=1)
 
     @functools.cached_property
@@ -175,14 +176,10 @@ def _stretched_joint(joint: Joint, factors: np.ndarray) -> Joint:
     axis = factors * joint.axis
     length = float(np.linalg.norm(axis))
     scale, sign = (length, 1) if joint.kind == "slide" else (1, np.sign(factors[1]))
-    return Joint(
-        joint.kind,
-        vector(factors * joint.anchor),
-        vector(sign * axis / length),
-        (joint.limits[0] * scale, joint.limits[1] * scale),
-        vector(factors * joint.handle),
-        (joint.facing[0], joint.facing[1] * float(np.sign(factors[1]))),
-    )
+    anchor, handle = vector(factors * joint.anchor), vector(factors * joint.handle)
+    limits = joint.limits[0] * scale, joint.limits[1] * scale
+    facing = joint.facing[0], joint.facing[1] * float(np.sign(factors[1]))
+    return Joint(joint.kind, anchor, vector(sign * axis / length), limits, handle, facing)
 
 
 def stretched(piece: Piece, factors: np.ndarray) -> Piece:
@@ -195,14 +192,10 @@ def stretched(piece: Piece, factors: np.ndarray) -> Piece:
         low, high = sorted(end * factor for end in span)
         return low, high
 
-    links = (
-        Link(
-            link.name,
-            tuple(_stretched_shape(shape, factors) for shape in link.shapes),
-            link.joint and _stretched_joint(link.joint, factors),
-        )
-        for link in piece.links
-    )
+    links = []
+    for link in piece.links:
+        shapes = tuple(_stretched_shape(shape, factors) for shape in link.shapes)
+        links.append(Link(link.name, shapes, link.joint and _stretched_joint(link.joint, factors)))
     surfaces = (
         Surface(scaled(s.xs, fx), scaled(s.ys, fy), s.z * fz, s.headroom * fz)
         for s in piece.surfaces
@@ -234,9 +227,7 @@ class Design:
         return hash(self.name)  # Every use of a built piece looks it up.
 
     def suits(self, size: Vector) -> bool:
-        return all(
-            low <= side <= high for low, side, high in zip(self.low, size, self.high, strict=True)
-        )
+        return all(a <= side <= b for a, side, b in zip(self.low, size, self.high, strict=True))
 
     @functools.lru_cache(maxsize=2048)  # noqa: B019 (designs live as long as their library)
     def build(self, size: Vector, mirrored: bool = False) -> Piece:

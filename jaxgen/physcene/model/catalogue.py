@@ -112,7 +112,6 @@ class Catalogue:
             return 0
         spellings = ["".join(filter(str.isalnum, name.lower())) for name in (*self.rooms, room)]
         if spellings[-1] not in spellings[:-1]:
-            raise InputError(
-                f"unknown room type {room!r}; this model knows {', '.join(self.rooms)}"
-            )
+            known = ", ".join(self.rooms)
+            raise InputError(f"unknown room type {room!r}; this model knows {known}")
         return spellings.index(spellings[-1])

@@ -69,10 +69,8 @@ class Codec:
 
     def boxes(self, rows: Rows, mix: Float[Array, "slots categories"], floor: Floor) -> Boxes:
         """Each slot's box if it is of the categories weighted by `mix`, held to their sizes."""
-        mean, deviation, low, high = (
-            jnp.matmul(mix, self.catalogue.column(field), precision="highest")
-            for field in ("mean", "deviation", "low", "high")
-        )
+        columns = map(self.catalogue.column, ("mean", "deviation", "low", "high"))
+        mean, deviation, low, high = (jnp.matmul(mix, x, precision="highest") for x in columns)
         extents = jnp.clip(mean + deviation * rows[:, EXTENTS], low, high)
         size = jnp.exp(extents[:, :3])
         height = extents[:, 3:] + size[:, 2:] / 2
@@ -84,11 +82,8 @@ class Codec:
         check_shapes({"sample": (rows, self.shape)})
         classes = rows[:, self.geometry_width :]
         category = classes[:, :-1].argmax(-1)
-        present = (
-            (classes[:, :-1].sum(-1) > classes[:, -1])
-            if self._soft
-            else (classes.argmax(-1) < self.classes - 1)
-        )
+        likelier = classes[:, :-1].sum(-1) > classes[:, -1]
+        present = likelier if self._soft else classes.argmax(-1) < self.classes - 1
         boxes = self.boxes(rows, jax.nn.one_hot(category, self.classes - 1), floor)
         code = rows[:, EXTENTS.stop : self.geometry_width]
         return Layout(boxes, category, code, present.at[0].set(True))

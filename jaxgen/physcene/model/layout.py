@@ -84,9 +84,7 @@ def check_layout(layout: Layout, **sizes: int) -> None:
 
 def without_plan(floor: Floor, drop: Bool[Array, ""], half_size: float) -> Floor:
     """If `drop`, keep only the room's type, and give it the typical `half_size`."""
-    walls, doors, windows, sketch = (
-        part._replace(mask=part.mask & ~drop)
-        for part in (floor.walls, floor.doors, floor.windows, floor.sketch)
-    )
+    parts = floor.walls, floor.doors, floor.windows, floor.sketch
+    walls, doors, windows, sketch = (part._replace(mask=part.mask & ~drop) for part in parts)
     half = jnp.where(drop, half_size, floor.half_size)
     return Floor(floor.room, half, walls, doors, windows, sketch, floor.traits)

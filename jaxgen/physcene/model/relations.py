@@ -25,9 +25,8 @@ def relations(boxes: Boxes, floor: Floor) -> Float[Array, "features slots slots+
     gap_ahead = jnp.abs(seen.x) - b.half.x - a.reach(b.front)
     gap_aside = jnp.abs(seen.y) - b.half.y - breadth
     # The way out of b through its nearer side: where a collision pushes, and a chair turns from.
-    way_out = where(
-        gap_ahead > gap_aside, b.front * squash(seen.x, _NEAR), left * squash(seen.y, _NEAR)
-    )
+    ahead, aside = b.front * squash(seen.x, _NEAR), left * squash(seen.y, _NEAR)
+    way_out = where(gap_ahead > gap_aside, ahead, aside)
     traits = jnp.pad(floor.traits, ((slots, 0), (0, 0)))
     far = [offset.x, offset.y, seen.x, seen.y, a.front.dot(offset), a.front.cross(offset)]
     features: list[ArrayLike] = [

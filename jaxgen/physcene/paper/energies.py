@@ -22,9 +22,8 @@ def _total_iou(layout: Layout, others: Boxes, mask: Array) -> Float[Array, ""]:
 
 def collision_energy(layout: Layout) -> Float[Array, ""]:
     """The sum of the 3D IoU of every ordered pair of objects."""
-    return _total_iou(
-        layout, layout.boxes, layout.present & ~np.eye(len(layout.present), dtype=bool)
-    )
+    others = layout.present & ~np.eye(len(layout.present), dtype=bool)
+    return _total_iou(layout, layout.boxes, others)
 
 
 def wall_energy(layout: Layout, floor: Floor, config: PaperGuidanceConfig) -> Float[Array, ""]:
@@ -34,9 +33,8 @@ def wall_energy(layout: Layout, floor: Floor, config: PaperGuidanceConfig) -> Fl
     the floor. Ours stop at `wall_thickness`, or where they would enter the room again.
     """
     thickness = jnp.clip(depth_behind(floor.walls), _THINNEST_WALL, config.wall_thickness)
-    return _total_iou(
-        layout, floor.walls.extruded(-thickness, config.wall_height), floor.walls.mask
-    )
+    walls = floor.walls.extruded(-thickness, config.wall_height)
+    return _total_iou(layout, walls, floor.walls.mask)
 
 
 def reach_energy(layout: Layout, floor: Floor, config: PaperGuidanceConfig) -> Float[Array, ""]:

@@ -51,10 +51,8 @@ def _two_centres(clearance: Grid, radius: float) -> tuple[Array, Array, Bool[Arr
     areas = jnp.bincount(labels, length=labels.size + 1)[:-1]
     largest = first_peak(areas)
     others = jnp.where(np.arange(len(areas)) == largest, 0, areas)
-    source, goal = (
-        first_peak(jnp.where(labels == label, clearance.ravel(), 0))
-        for label in (largest, first_peak(others))
-    )
+    regions = largest, first_peak(others)
+    source, goal = (first_peak(jnp.where(labels == n, clearance.ravel(), 0)) for n in regions)
     return source, goal, others.max() > 0
 
 
@@ -93,9 +91,7 @@ def agent_path(
     last = jnp.where(parted, goal, source)  # Under `vmap` both branches run, and this ends at once.
     chosen = jax.lax.cond(parted, search, lambda: jnp.zeros((config.agent_boxes, 2), int))
     heights = jnp.full(len(chosen), config.agent_height / 2)
-    agents = Boxes(
-        jnp.column_stack([xs[chosen[:, 0]], ys[chosen[:, 1]], heights]),
-        jnp.tile(jnp.array([2 * radius, 2 * radius, config.agent_height]), (len(chosen), 1)),
-        jnp.tile(jnp.array([1.0, 0.0]), (len(chosen), 1)),
-    )
+    centres = jnp.column_stack([xs[chosen[:, 0]], ys[chosen[:, 1]], heights])
+    size, front = jnp.array([2 * radius, 2 * radius, config.agent_height]), jnp.array([1.0, 0.0])
+    agents = Boxes(centres, jnp.tile(size, (len(chosen), 1)), jnp.tile(front, (len(chosen), 1)))
     return agents, parted

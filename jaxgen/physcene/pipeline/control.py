@@ -39,20 +39,12 @@ def known_counts(counts: Counts, catalogue: Catalogue) -> dict[str, int | None]:
     known: dict[str, int | None] = {}
     for given, count in counts.items():
         word = snake_case(given).replace("_", "")
-        name = next(
-            (
-                names[w]
-                for w in (word, word.removesuffix("s"), word.removesuffix("es"))
-                if w in names
-            ),
-            None,
-        )
+        forms = word, word.removesuffix("s"), word.removesuffix("es")
+        name = next((names[form] for form in forms if form in names), None)
         if name is None:
             kin = kin_of(snake_case(given))  # A couch is a sofa, though they are spelt apart.
-            hint = (
-                suggestion(kin if kin and kin in names.values() else given, names.values())
-                or f"; this model knows {', '.join(catalogue.names)}"
-            )
+            hint = suggestion(kin if kin and kin in names.values() else given, names.values())
+            hint = hint or f"; this model knows {', '.join(catalogue.names)}"
             raise InputError(f"unknown category {given!r:.60}{hint}")
         require(count is None or count >= 0, f"the count of {name} must be 0 or more, not {count}")
         require(known.setdefault(name, count) == count, f"{name} is asked for in two ways")
@@ -85,15 +77,11 @@ class Control:
             hint = suggestion(item.category, self.catalogue.names)
             require(known, f"{item.id!r:.60} has the unknown category {item.category!r:.60}{hint}")
         for name, count in self.wishes.counts.items():
-            require(
-                count is None or have[name] <= count,
-                f"{have[name]} {name} are kept, but {count} are asked for",
-            )
+            problem = f"{have[name]} {name} are kept, but {count} are asked for"
+            require(count is None or have[name] <= count, problem)
         total, slots = len(self.pinned) + self._required.total(), self.config.slots
-        require(
-            total <= slots,
-            f"{total} pieces are kept or asked for, over the limit of {slots} a room",
-        )
+        problem = f"{total} pieces are kept or asked for, over the limit of {slots} a room"
+        require(total <= slots, problem)
 
     @property
     def pinned(self) -> list[SceneObject]:
@@ -102,9 +90,8 @@ class Control:
 
     @property
     def _required(self) -> collections.Counter[str]:
-        wanted = collections.Counter(
-            {k: 1 if n is None else n for k, n in self.wishes.counts.items()}
-        )
+        counts = self.wishes.counts.items()
+        wanted = collections.Counter({name: 1 if n is None else n for name, n in counts})
         return wanted - collections.Counter(item.category for item in self.pinned)
 
     def _slot_name(self, item: SceneObject) -> str:
@@ -120,17 +107,13 @@ class Control:
 
     def _extras(self, proposal: Layout) -> list[str]:
         """What the network proposed, and the wishes neither settle nor forbid, largest first."""
-        kinds, counts = (
-            dict(zip(self.catalogue.names, self.catalogue.categories, strict=True)),
-            self.wishes.counts,
-        )
+        kinds = dict(zip(self.catalogue.names, self.catalogue.categories, strict=True))
+        counts = self.wishes.counts
         settled = [item.category for item in self.pinned] + list(self._required.elements())
-        proposed = collections.Counter(
-            self.catalogue.names[i] for i in proposal.category[proposal.present]
-        )
-        extras = [
-            n for n in (proposed - collections.Counter(settled)).elements() if counts.get(n) is None
-        ]
+        drawn = proposal.category[proposal.present]
+        proposed = collections.Counter(self.catalogue.names[index] for index in drawn)
+        proposed -= collections.Counter(settled)
+        extras = [name for name in proposed.elements() if counts.get(name) is None]
         if not any(kinds[name].table for name in (*settled, *extras) if name in kinds):
             tables = [kind for kind in kinds.values() if kind.table and kind.name not in counts]
             if tables and any(kinds[name].at_table > 0.5 for name in settled if name in kinds):

@@ -95,10 +95,8 @@ def floor_arrays(
     walls = sketch = doors = windows = _NO_EDGES
     sills = np.zeros(0)
     if plan is not None:
-        walls, doors, windows = (
-            frame.to_floor(edges).round(5) + 0.0
-            for edges in (plan.walls, plan.door_edges, plan.window_edges)
-        )
+        edges = plan.walls, plan.door_edges, plan.window_edges
+        walls, doors, windows = (frame.to_floor(each).round(5) + 0.0 for each in edges)
         sketch, half_size = _sketched_walls(plan, frame), np.abs(walls).max(axis=(0, 1))
         sills = np.array([window.sill for window in plan.windows])[_order(windows)]
         doors, windows = doors[_order(doors)], windows[_order(windows)]
@@ -147,9 +145,8 @@ def scene_objects(layout: Layout, frame: Frame, catalogue: Catalogue) -> tuple[S
     names = [catalogue.categories[index].name for index in np.asarray(layout.category)[used]]
     codes = np.asarray(layout.code, np.float64)[used].round(4)
     columns = (position.round(5) + 0.0, size, yaws, codes)
+    rows = zip(numbered(names), names, *(column.tolist() for column in columns), strict=True)
     return tuple(
         SceneObject(key, name, tuple(centre), tuple(extent), yaw, shape_code=tuple(code))
-        for key, name, centre, extent, yaw, code in zip(
-            numbered(names), names, *(column.tolist() for column in columns), strict=True
-        )
+        for key, name, centre, extent, yaw, code in rows
     )

@@ -139,11 +139,9 @@ def _for_robot(model: Model, width: float) -> Model:
         return model
     paper, full = model.config.paper_guidance, model.config.full_guidance
     clearance = max(full.door_clearance, door_clearance(width))
-    config = dataclasses.replace(
-        model.config,
-        paper_guidance=dataclasses.replace(paper, agent_width=width),
-        full_guidance=dataclasses.replace(full, door_clearance=clearance),
-    )
+    paper = dataclasses.replace(paper, agent_width=width)
+    full = dataclasses.replace(full, door_clearance=clearance)
+    config = dataclasses.replace(model.config, paper_guidance=paper, full_guidance=full)
     return dataclasses.replace(model, config=config)
 
 
@@ -193,10 +191,8 @@ class Furnisher:
         self._frames = [frame_of(plan) for plan in plans]
         self._nothing_known = nothing_known(model.config.model)
         blank = self._nothing_known.layout
-        self.empty_rooms = [
-            dataclasses.replace(_scene(model, blank, plan, Frame(), room), robot_width=robot_width)
-            for plan in plans
-        ]
+        empty = (_scene(model, blank, plan, Frame(), room) for plan in plans)
+        self.empty_rooms = [dataclasses.replace(scene, robot_width=robot_width) for scene in empty]
         self._controls = {p: self._control(p, wish) for p, wish in enumerate(wishes) if any(wish)}
         options = ([design.name for design in library.own], library.only_own, not small_objects)
         wished = {plan: control.wishes for plan, control in self._controls.items()}
@@ -210,10 +206,8 @@ class Furnisher:
 
     def _control(self, plan: int, wishes: Wishes) -> Control:
         catalogue, empty = self.model.catalogue, self.empty_rooms[plan]
-        given = self._retriever.furnished(dataclasses.replace(empty, objects=wishes.keep))
-        keep = refitted(
-            given, self._retriever, [item for item in wishes.keep if item.piece]
-        ).objects
+        given = self._retriever.furnished(empty.holding(wishes.keep))
+        keep = refitted(given, self._retriever, [o for o in wishes.keep if o.piece]).objects
         return Control(
             Wishes(known_counts(wishes.counts, catalogue), keep), catalogue.room_index(empty.room),
             self._frames[plan], catalogue, self.model.config.model,
@@ -268,12 +262,9 @@ class Furnisher:
         if kept:
             objects = renumbered([job.pinned.get(i, item) for i, item in enumerate(objects)], kept)
         distances = tuple(moved.astype(float).round(3).tolist())
-        sampling = Sampling(
-            job.index, self.guidance, self.steps, moved=distances, options=self.options
-        )
-        scene = dataclasses.replace(
-            self.empty_rooms[job.plan], objects=objects, seed=self.seed, sampling=sampling
-        )
+        made = job.index, self.guidance, self.steps
+        sampling = Sampling(*made, moved=distances, options=self.options)
+        scene = self.empty_rooms[job.plan].holding(objects, seed=self.seed, sampling=sampling)
         scene = self._retriever.furnished(scene)
         return seated(scene, kept) if self.guidance == "full" else scene
 
@@ -309,7 +300,7 @@ class Furnisher:
         """With what lies on the furniture, and judged if the review has not vouched for it."""
         counts, kept = self._wishes(job)
         lying = (item for item in kept if item.on is not None)
-        scene = dataclasses.replace(scene, objects=(*scene.objects, *lying))
+        scene = scene.holding((*scene.objects, *lying))
         if kept or scene.valid is None:
             scene = dataclasses.replace(scene, valid=check_scene(scene).valid)
         if self.guidance != "full" or not self._small_objects:

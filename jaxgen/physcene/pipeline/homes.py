@@ -17,7 +17,7 @@ from jaxgen.physcene.pipeline.scenes.house import (
     check_house,
     with_own_ids,
 )
-from jaxgen.physcene.pipeline.scenes.scene import Sampling, Scene, SceneObject
+from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
 from jaxgen.physcene.plans.plan import Plan
 from jaxgen.physcene.store import load_model
 
@@ -58,11 +58,9 @@ class Homes:
         rooms, labels, asked = list[Plan | None](), list[int](), list[Wishes]()
         for index, plan in enumerate(plans):
             whole = isinstance(plan, House)
-            each = (
-                _wishes_by_room(model, plan, options.get("room"), wishes)
-                if isinstance(plan, House)
-                else {0: wishes}
-            )
+            each = {0: wishes}
+            if isinstance(plan, House):
+                each = _wishes_by_room(model, plan, options.get("room"), wishes)
             self._rows.append({room: len(rooms) + row for row, room in enumerate(each)})
             rooms += [plan.rooms[room] for room in each] if isinstance(plan, House) else [plan]
             labels += [index + _ROOM_LABEL * (room + whole) for room in each]
@@ -81,34 +79,25 @@ class Homes:
             rooms.get(index) or Scene(plan, kept[index], plan.room, robot_width=width)
             for index, plan in enumerate(house.rooms)
         ]
-        typed = (
-            dataclasses.replace(p, room=s.room) for p, s in zip(house.plans, scenes, strict=True)
-        )
+        typed = (dataclasses.replace(p, room=scenes[i].room) for i, p in enumerate(house.plans))
         same = all(p.room == s.room for p, s in zip(house.plans, scenes, strict=True))
-        return HouseScene(
-            house if same else House(tuple(typed)), tuple(scenes), self.furnisher.seed
-        )
+        house = house if same else House(tuple(typed))
+        return HouseScene(house, tuple(scenes), self.furnisher.seed)
 
     def _finished(self, house: House, rooms: dict[int, Scene]) -> HouseScene:
         scene = self._house(house, rooms)
         records = [room.sampling for room in rooms.values() if room.sampling]
-        sampling: Sampling = dataclasses.replace(
-            records[0],
-            draws=max(record.draws for record in records),
-            dropped=tuple(name for record in records for name in record.dropped),
-            moved=(),
-        )
-        scene = dataclasses.replace(
-            scene, rooms=with_own_ids(scene.rooms, self._kept), sampling=sampling
-        )
+        draws = max(record.draws for record in records)
+        dropped = tuple(name for record in records for name in record.dropped)
+        sampling = dataclasses.replace(records[0], draws=draws, dropped=dropped, moved=())
+        named = with_own_ids(scene.rooms, self._kept)
+        scene = dataclasses.replace(scene, rooms=named, sampling=sampling)
         return dataclasses.replace(scene, valid=check_house(scene).valid)
 
     def scenes(self, pairs: Iterable[tuple[int, int]]) -> Iterator[Scene | HouseScene]:
         """The scene of each (plan, index) pair in turn, in bounded memory."""
         pairs, requests = itertools.tee(pairs)
-        made = self.furnisher.scenes(
-            (row, i) for p, i in requests for row in self._rows[p].values()
-        )
+        made = self.furnisher.scenes((r, i) for p, i in requests for r in self._rows[p].values())
         for plan, _ in pairs:
             rooms, house = {room: next(made) for room in self._rows[plan]}, self.plans[plan]
             yield self._finished(house, rooms) if isinstance(house, House) else rooms[0]
@@ -126,9 +115,5 @@ def furnish_house(
     """Furnish the rooms of one house `n` times. It takes the options of `furnish`."""
     require_count(n)
     wishes = Wishes(counts or {}, tuple(keep))
-    homes = Homes(
-        load_model() if model is None else model, [House(tuple(plans))], wishes, **options
-    )
-    return [
-        scene for scene in homes.scenes((0, i) for i in range(n)) if isinstance(scene, HouseScene)
-    ]
+    homes = Homes(model or load_model(), [House(tuple(plans))], wishes, **options)
+    return [s for s in homes.scenes((0, i) for i in range(n)) if isinstance(s, HouseScene)]

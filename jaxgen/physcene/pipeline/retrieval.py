@@ -45,10 +45,8 @@ class Retriever(NamedTuple):
 
     def furnished(self, scene: Scene) -> Scene:
         """The scene with the nearest piece for each object that has none."""
-        objects = (
-            o if o.piece else built_as(o, self.ranked(o)[0], scene.plan) for o in scene.objects
-        )
-        return dataclasses.replace(scene, objects=tuple(objects))
+        items, plan = scene.objects, scene.plan
+        return scene.holding(o if o.piece else built_as(o, self.ranked(o)[0], plan) for o in items)
 
 
 def built_as(item: SceneObject, design: Design, plan: Plan | None) -> SceneObject:
@@ -80,7 +78,7 @@ def with_codes(scenes: Sequence[Scene], retriever: Retriever) -> list[Scene]:
         code = styles.code[np.argmax(suited + rng.random(len(designs)))]
         return dataclasses.replace(item, shape_code=tuple(code.tolist()))
 
-    return [dataclasses.replace(s, objects=tuple(map(coded, s.objects))) for s in scenes]
+    return [s.holding(map(coded, s.objects)) for s in scenes]
 
 
 def margins_of(item: SceneObject) -> np.ndarray:
@@ -101,9 +99,7 @@ def _margin_cells(design: Design, kind: Category) -> np.ndarray:
     at = np.zeros((CELLS[0] + 1, CELLS[1] + 1, 4))
     for i, j in np.ndindex(at.shape[:2]):
         size = np.clip([ticks[0][i], ticks[1][j], np.exp(kind.mean[2])], design.low, design.high)
-        size = vector(
-            np.maximum((size / 0.05).round(), 1) * 0.05
-        )  # So that near sizes share a build.
+        size = vector(np.maximum((size / 0.05).round(), 1) * 0.05)  # Near sizes share a build.
         at[i, j] = margins_of(SceneObject("", kind.name, (0, 0, 0), size, 0, piece=design))
     return np.maximum.reduce([at[1:, 1:], at[:-1, 1:], at[1:, :-1], at[:-1, :-1]])
 

@@ -52,14 +52,10 @@ def _odd_list(scene: Scene, catalogue: Catalogue, wishes: Wishes) -> bool:
     kinds = [kind for kind in catalogue.categories if counts[kind.name]]
     wished = {*wishes.counts, *(item.category for item in wishes.keep)}
     free = [kind for kind in catalogue.categories if kind.name not in wished]
-    return (
-        any(counts[kind.name] > kind.most[room] for kind in free)
-        or any(kind.share[room] >= USUAL and not counts[kind.name] for kind in free)
-        or (
-            any(kind.at_table > 0.5 and counts[kind.name] for kind in free)
-            and not any(kind.table for kind in kinds)
-        )
-    )
+    excess = any(counts[kind.name] > kind.most[room] for kind in free)
+    lack = any(kind.share[room] >= USUAL and not counts[kind.name] for kind in free)
+    chairs = any(kind.at_table > 0.5 and counts[kind.name] for kind in free)
+    return excess or lack or (chairs and not any(kind.table for kind in kinds))
 
 
 def _is_wall_piece(kind: Category) -> bool:
@@ -72,13 +68,10 @@ def _offenders(scene: Scene, problems: Sequence[Problem], kept: Sequence[SceneOb
     objects = scene.objects
     loose = [index for index, item in enumerate(objects) if item not in kept]
     if kept and problems:  # No draw can cure what the kept pieces do by themselves.
-        given = check_scene(dataclasses.replace(scene, objects=tuple(kept)), tolerance=_STRICT)
+        given = check_scene(scene.holding(kept), tolerance=_STRICT)
         old = {(p.kind, p.door, frozenset(kept[i].id for i in p.objects)) for p in given.problems}
-        problems = [
-            p
-            for p in problems
-            if (p.kind, p.door, frozenset(objects[i].id for i in p.objects)) not in old
-        ]
+        keys = [(p.kind, p.door, frozenset(objects[i].id for i in p.objects)) for p in problems]
+        problems = [p for p, key in zip(problems, keys, strict=True) if key not in old]
 
     def offender(problem: Problem) -> int:
         if blamed := [index for index in problem.objects or loose if index in loose]:
@@ -93,9 +86,7 @@ def review(
     scene: Scene, catalogue: Catalogue, config: FullGuidanceConfig, wishes: Wishes = _NO_WISHES
 ) -> Review:
     report = check_scene(scene, tolerance=_STRICT)
-    offenders = _offenders(
-        scene, report.problems, [item for item in wishes.keep if item.on is None]
-    )
+    offenders = _offenders(scene, report.problems, [o for o in wishes.keep if o.on is None])
 
     by_name = dict(zip(catalogue.names, catalogue.categories, strict=True))
     kinds = [by_name.get(item.category, catalogue.categories[0]) for item in scene.objects]
@@ -109,12 +100,9 @@ def review(
         awkward |= np.array(backed) & ~backs_to_wall(scene)
         awkward |= covers_window(scene)
     awkward &= [item not in wishes.keep for item in scene.objects]
-    return Review(
-        frozenset(offenders),
-        frozenset(np.flatnonzero(awkward).tolist()),
-        _odd_list(scene, catalogue, wishes),
-        pocketed=report.walkable is not None and report.walkable < config.least_walkable,
-    )
+    odd = _odd_list(scene, catalogue, wishes)
+    pocketed = report.walkable is not None and report.walkable < config.least_walkable
+    return Review(frozenset(offenders), frozenset(np.flatnonzero(awkward).tolist()), odd, pocketed)
 
 
 def refitted(scene: Scene, retriever: Retriever, kept: Sequence[SceneObject] = ()) -> Scene:
@@ -124,12 +112,8 @@ def refitted(scene: Scene, retriever: Retriever, kept: Sequence[SceneObject] = (
         item = scene.objects[index]
         others = [d for d in retriever.ranked(item) if d != item.piece and d.suits(item.size)]
         for design in others[:_OTHER_DESIGNS] if item not in kept else ():
-            objects = (
-                *scene.objects[:index],
-                built_as(item, design, scene.plan),
-                *scene.objects[index + 1 :],
-            )
-            changed = dataclasses.replace(scene, objects=objects)
+            new = built_as(item, design, scene.plan)
+            changed = scene.holding((*scene.objects[:index], new, *scene.objects[index + 1 :]))
             if len(left := check_scene(changed, tolerance=_STRICT).problems) < len(problems):
                 scene, problems = changed, left
                 break
@@ -138,13 +122,11 @@ def refitted(scene: Scene, retriever: Retriever, kept: Sequence[SceneObject] = (
 
 def _without(scene: Scene, index: int, kept: Sequence[SceneObject]) -> Scene:
     assert scene.sampling is not None
-    sampling = dataclasses.replace(
-        scene.sampling,
-        dropped=(*scene.sampling.dropped, scene.objects[index].category),
-        moved=scene.sampling.moved[:index] + scene.sampling.moved[index + 1 :],
-    )
+    dropped = *scene.sampling.dropped, scene.objects[index].category
+    moved = scene.sampling.moved[:index] + scene.sampling.moved[index + 1 :]
+    sampling = dataclasses.replace(scene.sampling, dropped=dropped, moved=moved)
     objects = renumbered(scene.objects[:index] + scene.objects[index + 1 :], kept)
-    return dataclasses.replace(scene, objects=objects, sampling=sampling)
+    return scene.holding(objects, sampling=sampling)
 
 
 def drop_offenders(
@@ -158,9 +140,8 @@ def drop_offenders(
     trimmed, wishes = scene, control.wishes if control else _NO_WISHES
     while offenders := review(trimmed, catalogue, config, wishes).offenders:
         objects = trimmed.objects
-        spare = [
-            i for i in offenders if not control or control.allows_dropping(objects[i], objects)
-        ]
+        allows = control.allows_dropping if control else lambda item, objects: True
+        spare = [i for i in offenders if allows(objects[i], objects)]
         if not spare or 2 * (len(objects) - 1) < len(scene.objects):
             return dataclasses.replace(scene, valid=check_scene(scene).valid)
         sizes = [math.prod(item.size[:2]) for item in trimmed.objects]

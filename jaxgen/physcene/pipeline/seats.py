@@ -12,13 +12,13 @@ from jaxgen.physcene.pipeline.scenes.envelopes import parts_meet
 from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
 
 _GAP = 0.004
-_MOVES = np.array(
-    sorted(
-        itertools.product(np.arange(0, -0.45, -0.04), np.arange(-4, 5) * 0.06),
-        key=lambda move: np.hypot(*move),
-    )
-)
+_GRID = itertools.product(np.arange(0, -0.45, -0.04), np.arange(-4, 5) * 0.06)
+_MOVES = np.array(sorted(_GRID, key=lambda move: np.hypot(*move)))
 """Metres back and to the left that a seat may be moved, shortest first."""
+
+
+def _apart(a: SceneObject, b: SceneObject) -> float:
+    return float(np.hypot(*np.subtract(a.position, b.position)[:2]))
 
 
 def _whole(item: SceneObject) -> Bounds:
@@ -43,20 +43,13 @@ def seated(scene: Scene, kept: Sequence[SceneObject] = ()) -> Scene:
     for index, seat in enumerate(objects):
         if not is_seat(seat.category) or seat in kept:
             continue
-        near = [
-            other
-            for other in objects
-            if other is not seat
-            and np.hypot(*np.subtract(seat.position, other.position)[:2]) < max(other.size[:2]) + 1
-        ]
+        near = [o for o in objects if o is not seat and _apart(seat, o) < max(o.size[:2]) + 1]
         if _blocked(seat, [o for o in near if is_table(o.category)], _MOVES[:1])[0]:
             x, y = seat.in_plan(_MOVES[_blocked(seat, near, _MOVES).argmin()]).round(4).tolist()
             objects[index] = dataclasses.replace(seat, position=(x, y, seat.position[2]))
     sampling = scene.sampling
     if sampling is not None:
-        moved = (
-            round(before + float(np.hypot(*np.subtract(old.position, new.position)[:2])), 3)
-            for before, old, new in zip(sampling.moved, scene.objects, objects, strict=True)
-        )
+        steps = zip(sampling.moved, map(_apart, scene.objects, objects), strict=True)
+        moved = (round(before + step, 3) for before, step in steps)
         sampling = dataclasses.replace(sampling, moved=tuple(moved))
-    return dataclasses.replace(scene, objects=tuple(objects), sampling=sampling)
+    return scene.holding(objects, sampling=sampling)

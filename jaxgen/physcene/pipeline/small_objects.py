@@ -70,18 +70,15 @@ def _spot(
     """The bounds of a random place on a surface, unless they meet some that are `taken`."""
     cos, sin = abs(math.cos(turn)), abs(math.sin(turn))
     low, high = [], []
-    for (start, end), length in (
-        (surface.xs, cos * size[0] + sin * size[1]),
-        (surface.ys, sin * size[0] + cos * size[1]),
-    ):
+    lengths = cos * size[0] + sin * size[1], sin * size[0] + cos * size[1]
+    for (start, end), length in zip((surface.xs, surface.ys), lengths, strict=True):
         if (play := end - start - length - 2 * _GAP) < 0:
             return None
         low.append(start + _GAP + rng.random() * play)
         high.append(low[-1] + length)
     low, high = [*low, surface.z], [*high, surface.z + size[2]]
     meets = (
-        all(low[a] < box[a + 3] + _GAP and box[a] - _GAP < high[a] for a in range(3))
-        for box in taken
+        all(low[a] < b[a + 3] + _GAP and b[a] - _GAP < high[a] for a in range(3)) for b in taken
     )
     return None if size[2] + _GAP > surface.headroom or any(meets) else low + high
 
@@ -127,15 +124,12 @@ def with_small_objects(
             continue
         names, weights = list(habit.kinds), tuple(habit.kinds.values())
         drawn = [names[_choose(rng, weights)] for _ in range(_choose(rng, habit.counts))]
-        kinds = [
-            k
-            for i, k in enumerate(drawn)
-            if k not in forbidden and not (k in _SINGLE and k in drawn[:i])
-        ]
+        fresh = (k for i, k in enumerate(drawn) if not (k in _SINGLE and k in drawn[:i]))
+        kinds = [kind for kind in fresh if kind not in forbidden]
         local, zs = (corners - item.position[:2]) @ item.axes.T, heights - item.bottom
         boxes = np.column_stack([local.min(axis=1), zs[:, 0], local.max(axis=1), zs[:, 1]])
         half = np.array(item.size[:2]) / 2
         near = ((boxes[:, :2] < half) & (boxes[:, 3:5] > -half)).all(axis=1)
         near[index] = False
         added += _lay(rng, item, kinds, boxes[near].tolist(), library)
-    return dataclasses.replace(scene, objects=renumbered((*scene.objects, *added), scene.objects))
+    return scene.holding(renumbered((*scene.objects, *added), scene.objects))

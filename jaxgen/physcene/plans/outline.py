@@ -117,9 +117,8 @@ def onto_wall(ends: np.ndarray, floor: shapely.Polygon, walls: np.ndarray, name:
     parallel = np.abs(tangents @ span) / np.hypot(*span) > np.cos(np.radians(30))
     wall = np.where(parallel, distances, np.inf).argmin()
     gap = shapely.distance(floor.boundary, probes).max()
-    require(
-        bool(gap <= ON_WALL), f"{name} is on no wall: part of it is {gap:.2f} m from the outline"
-    )
+    problem = f"{name} is on no wall: part of it is {gap:.2f} m from the outline"
+    require(bool(gap <= ON_WALL), problem)
     along_wall = parallel[wall] and distances[wall] <= ON_WALL + np.hypot(*span) / 4
     require(bool(along_wall), f"{name} is on no wall: it lies across the nearest one")
     along = np.sort((ends - walls[wall, 0]) @ tangents[wall])

@@ -53,10 +53,8 @@ class Plan:
         return self._on_walls(self.windows, "windows")
 
     def _on_walls(self, openings: tuple[Opening, ...], name: str) -> np.ndarray:
-        edges = [
-            onto_wall(np.array(opening[:2], float), self.polygon, self.walls, f"{name}[{index}]")
-            for index, opening in enumerate(openings)
-        ]
+        ends = enumerate(np.array(opening[:2], float) for opening in openings)
+        edges = [onto_wall(pair, self.polygon, self.walls, f"{name}[{i}]") for i, pair in ends]
         return np.array(edges).reshape(-1, 2, 2)
 
 

@@ -91,9 +91,8 @@ def project(
 ) -> Layout:
     """Square up, snap to walls, draw up the chairs and separate. Some layouts stay invalid."""
     needs = needs_of(None, layout, catalogue) if needs is None else needs
-    snapped, backed = snap_to_walls(
-        square_up(layout, floor, catalogue, config), floor, catalogue, config
-    )
+    squared = square_up(layout, floor, catalogue, config)
+    snapped, backed = snap_to_walls(squared, floor, catalogue, config)
     layout = layout.posed(~needs.pinned, snapped.boxes.xy, snapped.boxes.front)
 
     def settle(_: int, layout: Layout) -> Layout:

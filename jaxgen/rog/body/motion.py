@@ -7,7 +7,7 @@ from jaxtyping import Float, Int
 
 from jaxgen.geometry.arrays import check
 from jaxgen.geometry.rotations import multiply
-from jaxgen.geometry.transforms import Z, about
+from jaxgen.geometry.transforms import Z, about, quaternion_from_matrix
 from jaxgen.rog.body.skeleton import FPS
 
 
@@ -32,16 +32,17 @@ class Motion:
     def moved(self, yaw: float, shift: Float[np.ndarray, "3"]) -> "Motion":
         """The same motion, turned by `yaw` about the vertical through the origin, then shifted."""
         check(yaw=(yaw, ""), shift=(shift, "3"))
-        turn, rotations = about(Z, yaw), self.rotations.copy()
-        quaternion = np.array([0, 0, np.sin(yaw / 2), np.cos(yaw / 2)])
-        rotations[:, 0] = multiply(quaternion, rotations[:, 0].T).T
-        return dataclasses.replace(
-            self,
-            joints=self.joints @ turn.T + shift,
-            rotations=rotations,
-            object_rotation=turn @ self.object_rotation,
-            object_position=self.object_position @ turn.T + shift,
-        )
+        new = self.turned(about(Z, yaw))
+        joints, position = new.joints + shift, new.object_position + shift
+        return dataclasses.replace(new, joints=joints, object_position=position)
+
+    def turned(self, turn: Float[np.ndarray, "3 3"]) -> "Motion":
+        """The same motion after a rotation of the world."""
+        rotations = self.rotations.astype(float)
+        rotations[:, 0] = multiply(quaternion_from_matrix(turn), rotations[:, 0].T).T
+        body = dataclasses.replace(self, joints=self.joints @ turn.T, rotations=rotations)
+        rotation, position = turn @ self.object_rotation, self.object_position @ turn.T
+        return dataclasses.replace(body, object_rotation=rotation, object_position=position)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ import functools
 import hashlib
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,7 @@ READERS = {"intermimic": intermimic, "omomo": omomo, "chois": chois, "npz": own}
 TEST_SUBJECTS = ("sub16", "sub17")
 HOLD_OUT_EVERY = 8
 
+_LABELS = "name", "subject", "object_name", "text", "mesh"
 _SHAPES = {
     "joints": (-1, JOINTS, 3),
     "rotations": (-1, JOINTS, 4),
@@ -74,66 +75,23 @@ class _Metadata(tfds.core.MetadataDict):
         Path(data_dir, MESHES).write_bytes(safetensors.numpy.save(self.meshes))
 
 
-class RogClips(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
-    """Clips of a person and an object. Metres, z up, 30 frames a second; arrays are flattened."""
-
-    VERSION = tfds.core.Version("1.0.0")
-
-    def __init__(self, captures: Sequence[Capture], source: str, **kwargs: Any) -> None:
-        self._splits, self._source = split_captures(captures), source
-        self._meshes: dict[str, np.ndarray] = {}
-        super().__init__(**kwargs)
-
-    def _info(self) -> tfds.core.DatasetInfo:
-        labels = ("name", "subject", "object_name", "text", "mesh")
-        features = {name: tfds.features.Text() for name in labels} | {
-            name: tfds.features.Tensor(
-                shape=(None,), dtype=np.float32, encoding="bytes", doc=f"reshape to {shape}"
-            )
-            for name, shape in _SHAPES.items()
-        }
-        metadata = _Metadata(format=FORMAT, source=self._source)
-        metadata.meshes = self._meshes
-        return tfds.core.DatasetInfo(
-            builder=self,
-            description=f"People handling objects, from {self._source}.",
-            features=tfds.features.FeaturesDict(features),
-            metadata=metadata,
-        )
-
-    def _split_generators(self, dl_manager: Any) -> dict[str, Any]:
-        return {split: self._generate_examples(split) for split in self._splits}
-
-    def _generate_examples(self, split: str) -> Iterator[tuple[int, dict[str, Any]]]:
-        for index, capture in enumerate(self._splits[split]):
-            motion = poses.single_precision(poses.resampled(capture.motion, FPS))
-            vertices, faces = map(
-                np.ascontiguousarray, (motion.object_vertices, motion.object_faces)
-            )
-            mesh = hashlib.sha256(vertices.tobytes() + faces.tobytes()).hexdigest()[:16]
-            self._meshes.update({f"{mesh}/vertices": vertices, f"{mesh}/faces": faces})
-            labels = {
-                "name": capture.name,
-                "subject": capture.subject,
-                "object_name": capture.object_name,
-                "text": motion.text,
-                "mesh": mesh,
-            }
-            yield index, labels | {name: getattr(motion, name).ravel() for name in _SHAPES}
+def _record(capture: Capture, meshes: dict[str, np.ndarray]) -> dict[str, Any]:
+    """Its arrays are flattened, and its mesh is added to `meshes`."""
+    motion = poses.single_precision(poses.resampled(capture.motion, FPS))
+    vertices, faces = map(np.ascontiguousarray, (motion.object_vertices, motion.object_faces))
+    mesh = hashlib.sha256(vertices.tobytes() + faces.tobytes()).hexdigest()[:16]
+    meshes.update({f"{mesh}/vertices": vertices, f"{mesh}/faces": faces})
+    labels = capture.name, capture.subject, capture.object_name, motion.text, mesh
+    arrays = {name: getattr(motion, name).ravel() for name in _SHAPES}
+    return dict(zip(_LABELS, labels, strict=True)) | arrays
 
 
 def _capture(record: Mapping[str, Any], meshes: Mapping[str, np.ndarray]) -> Capture:
-    name, subject, object_name, text, mesh = (
-        record[key].decode() for key in ("name", "subject", "object_name", "text", "mesh")
-    )
-    motion = Motion(
-        object_vertices=meshes[f"{mesh}/vertices"],
-        object_faces=meshes[f"{mesh}/faces"],
-        text=text,
-        # A copy, because SciPy's rotations refuse the read-only arrays that TFDS gives.
-        **{key: record[key].reshape(shape).copy() for key, shape in _SHAPES.items()},
-    )
-    return Capture(name, subject, object_name, motion)
+    name, subject, object_name, text, mesh = (record[key].decode() for key in _LABELS)
+    # A copy, because SciPy's rotations refuse the read-only arrays that TFDS gives.
+    arrays = {key: record[key].reshape(shape).copy() for key, shape in _SHAPES.items()}
+    arrays |= {f"object_{key}": meshes[f"{mesh}/{key}"] for key in ("vertices", "faces")}
+    return Capture(name, subject, object_name, Motion(text=text, **arrays))
 
 
 class ClipData(folders.DataFolder):
@@ -160,8 +118,13 @@ def open_clips(folder: str | Path) -> ClipData:
 def write_clips(captures: Sequence[Capture], out: str | Path, *, source: str) -> ClipData:
     """Write clips as a data folder, at 30 frames a second."""
     require(bool(captures), f"{out}: there are no clips to write")
+    features = {name: folders.table(np.float32, f"reshape to {x}") for name, x in _SHAPES.items()}
+    features |= {name: tfds.features.Text() for name in _LABELS}
+    metadata = _Metadata(format=FORMAT, source=source)
+    metadata.meshes, groups = {}, split_captures(captures).items()
+    splits: dict = {k: enumerate(_record(c, metadata.meshes) for c in v) for k, v in groups}
     with naming(out):
-        folders.build(functools.partial(RogClips, captures, source), Path(out))
+        folders.build(Path(out), "rog_clips", f"Clips from {source}.", features, metadata, splits)
     return open_clips(out)
 
 
@@ -173,10 +136,9 @@ def _detect(source: Path, notify: Notify) -> str:
         f"{source}: found no clips that jaxgen knows under it; name the data set with --from "
         f"({', '.join(READERS)}) to see which files it needs",
     )
-    require(
-        "npz" not in found or len(found) == 1,
-        f"{source}: it holds several data sets; choose with --from {' or --from '.join(found)}",
-    )
+    advice = f"choose with --from {' or --from '.join(found)}"
+    clear = "npz" not in found or len(found) == 1
+    require(clear, f"{source}: it holds several data sets; {advice}")
     # The others are OMOMO in three forms. Its own files are whole, unless they are loose records.
     official = any(path.suffix == ".p" for path in found.get("omomo", []))
     kind = "omomo" if official else min(found, key=("chois", "intermimic", "omomo", "npz").index)
@@ -199,10 +161,8 @@ def prepare(
     `kind` is one of `READERS`, and is told from the files if left out. `notify` is given a line
     for each thing that was skipped.
     """
-    require(
-        kind is None or kind.lower() in READERS,
-        f"unknown data set {kind!r}; --from takes {', '.join(READERS)}",
-    )
+    known = kind is None or kind.lower() in READERS
+    require(known, f"unknown data set {kind!r}; --from takes {', '.join(READERS)}")
     folders.check_destination(Path(out), force=force)
     reader = READERS[kind.lower() if kind else _detect(Path(source), notify)]
     data = write_clips(reader.read_captures(source, notify=notify), out, source=reader.SOURCE)

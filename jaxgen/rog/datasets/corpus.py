@@ -71,18 +71,12 @@ def load_corpus(data: ClipData, config: DataConfig) -> Corpus:
         )
         measured = [measure(capture.motion) for capture in captures]
         actions = [action_of(capture.motion.text, capture.object_name) for capture in captures]
-        jobs = itertools.chain(
-            made_jobs(measured[: len(train)], actions[: len(train)], config),
-            own_jobs(measured, actions, config),
-        )
+        made = made_jobs(measured[: len(train)], actions[: len(train)], config)
+        jobs = itertools.chain(made, own_jobs(measured, actions, config))
         with Progress(transient=True) as bar:
             row = bar.add_task("clips", total=len(captures) + config.generated)
             _save(path, settled(jobs, anatomy, config, lambda: bar.advance(row)))
     clips = _load(path)
-    return Corpus(
-        anatomy,
-        [clip for clip in clips if clip.capture < len(train)],
-        [clip for clip in clips if clip.capture >= len(train)],
-        [capture.motion.text for capture in captures],
-        fingerprint,
-    )
+    kept = [clip for clip in clips if clip.capture < len(train)]
+    unseen = [clip for clip in clips if clip.capture >= len(train)]
+    return Corpus(anatomy, kept, unseen, [capture.motion.text for capture in captures], fingerprint)

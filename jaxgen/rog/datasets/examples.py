@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-import jax
 import numpy as np
 
 from jaxgen.rog.body.anatomy import numbers
@@ -57,8 +56,7 @@ def make_example(motion: Motion, config: Config, statistics: Statistics) -> Exam
         message = f"data.longest_seconds is {data.longest_seconds:g}, so the clip's end is left out"
         warnings.warn(message, stacklevel=2)
     draft, shape = next(own_jobs([clip], [None], data))[:2]
-    padded = jax.tree.map(lambda part: part.take(np.arange(data.length), -1, mode="clip"), draft)
-    frames = np.array(fit_capture(*padded, shape, statistics.anatomy, data)[0])
+    frames = np.array(fit_capture(*draft.padded(data.length), shape, statistics.anatomy, data)[0])
     text = read_text(Network(None, config, statistics), motion.text)
     return _example(frames[:, : len(draft.goals.loose)], text, shape.keypoints, data.length)
 
@@ -101,9 +99,7 @@ def make_examples(
     others = wordings()["others"]["text"]
     if config.text.paraphrases and np.mean([bool(clip.action) for clip in corpus.train]) > 0.98:
         others = other_sentences(count=2 * config.text.paraphrases)
-    seen = [
-        readings[topic] for topic in dict.fromkeys(_topic(clip, corpus) for clip in corpus.train)
-    ]
+    seen = [readings[topic] for topic in dict.fromkeys(_topic(c, corpus) for c in corpus.train)]
     lexicon = fit_lexicon(seen, encoder.read(others), features=config.text.features)
     mean, deviation = map(numbers, _channel_statistics(corpus.train))
     statistics = Statistics(source, corpus.anatomy, lexicon, encoder.width, mean, deviation)

@@ -69,12 +69,10 @@ def capture_trial(captures: Sequence[Capture], model: Model, seed: int) -> Trial
     for index, capture in enumerate(captures):
         motion, key = capture.motion, capture.motion.object_vertices.tobytes()
         if key not in props:
-            props[key] = Prop(
-                motion.object_vertices @ motion.object_rotation[0].T, motion.object_faces
-            )
-        seconds = np.clip(
-            len(motion.joints) / motion.fps, data.shortest_seconds, data.longest_seconds
-        )
+            upright = motion.object_vertices @ motion.object_rotation[0].T
+            props[key] = Prop(upright, motion.object_faces)
+        duration = len(motion.joints) / motion.fps
+        seconds = np.clip(duration, data.shortest_seconds, data.longest_seconds)
         trial.orders.append(Order(motion.text, props[key], float(seconds), seed, index))
         trial.actions.append(action_of(motion.text, capture.object_name))
     return trial
@@ -96,9 +94,7 @@ def _nearest(motions: Sequence[Motion], real: Sequence[Motion]) -> float | None:
     least = []
     for motion in motions:
         gaps = metrics.posture_distance(metrics.postures(motion), theirs)
-        least += sorted(gap for gap, other in zip(gaps, real, strict=True) if other is not motion)[
-            :1
-        ]
+        least += sorted(g for g, other in zip(gaps, real, strict=True) if other is not motion)[:1]
     return float(np.mean(least)) if least else None
 
 
@@ -144,10 +140,8 @@ def evaluate(
         if table != "ablation":
             progress(f"{table}: paper and full")
             before, after = draw(model, "full", trial)
-            moves = [
-                np.linalg.norm(a.joints - b.joints, axis=-1).mean()
-                for a, b in zip(before, after, strict=True)
-            ]
+            pairs = zip(before, after, strict=True)
+            moves = [np.linalg.norm(a.joints - b.joints, axis=-1).mean() for a, b in pairs]
             columns["paper"] = score(before, trial)
             columns["full"] = score(after, trial) | {"moved": 100 * float(np.mean(moves))}
     return results

@@ -22,11 +22,8 @@ def embed(evaluator: Network, motions: Sequence[Motion]) -> tuple[np.ndarray, np
     pairs = []
     for motion in motions:
         keys = motion.joints[:: evaluator.config.data.stride][: evaluator.length].astype(np.float32)
-        fields: tuple = (
-            read_text(evaluator, motion.text),
-            np.zeros((3, 24), np.float32),
-            np.int32(len(keys)),
-        )
+        text = read_text(evaluator, motion.text)
+        fields: tuple = text, np.zeros((3, 24), np.float32), np.int32(len(keys))
         padded = keys.take(np.arange(evaluator.length), axis=0, mode="clip")
         pairs.append(_embed(evaluator, padded.T, Prompt(*fields)))
     motion_vectors, text_vectors = np.array(pairs, float).swapaxes(0, 1)
@@ -51,8 +48,5 @@ def score(
 ) -> dict[str, float | None]:
     vectors, texts = embed(evaluator, motions)
     enough = min(len(motions), len(real)) > 1
-    return {
-        "top1": r_precision(vectors, texts, 1),
-        "top3": r_precision(vectors, texts, 3),
-        "fid": frechet_distance(vectors, embed(evaluator, real)[0]) if enough else None,
-    }
+    fid = frechet_distance(vectors, embed(evaluator, real)[0]) if enough else None
+    return {f"top{k}": r_precision(vectors, texts, k) for k in (1, 3)} | {"fid": fid}

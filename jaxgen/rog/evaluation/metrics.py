@@ -92,9 +92,7 @@ def observe(motion: Motion, solid: Solid, action: str | None) -> dict[str, Seque
     touching = gaps < _TOUCH
     points = solid.points[::300] @ rotation.swapaxes(1, 2) + position[:, None]
     moving = _lengths(np.diff(points, axis=0)).mean(axis=1) * motion.fps > _MOVING
-    lowest = (
-        np.array([(motion.object_vertices @ up).min() for up in rotation[:, 2]]) + position[:, 2]
-    )
+    lowest = position[:, 2] + [(motion.object_vertices @ up).min() for up in rotation[:, 2]]
 
     heights = joints[:-1, TOES, 2]
     steps = 1000 * _lengths(np.diff(joints[:, TOES, :2], axis=0))

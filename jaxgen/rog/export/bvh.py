@@ -31,9 +31,8 @@ def _euler(turns: Rotation) -> tuple[str, np.ndarray]:
         warnings.filterwarnings("ignore", "Gimbal lock")
         options = {order: turns.as_euler(order, degrees=True) for order in _ORDERS}
     peaks = {order: np.abs(angles[:, 1]).max() for order, angles in options.items()}
-    order = (
-        _USUAL_ORDER if peaks[_USUAL_ORDER] < _SAFE_MIDDLE else min(peaks, key=peaks.__getitem__)
-    )
+    safe = peaks[_USUAL_ORDER] < _SAFE_MIDDLE
+    order = _USUAL_ORDER if safe else min(peaks, key=peaks.__getitem__)
     angles = options[order]
     # A tumbling object can pass the lock in every order. Beyond it, the twin solution is nearer.
     if peaks[order] >= _SAFE_MIDDLE:

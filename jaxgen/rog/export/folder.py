@@ -34,10 +34,8 @@ def _require_same_order(path: Path, order: Order) -> None:
     old, vertices = read_motion(path), order.prop.centred
     same = old.text == order.text and old.object_vertices.shape == vertices.shape
     same &= order.seconds is None or len(old.joints) == round(order.seconds * old.fps)
-    require(
-        same and np.allclose(old.object_vertices, vertices, atol=1e-4),
-        f"{path}: another sentence, object or length made this; {START_OVER}",
-    )
+    same = same and np.allclose(old.object_vertices, vertices, atol=1e-4)
+    require(same, f"{path}: another sentence, object or length made this; {START_OVER}")
     options = str(read_arrays(path, ["options"]).get("options", ""))
     require(options == order.options, f"{path}: another --set made this; {START_OVER}")
 

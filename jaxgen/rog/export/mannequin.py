@@ -117,9 +117,8 @@ def _head(rest: np.ndarray) -> Iterator[_Piece]:
 
 def _side(rest: np.ndarray, side: str) -> Iterator[_Piece]:
     names = ("hip", "knee", "ankle", "foot", "collar", "shoulder", "elbow", "wrist", "hand")
-    hip, knee, ankle, toe, collar, shoulder, elbow, wrist, hand = (
-        NAMES.index(f"{side}_{name}") for name in names
-    )
+    indices = (NAMES.index(f"{side}_{name}") for name in names)
+    hip, knee, ankle, toe, collar, shoulder, elbow, wrist, hand = indices
     for joint, *girths in (
         (knee, 1.05, 1.08, 0.92, 0.72),
         (ankle, 0.95, 1.1, 0.85, 0.62),
@@ -182,6 +181,5 @@ def build_mannequin(offsets: Float[np.ndarray, "24 3"]) -> Mannequin:
         count += len(kept)
     vertices, faces = np.concatenate(points), np.concatenate(triangles)
     normals = vertex_normals(vertices, faces)
-    return Mannequin(
-        vertices, normals, faces, np.concatenate(paints), np.concatenate(weights), rest
-    )
+    colouring, skinning = np.concatenate(paints), np.concatenate(weights)
+    return Mannequin(vertices, normals, faces, colouring, skinning, rest)

@@ -69,9 +69,8 @@ def _azimuth(motion: Motion, frames: np.ndarray, objects: np.ndarray) -> float:
         axes = render.Camera(np.zeros(3), azimuth, _ELEVATION, _DISTANCE).axes
         person, thing = body @ axes.T, bulk @ axes.T
         off = np.arccos(np.cos(azimuth - heading))
-        hiding = 3 * _hidden(thing, person, 0.12) + 2 * _hidden(
-            person, thing, (high - low).mean() / 4
-        )
+        radius = (high - low).mean() / 4
+        hiding = 3 * _hidden(thing, person, 0.12) + 2 * _hidden(person, thing, radius)
         rightward = way @ axes[0] / max(float(np.linalg.norm(way)), 0.5)
         return hiding + 0.5 * np.abs(off - np.radians(55)).mean() - 0.15 * rightward
 
@@ -115,10 +114,8 @@ def _floor(camera: render.Camera, trail: np.ndarray, triangles: np.ndarray) -> I
 
     slant = (0.3 * camera.axes[0] - 0.2 * camera.axes[2]) * (1, 1, 0) - (0, 0, 1)
     cast, clear = triangles + triangles[..., 2:] * slant, np.ones(size[::-1])
-    for chosen, darkness, blur in (
-        (cast, 0.2, 0.025),
-        (cast[triangles[..., 2].max(axis=1) < 0.06], 0.45, 0.015),
-    ):
+    touching = cast[triangles[..., 2].max(axis=1) < 0.06]
+    for chosen, darkness, blur in ((cast, 0.2, 0.025), (touching, 0.45, 0.015)):
         mask = Image.fromarray(render.silhouette(small, chosen)).convert("L")
         clear *= 1 - darkness / 255 * np.asarray(soft(mask, blur))
     shadow = Image.fromarray((255 * (1 - clear)).astype(np.uint8))
@@ -176,9 +173,8 @@ def write_png(
     require(32 <= size <= MAX_SIZE, f"a frame is 32 to {MAX_SIZE} pixels high, not {size}")
     width, gap, text = size * 4 // 5, max(size // 70, 1), max(size // 15, 10)
     header = 2 * text
-    sheet = Image.new(
-        "RGB", (frames * (width + gap) + gap, len(motions) * (header + size) + gap), "white"
-    )
+    extent = frames * (width + gap) + gap, len(motions) * (header + size) + gap
+    sheet = Image.new("RGB", extent, "white")
     draw = ImageDraw.Draw(sheet)
     for row, motion in enumerate(motions):
         top, shown = row * (header + size) + header, moments(motion, frames)

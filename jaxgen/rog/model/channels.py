@@ -48,13 +48,8 @@ def decode(frames: Frames) -> Poses:
     # A split's gradient is one concatenation, and each slice's would be a padded copy.
     ends = [group.stop for group in (ROOT, HEADING, BENDS, OBJECT_POSITION, OBJECT_ROTATION)]
     root, heading, bends, position, rotation, _ = jnp.split(frames, ends)
-    return Poses(
-        root=root + position * _LEVEL,
-        heading=from_axes(heading),
-        bends=bends.reshape(3, 21, -1),
-        object_position=position,
-        object_rotation=from_axes(rotation),
-    )
+    body = root + position * _LEVEL, from_axes(heading), bends.reshape(3, 21, -1)
+    return Poses(*body, position, from_axes(rotation))
 
 
 def decode_feet(frames: Frames) -> Float[Array, "3 4 time"]:

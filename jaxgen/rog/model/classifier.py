@@ -97,11 +97,8 @@ def _fit(states: jax.Array, mask: jax.Array, targets: jax.Array) -> Any:
 
     keys = jax.random.split(jax.random.key(0), _STEPS + 2)
     weights = 0.02 * jax.random.normal(keys[0], (states.shape[-1], _UNITS))
-    params = (
-        weights,
-        jnp.zeros(_UNITS),
-        0.2 * jax.random.normal(keys[1], (_UNITS, targets.shape[1])),
-    )
+    outputs = 0.2 * jax.random.normal(keys[1], (_UNITS, targets.shape[1]))
+    params = weights, jnp.zeros(_UNITS), outputs
     return jax.lax.scan(step, (params, optimizer.init(params)), keys[2:])[0][0]
 
 

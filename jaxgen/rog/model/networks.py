@@ -98,10 +98,8 @@ def _band_skip(missed: Array, gates: Array, level: Level, mask: Array) -> Array:
 
     It is a learned Wiener filter with three bands in time. One gate for all would pass white noise.
     """
-    slow, slower = (
-        (missed * mask) @ kernel / (mask @ kernel + 1e-6)
-        for kernel in (blur(len(mask), width) for width in BAND_EDGES)
-    )
+    kernels = (blur(len(mask), width) for width in BAND_EDGES)
+    slow, slower = ((missed * mask) @ kernel / (mask @ kernel + 1e-6) for kernel in kernels)
     shares = nn.sigmoid(gates.reshape(3, -1) - 2 * jnp.log(level.ratio / HALF_OPEN)[:, None])
     shares = shares.reshape(3, -1, *[1] * (missed.ndim - 1))
     return shares[0] * slower + shares[1] * (slow - slower) + shares[2] * (missed - slow)
@@ -218,9 +216,8 @@ def _egocentric(joints: Float[Array, "3 24 time"], rate: float) -> Float[Array, 
     flat = joints[0] + 1j * joints[1]
     left = flat[1] - flat[2]
     back = jnp.conj(left) / (jnp.abs(left) + 1e-6)
-    local = jnp.vstack(
-        [(flat - flat[0]) * back, jnp.diff(flat[0], append=flat[0, -1]) * back * rate]
-    )
+    step = jnp.diff(flat[0], append=flat[0, -1])
+    local = jnp.vstack([(flat - flat[0]) * back, step * back * rate])
     turning = jnp.angle(jnp.append(left[1:], left[-1]) * back) * rate
     return jnp.vstack([3 * local.real, 3 * local.imag, 3 * joints[2] - 2, turning])
 

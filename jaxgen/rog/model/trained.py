@@ -130,10 +130,8 @@ class Model(NamedTuple):
 def joints_from_object(frames: Array, anatomy: Anatomy) -> Joints:
     """The joints in the object's frame, where its keypoints stand still."""
     poses = channels.decode(frames)
-    seen = poses._replace(
-        root=poses.to_object(poses.root[:, None])[:, 0],
-        heading=multiply(inverse(poses.object_rotation), poses.heading),
-    )
+    heading = multiply(inverse(poses.object_rotation), poses.heading)
+    seen = poses._replace(root=poses.to_object(poses.root[:, None])[:, 0], heading=heading)
     return kinematics(seen, anatomy.rest)[0]
 
 

@@ -56,14 +56,9 @@ def error_from(
 
 
 def _check(lead: str, joints: Array, truth: Array, keypoints: Array, weights: Array) -> None:
-    check_shapes(
-        {
-            "joints": (joints, f"{lead} 3 joints time"),
-            "truth": (truth, f"{lead} 3 joints time"),
-            "keypoints": (keypoints, f"{lead} 3 keypoints"),
-            "weights": (weights, f"{lead} time"),
-        }
-    )
+    bodies = {"joints": (joints, "3 joints time"), "truth": (truth, "3 joints time")}
+    axes = bodies | {"keypoints": (keypoints, "3 keypoints"), "weights": (weights, "time")}
+    check_shapes({name: (array, f"{lead} {own}") for name, (array, own) in axes.items()})
 
 
 def idf_loss(
@@ -86,10 +81,8 @@ def idf_loss(
     _check("", joints, truth, keypoints, weights)
 
     def plain(joints: Joints, truth: Joints, keypoints: Array, weights: Array) -> Array:
-        ours, theirs = (
-            interactive_distance_field(part, keypoints[..., None], squared=squared)
-            for part in (joints, truth)
-        )
+        ours = interactive_distance_field(joints, keypoints[..., None], squared=squared)
+        theirs = interactive_distance_field(truth, keypoints[..., None], squared=squared)
         return (weights * (ours - theirs) ** 2).sum()
 
     loss = with_gradient(plain, by_moments if squared else by_distances)

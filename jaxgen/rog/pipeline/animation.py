@@ -189,9 +189,8 @@ class Animator:
 
     def request(self, order: Order) -> Request:
         check_seed(order.seed)
-        return encode_request(
-            self.model, order.text, order.prop, seconds=order.seconds, side=order.side
-        )
+        text, prop, seconds = order[:3]
+        return encode_request(self.model, text, prop, seconds=seconds, side=order.side)
 
     def stages(self, orders: Iterable[Order]) -> Iterator[list[Callable[[], Motion]]]:
         """For each order, makers of the sampler's motion and, with full guidance, the clean one."""

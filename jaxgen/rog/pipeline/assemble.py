@@ -19,13 +19,10 @@ def assemble(
     """The motion at `times`, which count keyframes."""
     root, heading, bends, position, rotation = (np.asarray(part, float).T for part in poses)
     clock, offsets = np.arange(len(root)), np.array(anatomy.rest.T, float)
-    root, heading, bends = (
-        CubicSpline(clock, keys)(times) for keys in (root, without_flips(heading), bends)
-    )
+    heading, rotation = without_flips(heading), without_flips(rotation)
+    root, heading, bends = (CubicSpline(clock, keys)(times) for keys in (root, heading, bends))
     # This curve never overshoots, so an object that rests between two keyframes stays at rest.
-    position, rotation = (
-        PchipInterpolator(clock, keys)(times) for keys in (position, without_flips(rotation))
-    )
+    position, rotation = (PchipInterpolator(clock, keys)(times) for keys in (position, rotation))
     local = np.tile([0.0, 0, 0, 1], (len(times), JOINTS, 1))
     local[:, 0] = heading / np.linalg.norm(heading, axis=-1, keepdims=True)
     local[:, 1:TURNING] = from_turn(bends.T).T

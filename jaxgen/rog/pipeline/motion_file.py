@@ -48,9 +48,8 @@ def _present(arrays: Arrays, key: str) -> np.ndarray:
     if key not in arrays:
         others = [name for name in arrays if name not in KEYS]
         near = [name for name in others if suggestion(name, KEYS) == suggestion(key, KEYS)]
-        raise InputError(
-            f"{key} is missing" + (f" (is {near[0]!r} meant to be it?)" if near else "")
-        )
+        hint = f" (is {near[0]!r} meant to be it?)" if near else ""
+        raise InputError(f"{key} is missing{hint}")
     return arrays[key]
 
 
@@ -74,17 +73,15 @@ def _fps(arrays: Arrays) -> int:
     rate = _numbers(arrays, "fps", (), (1,), (1, 1)).item()
     # Video's 29.97 and 59.94 pass for 30 and 60: nobody sees a clip run 0.1% fast.
     whole = 1 <= rate <= MAX_FPS and abs(rate - round(rate)) <= 0.002 * rate
-    require(
-        whole, f"fps must be a whole number of frames a second, 1 to {MAX_FPS}, but is {rate:g}"
-    )
+    wanted = f"a whole number of frames a second, 1 to {MAX_FPS}"
+    require(whole, f"fps must be {wanted}, but is {rate:g}")
     return round(rate)
 
 
 def _joints(arrays: Arrays) -> poses.Joints:
     joints = _numbers(arrays, "joints", ("frames", JOINTS, 3))
-    require(
-        2 <= len(joints) <= MAX_FRAMES, f"joints needs 2 to {MAX_FRAMES} frames, not {len(joints)}"
-    )
+    problem = f"joints needs 2 to {MAX_FRAMES} frames, not {len(joints)}"
+    require(2 <= len(joints) <= MAX_FRAMES, problem)
     if "parents" in arrays:
         # SMPL's own table has 2**32 - 1 as the root's parent.
         same = _numbers(arrays, "parents", (JOINTS,))[1:].tolist() == list(PARENTS[1:])
@@ -92,15 +89,11 @@ def _joints(arrays: Arrays) -> poses.Joints:
     shin = float(np.median(np.linalg.norm(joints[:, 7] - joints[:, 4], axis=-1)))
     units = {"centimetres": 100, "millimetres": 1000}
     for unit, factor in units.items():
-        require(
-            not SHIN[0] <= shin / factor <= SHIN[1],
-            f"the shin is {shin:.0f} long, so joints seems to be in {unit}; all lengths must be "
-            f"in metres (divide by {factor})",
-        )
-    require(
-        SHIN[0] <= shin <= SHIN[1],
-        f"the shin (joint 4 to 7) is {shin:.3g} long; joints must be in metres and SMPL's order",
-    )
+        advice = f"all lengths must be in metres (divide by {factor})"
+        problem = f"the shin is {shin:.0f} long, so joints seems to be in {unit}; {advice}"
+        require(not SHIN[0] <= shin / factor <= SHIN[1], problem)
+    advice = "joints must be in metres and SMPL's order"
+    require(SHIN[0] <= shin <= SHIN[1], f"the shin (joint 4 to 7) is {shin:.3g} long; {advice}")
     return joints
 
 

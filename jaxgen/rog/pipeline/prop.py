@@ -36,16 +36,12 @@ class Prop:
     ) -> None:
         self.vertices, self.faces = np.asarray(vertices, float), np.asarray(faces)
         self.appearance = appearance
-        require(
-            self.vertices.shape[1:] == self.faces.shape[1:] == (3,) and len(self.faces) > 0,
-            "a mesh is vertices (V, 3) and one triangle or more, as faces (F, 3)",
-        )
+        shaped = self.vertices.shape[1:] == self.faces.shape[1:] == (3,) and len(self.faces) > 0
+        require(shaped, "a mesh is vertices (V, 3) and one triangle or more, as faces (F, 3)")
         require(bool(np.isfinite(self.vertices).all()), "some vertices are NaN or infinite")
-        require(
-            self.faces.dtype.kind in "iu"
-            and 0 <= self.faces.min() <= self.faces.max() < len(self.vertices),
-            "faces must be whole numbers that index the vertices",
-        )
+        whole = self.faces.dtype.kind in "iu"
+        valid = whole and 0 <= self.faces.min() <= self.faces.max() < len(self.vertices)
+        require(valid, "faces must be whole numbers that index the vertices")
         self._surface = surface_of(self.vertices, self.faces)
         self.size = self._surface.size
         _require_handleable(self.size)

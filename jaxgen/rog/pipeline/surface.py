@@ -22,9 +22,10 @@ _ELONGATED = 1.6  # A footprint of this aspect is taken from a long side only.
 def _directions() -> np.ndarray:
     """Denser toward straight down, since an object near the floor is seldom tilted far."""
     rings = [(0, 1), (4, 8), (12, 12), (25, 12), (45, 12), (70, 12), (90, 16), (135, 8), (180, 1)]
-    tilt, turn = np.array(
-        [(np.radians(t), 2 * np.pi * (i + 0.5 * (t != 90)) / n) for t, n in rings for i in range(n)]
-    ).T
+    ways = [
+        (np.radians(t), 2 * np.pi * (i + 0.5 * (t != 90)) / n) for t, n in rings for i in range(n)
+    ]
+    tilt, turn = np.array(ways).T
     return np.stack([np.sin(tilt) * np.cos(turn), np.sin(tilt) * np.sin(turn), -np.cos(tilt)], 1)
 
 
@@ -105,9 +106,7 @@ def field_of(surface: Surface) -> Field:
     order = np.argsort(-np.linalg.norm(low + cells * cell - points, axis=1))
     sample = np.full((_GRID,) * 3, -1)
     sample[tuple(cells[order].T)] = order
-    nearest = ndimage.distance_transform_edt(
-        sample < 0, sampling=cell, return_distances=False, return_indices=True
-    )
+    nearest = ndimage.distance_transform_edt(sample < 0, sampling=cell, return_indices=True)[1]
     nodes = low + np.moveaxis(np.indices(sample.shape), 0, -1) * cell
     distances = np.linalg.norm(nodes - points[sample[tuple(nearest)]], axis=-1)
     walls = sample >= 0

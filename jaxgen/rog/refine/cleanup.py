@@ -72,9 +72,8 @@ def _object_path(frames: Frames, held: Bool[Array, " time"], shape: Shape, rate:
     path += (_AT_REST - path[:, :1]) * (1 - _ramp(clock - first, (0, _FADE * rate)))
     landing = 1 - _ramp(last - clock, (0, _FADE * rate))
     axes = path[3:] + landing * (_uprighted(path[3:], _TOPPLED) - path[3:])[:, -1:]
-    poses = channels.decode(frames)._replace(
-        object_position=path[:3], object_rotation=from_axes(_uprighted(axes, _WOBBLE))
-    )
+    rotation = from_axes(_uprighted(axes, _WOBBLE))
+    poses = channels.decode(frames)._replace(object_position=path[:3], object_rotation=rotation)
     lowest = lowest_point(poses, shape.support)
     height = lowest - landing * lowest[-1]
     height = jnp.where(held & (clock > first), height * _ramp(height, _HOVER), 0)

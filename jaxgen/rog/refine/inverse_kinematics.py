@@ -40,9 +40,7 @@ from jaxgen.rog.model.splines import bumps
 _SCALES = ((0.1, 0.3), (0.3, 0.4), (1.0, 0.5))
 _POSTURE, _METRES, _RADIANS = 1.0, 0.05, 0.1  # What a variable of 1 changes.
 _COARSE_RATE = 10  # Times a second at which the body is tested against the object.
-_LOWEST = np.array(
-    [0.09, 0.0, 0.0, 0.1, 0.06, 0.06, 0.1, 0.06, 0.06, 0.1, 0.0, 0.0] + [0.04] * 12, np.float32
-)
+_LOWEST = np.array([0.09, 0, 0, *[0.1, 0.06, 0.06] * 2, 0.1, 0, 0, *[0.04] * 12], np.float32)
 _PALM = np.array([0, -1, 0], np.float32)
 
 
@@ -82,9 +80,8 @@ def _hand_cost(
     gaps = distance(shape.field, hands)
     slope = distance_and_slope(shape.field, goals.grips)[1]
     outward = slope / jnp.maximum(norm(slope), 0.1)
-    palms = rotate(
-        inverse(poses.object_rotation)[:, None], rotate(world[:, WRISTS], jnp.asarray(_PALM))
-    )
+    facing = rotate(world[:, WRISTS], jnp.asarray(_PALM))
+    palms = rotate(inverse(poses.object_rotation)[:, None], facing)
     miss = hands - goals.grips
     return (
         _squares(miss, config.grip, goals.holding)
@@ -115,10 +112,9 @@ def _solid_cost(
     every = max(1, round(rate / _COARSE_RATE))
     poses, joints = jax.tree.map(lambda part: part[..., ::every], (poses, joints))
     gaps = distance(shape.field, poses.to_object(mix(SPHERES, joints)))
-    return every * (
-        _squares(jnp.maximum(SPHERE_RADII[:, None] - gaps, 0), config.penetration)
-        + _squares(jnp.minimum(lowest_point(poses, shape.support), 0), config.floor)
-    )
+    inside = _squares(jnp.maximum(SPHERE_RADII[:, None] - gaps, 0), config.penetration)
+    sunk = _squares(jnp.minimum(lowest_point(poses, shape.support), 0), config.floor)
+    return every * (inside + sunk)
 
 
 def settle(
@@ -163,9 +159,8 @@ def settle(
         curves = jnp.matmul(knots, basis, precision="highest")
         poses, joints, world = posed(curves)
         low, high = anatomy.limits
-        moving = jnp.concatenate(
-            [joints, poses.to_world(shape.keypoints[:, (0, 3, 5, 6), None])], 1
-        )
+        corners = poses.to_world(shape.keypoints[:, (0, 3, 5, 6), None])
+        moving = jnp.concatenate([joints, corners], axis=1)
         total = (
             _hand_cost(poses, joints, world, goals, shape, config, rate, room)
             + _foot_cost(joints, goals, config, rate)

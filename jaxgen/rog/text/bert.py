@@ -30,6 +30,7 @@ class Bert(nn.Module):
     ) -> tuple[Float[Array, " width"], Float[Array, "length width"]]:
         """The mean of the last layer over the tokens that `mask` marks as no padding; and it."""
         width, length = self.hidden_size, len(tokens)
+        split = length, self.num_attention_heads, -1
         norm = functools.partial(nn.LayerNorm, epsilon=self.layer_norm_eps, use_fast_variance=False)
 
         def table(name: str, rows: int) -> nn.Embed:
@@ -41,13 +42,11 @@ class Bert(nn.Module):
         x = norm(name="embeddings.LayerNorm")(x)
         for index in range(self.num_hidden_layers):
             layer = f"encoder.layer.{index}"
-            query, key, value = (
-                nn.Dense(width, name=f"{layer}.attention.self.{part}")(x).reshape(
-                    length, self.num_attention_heads, -1
-                )
-                for part in ("query", "key", "value")
+            names = (f"{layer}.attention.self.{part}" for part in ("query", "key", "value"))
+            heads = (nn.Dense(width, name=name)(x).reshape(split) for name in names)
+            y = jax.nn.dot_product_attention(*heads, mask=mask[None, None, None]).reshape(
+                length, width
             )
-            y = nn.dot_product_attention(query, key, value, mask=mask).reshape(length, width)
             y = nn.Dense(width, name=f"{layer}.attention.output.dense")(y)
             x = norm(name=f"{layer}.attention.output.LayerNorm")(x + y)
             y = nn.Dense(self.intermediate_size, name=f"{layer}.intermediate.dense")(x)

@@ -6,7 +6,6 @@ from typing import Literal
 
 import flax.linen as nn
 import jax
-import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 from pydantic import PositiveInt
 
@@ -38,6 +37,7 @@ class ClipText(nn.Module):
     ) -> tuple[Float[Array, " width"], Float[Array, "length state"]]:
         """The projected state of the end-of-text token: the last under `mask`; and all states."""
         width, length = self.hidden_size, len(tokens)
+        split = length, self.num_attention_heads, -1
         norm = functools.partial(nn.LayerNorm, epsilon=self.layer_norm_eps, use_fast_variance=False)
 
         def table(name: str, rows: int) -> nn.Embed:
@@ -45,17 +45,13 @@ class ClipText(nn.Module):
 
         x = table("token", self.vocab_size)(tokens)
         x += table("position", self.max_position_embeddings).embedding[:length]
-        causal = jnp.tri(length, dtype=bool)  # Padding comes last, so this hides it too.
+        # Padding comes last, so causal attention hides it too.
         for index in range(self.num_hidden_layers):
             layer = f"encoder.layers.{index}"
             y = norm(name=f"{layer}.layer_norm1")(x)
-            query, key, value = (
-                nn.Dense(width, name=f"{layer}.self_attn.{part}_proj")(y).reshape(
-                    length, self.num_attention_heads, -1
-                )
-                for part in "qkv"
-            )
-            y = nn.dot_product_attention(query, key, value, mask=causal).reshape(length, width)
+            names = (f"{layer}.self_attn.{part}_proj" for part in "qkv")
+            heads = (nn.Dense(width, name=name)(y).reshape(split) for name in names)
+            y = jax.nn.dot_product_attention(*heads, is_causal=True).reshape(length, width)
             x += nn.Dense(width, name=f"{layer}.self_attn.out_proj")(y)
             y = norm(name=f"{layer}.layer_norm2")(x)
             y = nn.Dense(self.intermediate_size, name=f"{layer}.mlp.fc1")(y)

@@ -37,9 +37,8 @@ def _embed(
     # Accelerators round matmuls by default, and a sentence must mean the same on all of them.
     with jax.default_matmul_precision("highest"):
         vectors, states = jax.vmap(network.apply, (None, 0, 0))({"params": params}, tokens, mask)
-    return vectors / jnp.linalg.norm(jnp.asarray(vectors), axis=-1, keepdims=True), jnp.asarray(
-        states
-    )
+    lengths = jnp.linalg.norm(jnp.asarray(vectors), axis=-1, keepdims=True)
+    return vectors / lengths, jnp.asarray(states)
 
 
 def _lengths(network: Network) -> list[int]:
@@ -64,11 +63,9 @@ class TextEncoder:
     tokenizer: Tokenizer = dataclasses.field(repr=False)
 
     def _tokens(self, sentence: str) -> list[int]:
-        require(
-            any(map(str.isalpha, sentence)),
-            f"the sentence {sentence!r:.40} has no words; say what the person does, "
-            'such as "Pick up the box."',
-        )
+        advice = 'say what the person does, such as "Pick up the box."'
+        worded = any(map(str.isalpha, sentence))
+        require(worded, f"the sentence {sentence!r:.40} has no words; {advice}")
         # Undecodable bytes of a command line arrive as surrogates, which the tokenizer refuses.
         tokens = self.tokenizer.encode(sentence.encode(errors="replace").decode()).ids
         limit = _lengths(self.network)[-1]
@@ -110,10 +107,8 @@ def _read_network(path: Path) -> Network:
         config = read_json(path)
     kind = config.get("model_type") if isinstance(config, dict) else None
     advice = f"use a BERT or CLIP model, such as {DEFAULT_ENCODER}"
-    require(
-        kind in ("bert", "clip", "clip_text_model"),
-        f"the architecture {kind!r} is not supported; {advice}",
-    )
+    supported = kind in ("bert", "clip", "clip_text_model")
+    require(supported, f"the architecture {kind!r} is not supported; {advice}")
     if kind == "clip":  # The whole model's projection size overrides the text tower's.
         size = config.get("projection_dim", ClipText.projection_dim)
         config = (config.get("text_config") or {}) | {"projection_dim": size}
@@ -145,9 +140,8 @@ def _read_params(path: Path) -> Params:
     try:
         with safetensors.safe_open(path, "numpy") as file:
             for key in file.keys():  # noqa: SIM118 (it is no dict)
-                layer, _, leaf = (
-                    key.removeprefix("bert.").removeprefix("text_model.").rpartition(".")
-                )
+                bare = key.removeprefix("bert.").removeprefix("text_model.")
+                layer, _, leaf = bare.rpartition(".")
                 if not layer.startswith(("embeddings.", "encoder.", "final_", "text_projection")):
                     continue
                 tensor = file.get_tensor(key).astype(np.float32, copy=False)
@@ -174,10 +168,8 @@ def load_text_encoder(name_or_folder: str | Path = DEFAULT_ENCODER) -> TextEncod
         network = _read_network(locate(name_or_folder, CONFIG))
         tokenizer = _read_tokenizer(locate(name_or_folder, TOKENIZER))
         advice = "take all three files from one model"
-        require(
-            tokenizer.get_vocab_size() <= network.vocab_size,
-            f"{TOKENIZER} has more tokens than {CONFIG} allows; {advice}",
-        )
+        within = tokenizer.get_vocab_size() <= network.vocab_size
+        require(within, f"{TOKENIZER} has more tokens than {CONFIG} allows; {advice}")
         params = _read_params(locate(name_or_folder, WEIGHTS))
         try:
             # Tracing checks every shape, and encoding one short sentence reuses the trace.

@@ -61,9 +61,8 @@ def wordings() -> dict[str, dict[str, list[str]]]:
 
 
 def _present(verb: str) -> str:
-    return re.sub(r"(?<=[^aeo])y$", "ie", verb) + (
-        "es" if re.search("(s|[cs]h|o|x)$", verb) else "s"
-    )
+    ending = "es" if re.search("(s|[cs]h|o|x)$", verb) else "s"
+    return re.sub(r"(?<=[^aeo])y$", "ie", verb) + ending
 
 
 def _progressive(verb: str) -> str:
@@ -154,10 +153,8 @@ def sentences(
     random = np.random.default_rng([seed, ACTIONS.index(action), SPLITS.index(split)])
     forms = _take_turns(random, wordings()[action][split], count)
     if split == "train":
-        return [
-            _training_sentence(random, form, travels=action not in ("overhead", "turn"))
-            for form in forms
-        ]
+        travels = action not in ("overhead", "turn")
+        return [_training_sentence(random, form, travels=travels) for form in forms]
     return [_dress(random, form, wordings()["objects"][split]) for form in forms]
 
 
@@ -165,7 +162,7 @@ def other_sentences(*, count: int, seed: int = 0) -> list[str]:
     """`count` training sentences that ask for none of `ACTIONS`: kicks, dances, news, nonsense."""
     random = np.random.default_rng([seed, len(ACTIONS)])
     others = wordings()["others"]
+    forms = _take_turns(random, others["wordings"] + others["text"], count)
     return [
-        form if form in others["text"] else _training_sentence(random, form, travels=False)
-        for form in _take_turns(random, others["wordings"] + others["text"], count)
+        f if f in others["text"] else _training_sentence(random, f, travels=False) for f in forms
     ]

@@ -4,13 +4,13 @@ import dataclasses
 
 import numpy as np
 from jaxtyping import Float
-from scipy.spatial.transform import Rotation
 
 from jaxgen.canor.datasets.generation import creatures
 from jaxgen.canor.datasets.generation.coats import coated
 from jaxgen.canor.datasets.generation.sculpt import sculpt
 from jaxgen.canor.datasets.postures import Anatomy, draw_posture, find_anatomy
-from jaxgen.canor.datasets.skeleton import Skeleton
+from jaxgen.canor.datasets.skeleton import Skeleton, turns_of
+from jaxgen.geometry.transforms import affine
 from jaxgen.mesh.builder import Builder, skin_attributes
 from jaxgen.mesh.surface import Vertices
 
@@ -34,10 +34,7 @@ def _walk(rng: np.random.Generator, bones: int, anatomy: Anatomy) -> Angles:
 
 def _tracks(skeleton: Skeleton, rest: Vertices, angles: Angles) -> dict[int, dict[str, np.ndarray]]:
     """Each joint's turns, and the root's rise and fall, which keep the body on the ground."""
-    tracks = {
-        bone: {"rotation": Rotation.from_euler("xzy", own[:, [0, 2, 1]]).as_quat()}
-        for bone, own in enumerate(angles.swapaxes(0, 1))
-    }
+    tracks = {b: {"rotation": turns_of(angles[:, b]).as_quat()} for b in range(angles.shape[1])}
     lowest = [skeleton.posed(rest, skeleton.pivots, 0, key)[:, 1].min() for key in angles]
     tracks[0]["translation"] = skeleton.pivots[0] + np.outer(rest[:, 1].min() - lowest, (0, 1, 0))
     return tracks
@@ -59,17 +56,11 @@ def quadruped(rng: np.random.Generator) -> bytes:
     coat = dataclasses.replace(coat, attributes=coat.attributes | skin_attributes(skeleton.weights))
 
     builder, pivots = Builder(), skeleton.pivots
-    for bone, (limb, parent) in enumerate(zip(limbs, skeleton.parents, strict=True)):
-        offset = pivots[bone] - (pivots[parent] if bone else 0)
-        builder.add("nodes", {"name": limb.name, "translation": offset.tolist()})
-        if bone:
-            builder.json["nodes"][parent].setdefault("children", []).append(bone)
-    bound = np.tile(np.eye(4), (len(limbs), 1, 1))
-    bound[:, :3, 3] = pivots
-    skin = builder.skin("skeleton", list(range(len(limbs))), bound)
+    offsets = np.vstack([pivots[0], pivots[1:] - pivots[skeleton.parents[1:]]])
+    bones = builder.joints([limb.name for limb in limbs], skeleton.parents, translation=offsets)
+    skin = builder.skin("skeleton", bones, affine(np.eye(3), pivots))
     mesh = builder.mesh("body", shape.vertices, [coat])
-    node = builder.add("nodes", {"name": "body", "mesh": mesh, "skin": skin})
-    builder.json["scene"] = builder.add("scenes", {"nodes": [0, node]})
+    builder.show(bones[0], builder.node("body", mesh=mesh, skin=skin))
 
     eased = (_TIMES**2 * (3 - 2 * _TIMES))[:, None, None]
     clips = {"walk": _walk(rng, len(limbs), anatomy)}

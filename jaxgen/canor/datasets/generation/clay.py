@@ -3,54 +3,30 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from jaxgen.canor.datasets.generation.sculpt import Limb, chain, pair, surface
+from jaxgen.canor.datasets.skeleton import turns_of
+from jaxgen.geometry.kinematics import kinematics
 from jaxgen.mesh.surface import Shape
 
 _CELL = 0.04
 _WOBBLE = 6  # Degrees, by which a figure strays from a pose at each joint.
 
 _POSES: dict[str, dict[str, tuple[float, float, float]]] = {
-    "cheer": {
-        "left_arm_0": (0, 0, 75),
-        "left_arm_1": (0, 0, 25),
-        "right_arm_0": (0, 0, -75),
-        "right_arm_1": (0, 0, -25),
-    },
-    "wave": {
-        "left_arm_0": (0, 0, 50),
-        "left_arm_1": (0, 0, 60),
-        "right_arm_0": (0, 0, 25),
-        "head_0": (0, 0, 15),
-    },
-    "sit": {
-        "left_leg_0": (-85, 15, 0),
-        "right_leg_0": (-85, -15, 0),
-        "left_arm_0": (0, -50, 0),
-        "right_arm_0": (0, 50, 0),
-    },
-    "stride": {
-        "left_leg_0": (-45, 0, 0),
-        "left_leg_1": (30, 0, 0),
-        "right_leg_0": (30, 0, 0),
-        "right_leg_1": (35, 0, 0),
-        "left_arm_0": (0, 45, -10),
-        "right_arm_0": (0, 55, 10),
-    },
-    "bow": {
-        "back_1": (45, 0, 0),
-        "head_0": (20, 0, 0),
-        "left_arm_0": (0, 35, 0),
-        "right_arm_0": (0, -35, 0),
-    },
-    "kick": {
-        "right_leg_0": (0, 0, -60),
-        "back_1": (0, 0, -20),
-        "left_arm_0": (0, 0, 45),
-        "right_arm_0": (0, 0, -35),
-    },
-}
+    "cheer": {"left_arm_0": (0, 0, 75), "left_arm_1": (0, 0, 25),
+              "right_arm_0": (0, 0, -75), "right_arm_1": (0, 0, -25)},
+    "wave": {"left_arm_0": (0, 0, 50), "left_arm_1": (0, 0, 60),
+             "right_arm_0": (0, 0, 25), "head_0": (0, 0, 15)},
+    "sit": {"left_leg_0": (-85, 15, 0), "right_leg_0": (-85, -15, 0),
+            "left_arm_0": (0, -50, 0), "right_arm_0": (0, 50, 0)},
+    "stride": {"left_leg_0": (-45, 0, 0), "left_leg_1": (30, 0, 0),
+               "right_leg_0": (30, 0, 0), "right_leg_1": (35, 0, 0),
+               "left_arm_0": (0, 45, -10), "right_arm_0": (0, 55, 10)},
+    "bow": {"back_1": (45, 0, 0), "head_0": (20, 0, 0),
+            "left_arm_0": (0, 35, 0), "right_arm_0": (0, -35, 0)},
+    "kick": {"right_leg_0": (0, 0, -60), "back_1": (0, 0, -20),
+             "left_arm_0": (0, 0, 45), "right_arm_0": (0, 0, -35)},
+}  # fmt: skip
 """Degrees about x, y and z, at the start of each limb that turns."""
 
 
@@ -77,26 +53,21 @@ def _figure(rng: np.random.Generator) -> list[Limb]:
 
 
 def _posed(limbs: Sequence[Limb], degrees: Mapping[str, np.ndarray]) -> list[Limb]:
-    maps: dict[str | None, tuple[np.ndarray, np.ndarray]] = {None: (np.eye(3), np.zeros(3))}
-    moved = []
-    for limb in limbs:
-        above, shift = maps[limb.parent]
-        turn = above @ Rotation.from_euler("xzy", degrees[limb.name][[0, 2, 1]], True).as_matrix()
-        start = above @ limb.start + shift
-        maps[limb.name] = turn, start - turn @ limb.start
-        moved.append(limb._replace(start=start, end=start + turn @ (limb.end - limb.start)))
-    return moved
+    names, starts = [limb.name for limb in limbs], np.array([limb.start for limb in limbs])
+    parents = np.array([names.index(limb.parent) if limb.parent else -1 for limb in limbs])
+    local = turns_of(np.radians([degrees[name] for name in names])).as_matrix()
+    offsets = starts - starts[parents] * (parents[:, None] >= 0)
+    moved = zip(limbs, *kinematics(parents, local, offsets), strict=True)
+    return [x._replace(start=at, end=at + turn @ (x.end - x.start)) for x, at, turn in moved]
 
 
 def scans(rng: np.random.Generator) -> dict[str, Shape]:
     """One figure at rest and in two to four other poses, each standing on y = 0."""
     limbs, shapes = _figure(rng), {}
     for name in ["rest", *rng.choice(list(_POSES), rng.integers(2, 5), replace=False)]:
-        degrees = {
-            limb.name: _POSES.get(name, {}).get(limb.name, 0)
-            + rng.normal(0, _WOBBLE, 3) * limb.name.endswith(("arm_0", "arm_1", "leg_1", "head_0"))
-            for limb in limbs
-        }
+        posture, loose = _POSES.get(name, {}), ("arm_0", "arm_1", "leg_1", "head_0")
+        wobbles = {x.name: rng.normal(0, _WOBBLE, 3) * x.name.endswith(loose) for x in limbs}
+        degrees = {bone: posture.get(bone, 0) + wobble for bone, wobble in wobbles.items()}
         shape = surface(_posed(limbs, degrees), _CELL)
         shapes[str(name)] = shape.moved(shape.vertices - (0, shape.vertices[:, 1].min(), 0))
     return shapes

@@ -36,9 +36,7 @@ def coated(
     Image.fromarray((255 * picture.clip(0, 1)).astype(np.uint8)).save(png, "PNG")
     clamped = (("wrapS", 33071), ("wrapT", 33071))
     texture = {"index": Texture(png.getvalue(), "image/png", clamped)}
-    attributes = {
-        "NORMAL": vertex_normals(shape.vertices, shape.faces),
-        "TEXCOORD_0": (side - corner) / size,
-    }
+    uv = (side - corner) / size
+    attributes = {"NORMAL": vertex_normals(shape.vertices, shape.faces), "TEXCOORD_0": uv}
     material = plain_material("coat", baseColorTexture=texture, roughnessFactor=0.9)
     return Part(np.arange(len(side)), shape.faces, attributes, material)

@@ -20,9 +20,8 @@ def _head(rng: np.random.Generator, base: np.ndarray, chest: float) -> list[Limb
     top = base + neck * _heading(rise)
     middle = (base + top) / 2 + u(-0.04, 0.04, 3) * (0, 1, 1)
     thinnest = min(girth, skull) * u(0.7, 1)
-    limbs = chain(
-        "neck", "back_1", [base, middle, top], [girth, (girth + thinnest) / 2, thinnest], u(0.75, 1)
-    )
+    radii = [girth, (girth + thinnest) / 2, thinnest]
+    limbs = chain("neck", "back_1", [base, middle, top], radii, u(0.75, 1))
     gaze = _heading(u(-0.8, 0.05))
     brow, nose = top + 0.08 * gaze, top + u(0.2, 0.45) * gaze - (0, u(0, 0.05), 0)
     limbs += chain("head", "neck_1", [top, brow], [skull * 0.9, skull], u(0.8, 1.15))
@@ -60,24 +59,18 @@ def quadruped(rng: np.random.Generator) -> list[Limb]:
     limbs += _tail(rng, np.array([0, low + 0.5 * hips, -0.47 - 0.75 * hips]))
     thin, toes, crook = u(0.036, 0.06) + u(0, 0.18) * (chest - 0.17), u(0.03, 0.15), u(0.1, 1)
     paw, splay = thin * u(1, 1.35), u(0, 0.05)
-    for name, parent, top, z, girth in (
-        ("front", "back_1", high, 0.5, chest),
-        ("hind", "back_0", low, -0.5, hips),
-    ):
+    sockets = ("front", "back_1", high, 0.5, chest), ("hind", "back_0", low, -0.5, hips)
+    for name, parent, top, z, girth in sockets:
         upper = max(girth * (u(0.4, 0.6) if name == "front" else u(0.55, 0.85)), 1.2 * thin)
         joint = max(upper * u(0.5, 0.7), 1.1 * thin)
         x = max(0.58 * girth * width, max(joint, paw) + 0.04)
         knee = min(top * u(0.52, 0.66), top - 0.75 * girth)
         if name == "front":
-            ankle, bends = (
-                knee * u(0.25, 0.55),
-                (-crook * u(0, 0.1), u(-0.06, 0.02), u(-0.04, 0.05)),
-            )
+            ankle = knee * u(0.25, 0.55)
+            bends = np.array([-crook * u(0, 0.1), u(-0.06, 0.02), u(-0.04, 0.05)])
         else:
-            ankle, bends = (
-                knee * u(0.3, 0.65),
-                crook * top * np.array([u(0.02, 0.16), u(-0.25, -0.08), u(-0.2, 0)]),
-            )
+            ankle = knee * u(0.3, 0.65)
+            bends = crook * top * np.array([u(0.02, 0.16), u(-0.25, -0.08), u(-0.2, 0)])
         joints = [
             (x - 0.3 * upper * (x > upper), top - 0.1 * girth, z),
             (x, knee, z + bends[0]),
@@ -95,25 +88,18 @@ def humanoid(rng: np.random.Generator) -> list[Limb]:
     leg, trunk, skull = u(0.6, 1.15), u(0.5, 0.7), np.exp(u(np.log(0.11), np.log(0.28)))
     girth, width, thin = u(0.11, 0.21), u(1.15, 1.5), u(0.04, 0.07)
     spine = [(0, leg + trunk * t, u(-0.02, 0.02)) for t in (0.08, 0.45, 0.85)]
-    limbs = chain(
-        "back", None, spine, girth * np.array([u(0.9, 1.1), u(0.8, 1.15), u(0.9, 1.15)]), width
-    )
+    girths = girth * np.array([u(0.9, 1.1), u(0.8, 1.15), u(0.9, 1.15)])
+    limbs = chain("back", None, spine, girths, width)
     nape = leg + trunk + 0.5 * girth
     limbs += chain("neck", "back_1", [spine[2], (0, nape + 0.04, 0)], [1.3 * thin] * 2)
     crown = nape + skull * np.array([0.9, u(1.1, 1.5)])
-    limbs += chain(
-        "head",
-        "neck_0",
-        [(0, crown[0], 0.02), (0, crown[1], 0.01)],
-        [0.9 * skull, skull],
-        u(0.85, 1),
-    )
+    head = [(0, crown[0], 0.02), (0, crown[1], 0.01)]
+    limbs += chain("head", "neck_0", head, [0.9 * skull, skull], u(0.85, 1))
     droop, reach = u(0, 1.15), u(0.6, 0.95)
     along = np.array([np.cos(droop), -np.sin(droop), 0]) * reach
     shoulder = np.array([girth * width + 0.5 * thin, leg + 0.92 * trunk, 0])
-    arm = [
-        shoulder + t * along + (0, 0, z) for t, z in ((0, 0), (0.42, -0.03), (0.8, 0.02), (1, 0.04))
-    ]
+    stops = (0, 0), (0.42, -0.03), (0.8, 0.02), (1, 0.04)
+    arm = [shoulder + t * along + (0, 0, z) for t, z in stops]
     limbs += pair("arm", "back_1", arm, thin * np.array([1.5, 1.15, 0.9, u(0.9, 1.3)]))
     thigh, stance = thin * u(1.5, 2), u(0, 0.1)
     x = max(0.55 * girth * width, thigh + 0.02)

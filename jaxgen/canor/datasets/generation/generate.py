@@ -22,12 +22,9 @@ def _files(kind: str, name: str, rng: np.random.Generator) -> dict[str, bytes]:
     if kind == "quadruped":
         return {f"{name}.glb": animals.quadruped(rng)}
     if kind == "clay":
-        return {
-            f"{name}/{pose}.ply": trimesh.exchange.ply.export_ply(
-                trimesh.Trimesh(shape.vertices, shape.faces, process=False)
-            )
-            for pose, shape in clay.scans(rng).items()
-        }
+        scans = clay.scans(rng).items()
+        meshes = {pose: trimesh.Trimesh(s.vertices, s.faces, process=False) for pose, s in scans}
+        return {f"{name}/{p}.ply": trimesh.exchange.ply.export_ply(m) for p, m in meshes.items()}
     text = hinged.fridge(rng) if kind == "fridge" else hinged.eyeglasses(rng)
     return {f"{name}.urdf": text.encode()}
 
@@ -47,9 +44,8 @@ def generate(
 
     An individual depends on the seed and its number alone, so a larger `count` only adds some.
     """
-    require(
-        kind in KINDS, f"the kinds are {', '.join(KINDS)}, not {kind!r}{suggestion(kind, KINDS)}"
-    )
+    hint = suggestion(kind, KINDS)
+    require(kind in KINDS, f"the kinds are {', '.join(KINDS)}, not {kind!r}{hint}")
     require(1 <= count <= MAX_COUNT, f"`count` must be from 1 to {MAX_COUNT}, not {count}")
     check_seed(min(seed, 0) if isinstance(seed, int) else seed)  # NumPy takes any larger one.
     out, written = Path(out), []

@@ -71,17 +71,12 @@ def eyeglasses(rng: np.random.Generator) -> str:
     disc = f'<cylinder radius="{lens / 2:.5f}" length="{thick:.5f}"/>'
     for name, side in (("left", 1), ("right", -1)):
         centre = (side * (bridge + lens) / 2, 0, 0)
-        body.append(
-            _visual(disc, centre, (np.pi / 2, 0, 0))
-            if is_round
-            else _box((lens, thick, tall), centre)
-        )
+        circle = _visual(disc, centre, (np.pi / 2, 0, 0))
+        body.append(circle if is_round else _box((lens, thick, tall), centre))
         body.append(_box((0.018, 0.8 * thick, band), (side * (edge - 0.009), 0, level)))
         tip = (0, length + 0.45 * hook * np.cos(droop), -0.45 * hook * np.sin(droop))
-        arm = [
-            _box((bar, length, band), (0, length / 2, 0)),
-            _box((0.9 * bar, hook, 0.8 * band), tip, -droop),
-        ]
+        straight = _box((bar, length, band), (0, length / 2, 0))
+        arm = [straight, _box((0.9 * bar, hook, 0.8 * band), tip, -droop)]
         hinge = (side * (edge - bar / 2), thick / 2 + 0.001, level)
         temples.append(_leaf(f"{name}_temple", arm, hinge, side, 1.45))
     return _robot("eyeglasses", [_link("body", body), *temples])

@@ -53,27 +53,23 @@ def pair(
 ) -> list[Limb]:
     """A chain on the left, which is +x, and its mirror image."""
     left, right = np.array(joints, float), np.array(joints) * (-1, 1, 1)
-    return chain(f"left_{name}", parent, left, radii, width) + chain(
-        f"right_{name}", parent, right, radii, width
-    )
+    lefts = chain(f"left_{name}", parent, left, radii, width)
+    return lefts + chain(f"right_{name}", parent, right, radii, width)
 
 
 def surface(limbs: Sequence[Limb], cell: float) -> Shape:
     """Marching cubes of the limbs' smooth union."""
     ends = np.array([(limb.start, limb.end) for limb in limbs])
     reach = np.array([max(limb.radii) * max(limb.width, 1) + 3 * cell for limb in limbs])[:, None]
-    lows, highs = (
-        np.floor(x / cell).astype(int) for x in (ends.min(1) - reach, ends.max(1) + reach)
-    )
+    lows, highs = np.floor(np.array([ends.min(1) - reach, ends.max(1) + reach]) / cell).astype(int)
     origin, blend = lows.min(axis=0), 0.8 * cell
     field = np.full(highs.max(axis=0) - origin + 2, 3 * cell)
     for limb, low, high in zip(limbs, lows, highs + 2, strict=True):
         box = tuple(map(slice, low - origin, high - origin))
         points = np.moveaxis(np.mgrid[tuple(map(slice, low, high))], 0, -1) * cell
         old, new = field[box], limb.distance(points)
-        field[box] = np.minimum(old, new) - np.maximum(blend - np.abs(old - new), 0) ** 2 / (
-            4 * blend
-        )
+        fillet = np.maximum(blend - np.abs(old - new), 0) ** 2 / (4 * blend)
+        field[box] = np.minimum(old, new) - fillet
     vertices, faces, *_ = marching_cubes(field, 0.0)
     return make_shape((vertices + origin) * cell, faces)[0]
 
@@ -90,9 +86,8 @@ def sculpt(name: str, limbs: Sequence[Limb], cell: float) -> Individual:
     trunk = np.array([not name.startswith(("left", "right", "tail")) for name in names])
     joined |= (joined @ joined) & (trunk | trunk[:, None])
     softness = 0.2 * np.array([np.mean(limb.radii) for limb in limbs])[nearest, None]
-    weights = (
-        np.exp((distances.min(axis=1, keepdims=True) - distances) / softness) * joined[nearest]
-    )
+    further = distances - distances.min(axis=1, keepdims=True)
+    weights = np.exp(-further / softness) * joined[nearest]
     weights = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
     still = np.tile(np.eye(3, 4), (1, len(limbs), 1, 1))
     skeleton = Skeleton(parents, np.array([limb.start for limb in limbs]), weights, still)

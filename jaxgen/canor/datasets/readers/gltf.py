@@ -64,11 +64,7 @@ def read_gltf(path: Path, name: str, *, frames: int, without: Sequence[str] = ()
     morphs = any(path == "weights" for clip in clips for _, path in clip.tracks)
     if morphs or not 1 < len(scene.bone_nodes) <= _MOST_BONES:
         return individual
-    skeleton = make_skeleton(
-        individual.frames[0],
-        _bone_parents(scene),
-        placed[0, :, :3, 3],
-        scene.weights[rows].toarray(),
-        (placed @ np.linalg.pinv(placed[0]))[:, :, :3],
-    )
+    parents, weights = _bone_parents(scene), scene.weights[rows].toarray()
+    motions = (placed @ np.linalg.pinv(placed[0]))[:, :, :3]
+    skeleton = make_skeleton(individual.frames[0], parents, placed[0, :, :3, 3], weights, motions)
     return dataclasses.replace(individual, skeleton=skeleton)

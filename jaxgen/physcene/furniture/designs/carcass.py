@@ -8,19 +8,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from jaxgen.physcene.furniture.designs.kit import (
-    BIRCH,
-    GLASS,
-    IRON,
-    STEEL,
-    Kit,
-    about,
-    divided,
-    ends,
-    extent,
-    inset,
-    middle,
-)
+from jaxgen.physcene.furniture.designs import kit as k
+from jaxgen.physcene.furniture.designs.kit import Kit, about, divided, ends, extent, inset, middle
 from jaxgen.physcene.furniture.piece import Finish, Joint, Span
 
 PANEL, GAP, HANDLE = 0.018, 0.003, 0.028
@@ -35,7 +24,7 @@ _GRIP_HEIGHT = 1.0
 class Look(NamedTuple):
     body: Finish
     front: Finish
-    handle: Finish = STEEL
+    handle: Finish = k.STEEL
     knobs: bool = False
     thickness: float = PANEL
 
@@ -47,10 +36,8 @@ def _handle(
         kit.rod((y, z), 0.028, (face, face + HANDLE), look.handle, "x", taper=1.8)
         return
     bar = about(z if upright else y, length)
-    for xs, along in (
-        ((face + HANDLE - _BAR, face + HANDLE), bar),
-        *(((face, face + HANDLE - _BAR), end) for end in ends(bar, _BAR)),
-    ):
+    grip, posts = (face + HANDLE - _BAR, face + HANDLE), (face, face + HANDLE - _BAR)
+    for xs, along in ((grip, bar), *((posts, end) for end in ends(bar, _BAR))):
         kit.box(xs, *((about(y, _BAR), along) if upright else (along, about(z, _BAR))), look.handle)
 
 
@@ -63,10 +50,10 @@ def _drawer(kit: Kit, xs: Span, ys: Span, zs: Span, look: Look) -> None:
         _handle(kit, face, y, z, min(0.16, extent(ys) / 2), False, look)
         inner, sides = (xs[0] + GAP, face - look.thickness), inset(ys, GAP)
         walls = (zs[0] + GAP, zs[0] + 0.8 * extent(zs))
-        kit.box(inner, inset(sides, _DRAWER_WALL), ends(walls, _DRAWER_WALL)[0], BIRCH)
-        kit.box(ends(inner, _DRAWER_WALL)[0], inset(sides, _DRAWER_WALL), walls, BIRCH)
+        kit.box(inner, inset(sides, _DRAWER_WALL), ends(walls, _DRAWER_WALL)[0], k.BIRCH)
+        kit.box(ends(inner, _DRAWER_WALL)[0], inset(sides, _DRAWER_WALL), walls, k.BIRCH)
         for side in ends(sides, _DRAWER_WALL):
-            kit.box(inner, side, walls, BIRCH)
+            kit.box(inner, side, walls, k.BIRCH)
 
 
 def _door(kit: Kit, face: float, ys: Span, zs: Span, left: bool, look: Look) -> None:
@@ -85,9 +72,9 @@ def _oven(kit: Kit, face: float, ys: Span, zs: Span) -> None:
     y, z = middle(ys), zs[1] - 0.04
     handle = (face + HANDLE - _BAR / 2, y, z)
     with kit.moving("oven", Joint("hinge", (face, y, zs[0]), (0, 1, 0), RIGHT_ANGLE, handle)):
-        kit.box((face - PANEL, face), ys, zs, IRON._replace(density=700))
-        kit.box((face, face + 0.002), inset(ys, 0.06), inset(zs, 0.2 * extent(zs)), GLASS)
-        _handle(kit, face, y, z, 0.8 * extent(ys), False, Look(IRON, IRON))
+        kit.box((face - PANEL, face), ys, zs, k.IRON._replace(density=700))
+        kit.box((face, face + 0.002), inset(ys, 0.06), inset(zs, 0.2 * extent(zs)), k.GLASS)
+        _handle(kit, face, y, z, 0.8 * extent(ys), False, Look(k.IRON, k.IRON))
 
 
 def _cell(kit: Kit, kind: str, xs: Span, ys: Span, zs: Span, look: Look) -> None:
@@ -120,9 +107,8 @@ def carcass(kit: Kit, xs: Span, ys: Span, zs: Span, columns: Sequence[str], look
         kit.box((xs[0], face), side, inner_zs, look.body)
     for board in ends(zs, PANEL):
         kit.box((xs[0], face), ys, board, look.body)
-    for index, (cells, column) in enumerate(
-        zip(columns, divided(inner_ys, len(columns), PANEL), strict=True)
-    ):
+    spans = divided(inner_ys, len(columns), PANEL)
+    for index, (cells, column) in enumerate(zip(columns, spans, strict=True)):
         if index:
             kit.box((back, face), (column[0] - PANEL, column[0]), inner_zs, look.body)
         weights = [_HEIGHTS.get(kind, 3.0) for kind in cells]

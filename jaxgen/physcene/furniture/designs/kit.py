@@ -148,16 +148,13 @@ class Kit:
             old = link.joint
             assert old is not None
             axis = (*turned(*old.axis[:2]), old.axis[2])
-            joint = Joint(
-                old.kind, point(old.anchor), axis, old.limits, point(old.handle), turned(1, 0)
-            )
+            anchor, handle = point(old.anchor), point(old.handle)
+            joint = Joint(old.kind, anchor, axis, old.limits, handle, turned(1, 0))
             self._moving.append(Link(link.name, tuple(map(shape, link.shapes)), joint))
 
     def piece(self) -> Piece:
         nouns = [link.name for link in self._moving]
-        moving = (
-            Link(f"{link.name}_{nouns[:i].count(link.name)}", link.shapes, link.joint)
-            for i, link in enumerate(self._moving)
-        )
+        names = [f"{noun}_{nouns[:i].count(noun)}" for i, noun in enumerate(nouns)]
+        moving = (Link(names[i], link.shapes, link.joint) for i, link in enumerate(self._moving))
         links = (Link("body", tuple(self._shapes)), *moving)
         return Piece(links, tuple(self.surfaces), tuple(self.blocks))

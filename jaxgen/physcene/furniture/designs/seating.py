@@ -1,29 +1,19 @@
 """Beds, sofas, chairs and stools."""
 
-from jaxgen.physcene.furniture.designs.kit import (
-    IRON,
-    LINEN,
-    WALNUT,
-    Kit,
-    about,
-    divided,
-    ends,
-    inset,
-    middle,
-)
+from jaxgen.physcene.furniture.designs import kit as k
+from jaxgen.physcene.furniture.designs.kit import Kit, about, divided, ends, inset, middle
 from jaxgen.physcene.furniture.piece import Finish, Span
 
 
 def _bedding(kit: Kit, xs: Span, ys: Span, zs: Span, cover: Finish, pillow: float) -> None:
     """A mattress over `zs`, with a duvet and pillows `pillow` high."""
     fold = xs[0] + 0.28 * kit.d
-    kit.box(xs, inset(ys, 0.01), (zs[0], zs[1] - 0.02), LINEN, soft=True)
+    kit.box(xs, inset(ys, 0.01), (zs[0], zs[1] - 0.02), k.LINEN, soft=True)
     kit.box((fold, xs[1] + 0.005), ys, (middle(zs), zs[1]), cover._replace(density=15), soft=True)
     for half in divided(inset(ys, 0.06), 1 + (kit.w > 1.25), 0.06):
         heights = (zs[1] - 0.02, zs[1] + pillow)
-        kit.box(
-            (xs[0] + 0.04, fold - 0.08), half, heights, LINEN._replace(colour="#ffffff"), soft=True
-        )
+        white = k.LINEN._replace(colour="#ffffff")
+        kit.box((xs[0] + 0.04, fold - 0.08), half, heights, white, soft=True)
 
 
 def bed(kit: Kit, frame: Finish, cover: Finish, style: str) -> None:
@@ -50,18 +40,16 @@ def bed(kit: Kit, frame: Finish, cover: Finish, style: str) -> None:
     if style == "panel":
         kit.box(foot, kit.ys, (base, min(top + 0.1, kit.h)), frame._replace(density=250))
     _bedding(kit, xs, ys, (0.5 * top, top), cover, min(0.09, kit.h - top))
-    kit.surface(
-        (xs[0] + 0.3 * kit.d, xs[1] - 0.05), inset(ys, 0.06), top, kit.h if style == "poster" else 2
-    )
+    headroom = kit.h if style == "poster" else 2
+    kit.surface((xs[0] + 0.3 * kit.d, xs[1] - 0.05), inset(ys, 0.06), top, headroom)
 
 
 def bunk_bed(kit: Kit, frame: Finish, cover: Finish) -> None:
     xs, ys = inset(kit.xs, 0.06), inset(kit.ys, 0.04)
     kit.legs(kit.xs, kit.ys, (0, kit.h), 0.06, frame)
     for z in (0.12 * kit.h, kit.h - 0.45):
-        kit.box(
-            inset(kit.xs, 0.01), inset(kit.ys, 0.01), (z, z + 0.08), frame._replace(density=120)
-        )
+        slats = frame._replace(density=120)
+        kit.box(inset(kit.xs, 0.01), inset(kit.ys, 0.01), (z, z + 0.08), slats)
         _bedding(kit, xs, ys, (z + 0.08, z + 0.26), cover, 0.08)
     for side in ends(kit.ys, 0.025):
         kit.box(xs, side, (kit.h - 0.08, kit.h - 0.01), frame)
@@ -75,7 +63,7 @@ def sofa(kit: Kit, cloth: Finish, arm: float, legs: float, chaise: bool = False)
     xs = (kit.xs[0], kit.xs[0] + min(kit.d, 0.92) if chaise else kit.xs[1])
     back, inner = xs[0] + min(0.16, kit.d / 5), inset(kit.ys, arm)
     base = (min(legs, 0.45 * seat), 0.65 * seat)
-    kit.legs(inset(xs, 0.03), inset(kit.ys, 0.03), (0, base[0]), 0.05, WALNUT, turned=True)
+    kit.legs(inset(xs, 0.03), inset(kit.ys, 0.03), (0, base[0]), 0.05, k.WALNUT, turned=True)
     kit.box((back, xs[1] - 0.01), inner, base, cloth)
     kit.box((xs[0], back), inner, (base[0], 0.9 * kit.h), cloth, soft=True)
     for side in ends(kit.ys, arm) if arm else ():
@@ -85,9 +73,8 @@ def sofa(kit: Kit, cloth: Finish, arm: float, legs: float, chaise: bool = False)
         front = kit.xs[1] if ys == places[-1] else xs[1]
         if front > xs[1]:
             kit.box((xs[1] - 0.01, front - 0.01), ys, base, cloth)
-            kit.legs(
-                (xs[1], front - 0.03), inset(ys, 0.03), (0, base[0]), 0.05, WALNUT, turned=True
-            )
+            under = (xs[1], front - 0.03), inset(ys, 0.03), (0, base[0])
+            kit.legs(*under, 0.05, k.WALNUT, turned=True)
         kit.box((back, front), ys, (base[1], seat), cloth, soft=True)
         kit.box((back, back + 0.13), ys, (seat, kit.h), cloth._replace(density=25), soft=True)
         kit.surface((back + 0.13, front - 0.03), inset(ys, 0.03), seat)
@@ -124,17 +111,12 @@ def chair(kit: Kit, frame: Finish, pad: Finish, back: str) -> None:
 
 def swivel_chair(kit: Kit, cloth: Finish) -> None:
     seat = min(0.46, 0.55 * kit.h)
-    kit.box(inset(kit.xs, 0.02), about(0, 0.05), (0, 0.035), IRON)
-    kit.box(about(0, 0.05), inset(kit.ys, 0.01), (0, 0.035), IRON)
-    kit.rod((0, 0), 0.05, (0.035, seat - 0.06), IRON)
-    kit.box(
-        (kit.xs[0] + 0.02, kit.xs[1]),
-        kit.ys,
-        (seat - 0.06, seat),
-        cloth._replace(density=200),
-        soft=True,
-    )
-    kit.box(ends(kit.xs, 0.02)[0], about(0, 0.06), (seat - 0.06, seat + 0.15), IRON)
+    kit.box(inset(kit.xs, 0.02), about(0, 0.05), (0, 0.035), k.IRON)
+    kit.box(about(0, 0.05), inset(kit.ys, 0.01), (0, 0.035), k.IRON)
+    kit.rod((0, 0), 0.05, (0.035, seat - 0.06), k.IRON)
+    pad = cloth._replace(density=200)
+    kit.box((kit.xs[0] + 0.02, kit.xs[1]), kit.ys, (seat - 0.06, seat), pad, soft=True)
+    kit.box(ends(kit.xs, 0.02)[0], about(0, 0.06), (seat - 0.06, seat + 0.15), k.IRON)
     kit.box(ends(kit.xs, 0.055)[0], inset(kit.ys, 0.02), (seat + 0.1, kit.h), cloth, soft=True)
 
 
@@ -157,20 +139,22 @@ def bar_stool(kit: Kit, frame: Finish, pad: Finish) -> None:
 
 
 def ottoman(kit: Kit, cloth: Finish, legs: float) -> None:
-    kit.legs(inset(kit.xs, 0.03), inset(kit.ys, 0.03), (0, legs * kit.h), 0.04, WALNUT, turned=True)
+    kit.legs(
+        inset(kit.xs, 0.03), inset(kit.ys, 0.03), (0, legs * kit.h), 0.04, k.WALNUT, turned=True
+    )
     kit.box(kit.xs, kit.ys, (legs * kit.h, kit.h), cloth, soft=True)
 
 
 def dog_bed(kit: Kit, cloth: Finish, style: str) -> None:
     """`style` is "round", "bolster" or "cot"."""
     if style == "round":
-        kit.rod((0, 0), 0.9 * kit.across, (0, 0.4 * kit.h), LINEN)
+        kit.rod((0, 0), 0.9 * kit.across, (0, 0.4 * kit.h), k.LINEN)
         kit.ring((0, 0), kit.across, 0.1, (0, kit.h), cloth, 14)
     elif style == "bolster":
-        kit.box(inset(kit.xs, 0.01), inset(kit.ys, 0.05), (0, 0.45 * kit.h), LINEN, soft=True)
+        kit.box(inset(kit.xs, 0.01), inset(kit.ys, 0.05), (0, 0.45 * kit.h), k.LINEN, soft=True)
         kit.box(ends(kit.xs, 0.13)[0], inset(kit.ys, 0.1), (0, kit.h), cloth, soft=True)
         for side in ends(kit.ys, 0.13):
             kit.box(kit.xs, side, (0, kit.h), cloth, soft=True)
     else:
-        kit.legs(kit.xs, kit.ys, (0, kit.h), 0.035, IRON)
+        kit.legs(kit.xs, kit.ys, (0, kit.h), 0.035, k.IRON)
         kit.box(inset(kit.xs, 0.005), inset(kit.ys, 0.005), (0.7 * kit.h, 0.95 * kit.h), cloth)

@@ -3,22 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from jaxgen.physcene.furniture.designs.kit import (
-    BLACK,
-    GLASS,
-    IRON,
-    LEAF,
-    LINEN,
-    SHADE,
-    STEEL,
-    WALNUT,
-    Kit,
-    about,
-    divided,
-    ends,
-    inset,
-    middle,
-)
+from jaxgen.physcene.furniture.designs import kit as k
+from jaxgen.physcene.furniture.designs.kit import Kit, about, divided, ends, inset, middle
 from jaxgen.physcene.furniture.piece import Finish
 
 Profile = Sequence[tuple[float, float, float, Finish]]
@@ -81,30 +67,27 @@ def plant(kit: Kit, pot: Finish, style: str) -> None:
     size, z = min(kit.across, 0.65 * kit.h), 0.3 * kit.h
     kit.rod((0, 0), 0.7 * size, (0, z), pot._replace(density=500), taper=1.3)
     if style == "cactus":
-        kit.rod((0, 0), 0.28 * size, (z, kit.h - 0.14 * size), LEAF)
-        kit.ball((0, 0, kit.h - 0.14 * size), 0.28 * size, LEAF)
+        kit.rod((0, 0), 0.28 * size, (z, kit.h - 0.14 * size), k.LEAF)
+        kit.ball((0, 0, kit.h - 0.14 * size), 0.28 * size, k.LEAF)
         for side, low in ((-1, 0.5 * kit.h), (1, 0.62 * kit.h)):
-            kit.rod((0, low), 0.16 * size, about(side * 0.2 * size, 0.4 * size), LEAF, "y")
-            kit.rod(
-                (0, side * 0.4 * size), 0.2 * size, (low - 0.08 * size, low + 0.2 * kit.h), LEAF
-            )
+            kit.rod((0, low), 0.16 * size, about(side * 0.2 * size, 0.4 * size), k.LEAF, "y")
+            arm = low - 0.08 * size, low + 0.2 * kit.h
+            kit.rod((0, side * 0.4 * size), 0.2 * size, arm, k.LEAF)
         return
-    kit.rod((0, 0), 0.05 * size, (z, kit.h - size / 2), WALNUT)
+    kit.rod((0, 0), 0.05 * size, (z, kit.h - size / 2), k.WALNUT)
     if style == "tree":
-        kit.ball((0, 0, kit.h - size / 2), size, LEAF)
+        kit.ball((0, 0, kit.h - size / 2), size, k.LEAF)
         return
     for i, zs in enumerate(divided((z + 0.2 * size, kit.h - 0.24 * size), 9)):
         x, y = (0.25 * size * turn(2.4 * i) for turn in (math.cos, math.sin))
-        kit.ball((x, y, zs[1]), 0.48 * size, LEAF._replace(colour=("#5a8f4e", "#74a55d")[i % 2]))
+        kit.ball((x, y, zs[1]), 0.48 * size, k.LEAF._replace(colour=("#5a8f4e", "#74a55d")[i % 2]))
 
 
 def sack(kit: Kit, finish: Finish, lumps: int) -> None:
     size = min(kit.across, 0.85 * kit.h)
     kit.rod((0, 0), 0.85 * size, (0, 0.3 * size), finish, taper=1.15)
     for i in range(lumps):
-        x, y = (
-            0.14 * size * (lumps > 1) * turn(math.tau * i / lumps) for turn in (math.cos, math.sin)
-        )
+        x, y = (0.14 * size * (lumps > 1) * f(math.tau * i / lumps) for f in (math.cos, math.sin))
         kit.ball((x, y, 0.5 * size), size * (0.7 if lumps > 1 else 1), finish)
     kit.rod((0, 0), 0.25 * size, (0.7 * size, kit.h), finish, taper=3.0)
 
@@ -112,27 +95,26 @@ def sack(kit: Kit, finish: Finish, lumps: int) -> None:
 def boots(kit: Kit, finish: Finish, shaft: float) -> None:
     for ys in divided(kit.ys, 2, 0.1 * kit.w):
         size = min(0.45 * kit.w, shaft * kit.d)
-        kit.box(kit.xs, ys, (0, 0.04 * kit.h), BLACK)
+        kit.box(kit.xs, ys, (0, 0.04 * kit.h), k.BLACK)
         kit.box(kit.xs, ys, (0.04 * kit.h, 0.2 * kit.h), finish, soft=True)
         kit.rod((kit.xs[0] + size / 2, middle(ys)), size, (0.2 * kit.h, kit.h), finish, taper=1.15)
 
 
 def vacuum(kit: Kit, finish: Finish, canister: bool) -> None:
     x = -0.15 * kit.d
-    kit.box(kit.xs, kit.ys, (0, 0.07 * kit.h), IRON._replace(density=350), soft=True)
+    kit.box(kit.xs, kit.ys, (0, 0.07 * kit.h), k.IRON._replace(density=350), soft=True)
     body = (0.07 * kit.h, 0.35 * kit.h) if canister else (0.15 * kit.h, 0.65 * kit.h)
     kit.rod((x, 0), (0.68 if canister else 0.42) * kit.across, body, finish._replace(density=200))
-    kit.rod((x, 0), 0.08 * kit.across, (0.07 * kit.h, 0.97 * kit.h), STEEL)
-    kit.box((x - 0.02, x + 0.35 * kit.d), about(0, 0.03), (0.97 * kit.h, kit.h), BLACK)
+    kit.rod((x, 0), 0.08 * kit.across, (0.07 * kit.h, 0.97 * kit.h), k.STEEL)
+    kit.box((x - 0.02, x + 0.35 * kit.d), about(0, 0.03), (0.97 * kit.h, kit.h), k.BLACK)
 
 
 def book(kit: Kit, cover: Finish) -> None:
     for zs in ends((0, kit.h), 0.12 * kit.h):
         kit.box(kit.xs, kit.ys, zs, cover)
     pages = inset((0, kit.h), 0.12 * kit.h)
-    kit.box(
-        inset(kit.xs, 0.02 * kit.d), inset(kit.ys, 0.02 * kit.w), pages, LINEN._replace(density=700)
-    )
+    paper = k.LINEN._replace(density=700)
+    kit.box(inset(kit.xs, 0.02 * kit.d), inset(kit.ys, 0.02 * kit.w), pages, paper)
     kit.box(kit.xs, ends(kit.ys, 0.02 * kit.w)[1], pages, cover)
 
 
@@ -141,16 +123,18 @@ def screen(kit: Kit, laptop: bool) -> None:
     base, thick = min(0.015, kit.h / 10), min(0.2 * kit.d, 0.008 if laptop else 0.03)
     xs = ends(kit.xs, thick)[0] if laptop else about(0, thick)
     low = base if laptop else 0.1 * kit.h
-    kit.box(kit.xs, kit.ys if laptop else about(0, kit.w / 2), (0, base), STEEL if laptop else IRON)
+    kit.box(
+        kit.xs, kit.ys if laptop else about(0, kit.w / 2), (0, base), k.STEEL if laptop else k.IRON
+    )
     if not laptop:
-        kit.box(xs, about(0, kit.w / 8), (base, low), IRON)
-    kit.box(xs, kit.ys, (low, kit.h), BLACK._replace(density=300))
+        kit.box(xs, about(0, kit.w / 8), (base, low), k.IRON)
+    kit.box(xs, kit.ys, (low, kit.h), k.BLACK._replace(density=300))
     glass = (xs[1], xs[1] + 0.002), inset(kit.ys, 0.02 * kit.w), inset((low, kit.h), 0.03 * kit.h)
-    kit.box(*glass, GLASS, solid=False)
+    kit.box(*glass, k.GLASS, solid=False)
 
 
 def lamp(kit: Kit, metal: Finish, shade: float, foot: float, top: float) -> None:
     """A shade `shade` of the height, with these shares of the width at its two rims."""
     base = min(0.025 / kit.h, 0.1)
     stem = min(0.025 / kit.across, 0.3)
-    lathed(kit, [(base, 0.6, 0.6, metal), (1 - shade, stem, stem, metal), (1, foot, top, SHADE)])
+    lathed(kit, [(base, 0.6, 0.6, metal), (1 - shade, stem, stem, metal), (1, foot, top, k.SHADE)])

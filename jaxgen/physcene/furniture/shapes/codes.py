@@ -37,8 +37,8 @@ def design_code(model: str, design: Design) -> Float[np.ndarray, " code"]:
 
 
 if __name__ == "__main__":
-    rows = (
-        f'"{design.name}": [{", ".join(map(str, encoded("shipped", design)))}]'
-        for design in (*furniture_designs(), PLAIN)
-    )
+    codes = {
+        d.name: ", ".join(map(str, encoded("shipped", d))) for d in (*furniture_designs(), PLAIN)
+    }
+    rows = (f'"{name}": [{code}]' for name, code in codes.items())
     _TABLE.write_text("{\n" + ",\n".join(rows) + "\n}\n")

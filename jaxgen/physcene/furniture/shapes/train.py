@@ -43,9 +43,8 @@ class Clouds:
         if index not in self._made:
             rng = np.random.default_rng([self._seed, index])
             design = self._designs[index % len(self._designs)]
-            sizes = np.array(
-                [design.size, *self._sizes[kin_of(design.category) or design.category]]
-            )
+            seen = self._sizes[kin_of(design.category) or design.category]
+            sizes = np.array([design.size, *seen])
             suited = ((sizes >= design.low) & (sizes <= design.high)).all(axis=1)
             size = rng.choice(sizes[suited] if suited.any() else sizes)
             piece = design.build(vector(size * rng.lognormal(0, _JITTER, 3)))

@@ -36,17 +36,9 @@ class Problem(NamedTuple):
     """One reason why a scene is invalid, with the indices of the objects behind it."""
 
     kind: Literal[
-        "overlap",
-        "buried",
-        "outside",
-        "sunk",
-        "door",
-        "unreachable",
-        "cut_off",
-        "jammed",
-        "handle",
-        "isolated",
-    ]
+        "overlap", "buried", "outside", "sunk", "door",
+        "unreachable", "cut_off", "jammed", "handle", "isolated",
+    ]  # fmt: skip
     objects: tuple[int, ...]
     message: str
     door: int | None = None
@@ -73,9 +65,8 @@ def touching_pairs(prints: Footprints, tolerance: float) -> list[tuple[int, int]
     """The pairs of boxes that enter each other by more than `tolerance`."""
     cores = prints.polygons(shrink=tolerance / 2)
     i, j = shapely.STRtree(cores).query(cores, predicate="intersects")
-    height = np.minimum(prints.top[i], prints.top[j]) - np.maximum(
-        prints.bottom[i], prints.bottom[j]
-    )
+    top, bottom = prints.top, prints.bottom
+    height = np.minimum(top[i], top[j]) - np.maximum(bottom[i], bottom[j])
     hit = (i < j) & (height > tolerance)
     return sorted(zip(i[hit].tolist(), j[hit].tolist(), strict=True))
 
@@ -153,9 +144,8 @@ def robot_floor(scene: Scene) -> BaseGeometry:
     """The largest region that the robot's centre can roam, with every joint closed."""
     assert scene.plan is not None
     low = [item for item, blocks in zip(scene.objects, _in_the_way(scene), strict=True) if blocks]
-    shapes = Footprints(
-        [box for item in low if item.on is None for box in floor_cover(item)]
-    ).polygons()
+    covers = [box for item in low if item.on is None for box in floor_cover(item)]
+    shapes = Footprints(covers).polygons()
     obstacles = shapely.union_all(shapely.buffer(shapes, scene.robot_width / 2, quad_segs=4))
     regions = _regions(_empty_room(scene.plan, TOLERANCE, scene.robot_width).free - obstacles)
     return regions[0] if len(regions) else shapely.Polygon()
@@ -203,9 +193,8 @@ def _walk(
         Problem("unreachable", (int(i),), f"a {width} m agent can't reach {scene.objects[i].id}")
         for i in standing[~reached[:1].any(axis=0)]
     ]
-    problems += _handles(
-        scene, openings, regions[0] if len(regions) else shapely.Polygon(), room.padded
-    )
+    largest = regions[0] if len(regions) else shapely.Polygon()
+    problems += _handles(scene, openings, largest, room.padded)
     entries = shapely.intersects(regions[:, None], room.zones)
     for door in np.flatnonzero(room.usable_doors & ~entries[:1].any(axis=0)).tolist():
         pocket = shapely.union_all([room.zones[door], *regions[entries[:, door]]])

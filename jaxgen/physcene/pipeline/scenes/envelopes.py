@@ -38,10 +38,8 @@ def box_in_plan(item: SceneObject, bounds: Bounds, name: str = "") -> SceneObjec
 
 def swept_boxes(objects: Sequence[SceneObject], openings: Sequence[Opening]) -> list[SceneObject]:
     """The box that each link sweeps between its limits, named `<id>'s <link>`."""
-    return [
-        box_in_plan(objects[i], link.sweep, f"{objects[i].id}'s {link.name}")
-        for i, link in openings
-    ]
+    owned = ((objects[index], link) for index, link in openings)
+    return [box_in_plan(item, link.sweep, f"{item.id}'s {link.name}") for item, link in owned]
 
 
 def parts_meet(
@@ -89,6 +87,6 @@ def stand_for(
 def floor_cover(item: SceneObject) -> list[SceneObject]:
     """The boxes that block the floor: a corner counter leaves most of its own free."""
     blocks = item.built.blocks if item.piece else ()
-    return [box_in_plan(item, np.array([xs, ys, (0, item.size[2])]).T) for xs, ys in blocks] or [
+    return [box_in_plan(item, np.array([*block, (0, item.size[2])]).T) for block in blocks] or [
         item
     ]

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -46,20 +47,15 @@ def _inset(plan: Plan, neighbours: BaseGeometry) -> Plan:
         for edge, depth in zip(plan.walls, depths, strict=True)
         if depth > 0.001
     ]
-    left = plan.polygon - shapely.union_all(
-        [*cuts, neighbours.buffer(THICKNESS / 2, join_style="mitre")]
-    )
+    corners = neighbours.buffer(THICKNESS / 2, join_style="mitre")
+    left = plan.polygon - shapely.union_all([*cuts, corners])
     require(left.area > 0, "it has no floor left between the walls that it shares")
     # Closing the hairs that rounding leaves between two cuts keeps the outline simple.
     left = left.buffer(-0.002, join_style="mitre").buffer(0.002, join_style="mitre")
     floor = max(shapely.get_parts(left), key=lambda part: part.area)
-    outline, *holes = (
-        _points(np.array(ring.coords[:-1])) for ring in (floor.exterior, *floor.interiors)
-    )
-    doors, windows = (
-        tuple(_opening(edge, old.sill) for edge, old in zip(edges, openings, strict=True))
-        for edges, openings in ((plan.door_edges, plan.doors), (plan.window_edges, plan.windows))
-    )
+    outline, *holes = (_points(np.array(r.coords[:-1])) for r in (floor.exterior, *floor.interiors))
+    doors = tuple(map(_opening, plan.door_edges, (old.sill for old in plan.doors)))
+    windows = tuple(map(_opening, plan.window_edges, (old.sill for old in plan.windows)))
     return Plan(outline, plan.room, tuple(holes), doors, windows)
 
 
@@ -121,10 +117,7 @@ class House:
         """The objects that are in, or nearest to, each room."""
         floors = np.array([room.polygon for room in self.rooms], object)
         homes = [shapely.distance(floors, shapely.Point(o.position[:2])).argmin() for o in objects]
-        return [
-            tuple(o for o, home in zip(objects, homes, strict=True) if home == i)
-            for i in range(len(floors))
-        ]
+        return [tuple(itertools.compress(objects, np.equal(homes, i))) for i in range(len(floors))]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -158,11 +151,9 @@ def with_own_ids(rooms: Sequence[Scene], kept: Sequence[SceneObject] = ()) -> tu
 
     def renamed(room: Scene) -> Scene:
         ids = {o.id: o.id if (o.id, o.position) in places else next(fresh) for o in room.objects}
-        objects = (
-            dataclasses.replace(o, id=ids[o.id], on=o.on and ids.get(o.on, o.on))
-            for o in room.objects
-        )
-        return dataclasses.replace(room, objects=tuple(objects))
+        supports = {o.id: o.on and ids.get(o.on, o.on) for o in room.objects}
+        objects = (dataclasses.replace(o, id=ids[o.id], on=supports[o.id]) for o in room.objects)
+        return room.holding(objects)
 
     return tuple(map(renamed, rooms))
 
@@ -173,10 +164,8 @@ def doorways(plans: Sequence[Plan]) -> list[tuple[np.ndarray, np.ndarray]]:
     for edges in (plan.door_edges for plan in plans):
         gaps = gaps_behind(edges, floors)
         depths = np.where(np.isfinite(gaps), gaps / 2, THICKNESS) + 0.002
-        ways = [
-            strips(edge[None] + 0.001 * inward_normals(edge[None]), -depth)[0]
-            for edge, depth in zip(edges, depths, strict=True)
-        ]
+        inner = edges + 0.001 * inward_normals(edges)[:, None]
+        ways = [strips(edge[None], -depth)[0] for edge, depth in zip(inner, depths, strict=True)]
         found.append((np.array(ways, object), np.isinf(gaps)))
     return found
 
@@ -184,26 +173,17 @@ def doorways(plans: Sequence[Plan]) -> list[tuple[np.ndarray, np.ndarray]]:
 def _isolated(scene: HouseScene) -> list[Problem]:
     plans, width = scene.house.rooms, scene.robot_width
     ways = [way for own, _ in doorways(plans) for way in own]
-    floor = shapely.union_all([*(plan.polygon for plan in plans), *ways]).buffer(
-        -width / 2, quad_segs=4
-    )
+    floors = [plan.polygon for plan in plans]
+    floor = shapely.union_all([*floors, *ways]).buffer(-width / 2, quad_segs=4)
     free = [robot_floor(room) for room in scene.rooms]
     # Inside a room only its own free region counts; the doorways join those.
-    inner = shapely.union_all(
-        [plan.polygon.buffer(-width / 2 - 0.005, quad_segs=4) for plan in plans]
-    )
+    inner = shapely.union_all([each.buffer(-width / 2 - 0.005, quad_segs=4) for each in floors])
     porches = (floor - inner) & shapely.union_all(ways).buffer(width / 2 + 0.01, quad_segs=4)
     parts = shapely.get_parts(shapely.union_all([porches, *free]))
     joined = shapely.area(shapely.intersection(parts[:, None], np.array(free, object))) > 1e-6
     reached = joined[joined.sum(axis=1).argmax()] if len(parts) else np.zeros(len(plans), bool)
-    return [
-        Problem(
-            "isolated",
-            (),
-            f"rooms[{index}]: no door lets a {width} m agent in from the rest of the house",
-        )
-        for index in np.flatnonzero(~reached)
-    ]
+    message = f"no door lets a {width} m agent in from the rest of the house"
+    return [Problem("isolated", (), f"rooms[{i}]: {message}") for i in np.flatnonzero(~reached)]
 
 
 def check_house(scene: HouseScene, *, tolerance: float = TOLERANCE) -> Report:
@@ -211,12 +191,9 @@ def check_house(scene: HouseScene, *, tolerance: float = TOLERANCE) -> Report:
     problems, first = list[Problem](), 0
     reports = [check_scene(room, tolerance=tolerance) for room in scene.rooms]
     for index, (room, report) in enumerate(zip(scene.rooms, reports, strict=True)):
-        problems += (
-            p._replace(
-                objects=tuple(first + i for i in p.objects), message=f"rooms[{index}]: {p.message}"
-            )
-            for p in report.problems
-        )
+        for p in report.problems:
+            objects = tuple(first + i for i in p.objects)
+            problems.append(p._replace(objects=objects, message=f"rooms[{index}]: {p.message}"))
         first += len(room.objects)
     reach, walkable = np.mean(np.array([(r.reach, r.walkable) for r in reports]), axis=0).tolist()
     return Report((*problems, *_isolated(scene)), reach, walkable)

@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import math
 from collections.abc import Container, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -97,6 +98,10 @@ class Scene:
     valid: bool | None = None
     sampling: Sampling | None = None
     robot_width: float = ROBOT_WIDTH
+
+    def holding(self, objects: Iterable[SceneObject], **changes: Any) -> "Scene":
+        """The same room with these objects in place of its own, and other fields changed."""
+        return dataclasses.replace(self, objects=tuple(objects), **changes)
 
 
 def numbered(categories: Iterable[str], taken: Container[str] = ()) -> list[str]:

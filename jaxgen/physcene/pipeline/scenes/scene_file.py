@@ -36,6 +36,7 @@ MAX_OBJECTS, MAX_HOUSE_OBJECTS = 2000, 20_000
 
 _Extent = Annotated[Number, pydantic.Field(gt=0, le=MAX_SPAN)]
 _Coordinate = Annotated[Number, pydantic.Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+_Width = Annotated[Number, pydantic.Field(ge=ROBOT_WIDTHS[0], le=ROBOT_WIDTHS[1])]
 
 
 class _Object(pydantic.BaseModel):
@@ -63,9 +64,7 @@ class _Scene(pydantic.BaseModel):
     seed: int | None = None
     valid: bool | None = None
     sampling: Sampling | None = None
-    robot_width: Annotated[Number, pydantic.Field(ge=ROBOT_WIDTHS[0], le=ROBOT_WIDTHS[1])] = (
-        ROBOT_WIDTH
-    )
+    robot_width: _Width = ROBOT_WIDTH
 
 
 def _object(item: _Object, library: Library) -> SceneObject:
@@ -116,9 +115,7 @@ def read_scene(path: str | Path, *, library: Library = BUILT_IN) -> Scene | Hous
             if is_house:
                 house = _house(scene.plan)
                 rooms = zip(house.rooms, house.sorted_into_rooms(objects), strict=True)
-                scenes = tuple(
-                    Scene(plan, own, plan.room, robot_width=width) for plan, own in rooms
-                )
+                scenes = tuple(Scene(p, own, p.room, robot_width=width) for p, own in rooms)
                 return HouseScene(house, scenes, scene.seed, scene.valid, scene.sampling)
             plan = None if scene.plan is None else _plan(scene.plan)
     room = scene.room if plan is None else plan.room
@@ -132,14 +129,14 @@ def _given(fields: dict[str, Any]) -> dict[str, Any]:
 def write_scene(path: str | Path, scene: Scene | HouseScene) -> None:
     """Write a scene file atomically, with one object a line."""
     if isinstance(scene, HouseScene):
-        where: dict[str, Any] = {
-            "plan": {"units": "m", "rooms": list(map(plan_document, scene.house.plans))}
-        }
+        rooms = list(map(plan_document, scene.house.plans))
+        where: dict[str, Any] = {"plan": {"units": "m", "rooms": rooms}}
     else:
-        where = {
-            "plan": scene.plan and plan_document(scene.plan),
-            "room": None if scene.plan else scene.room,
-        }
+        where = (
+            {"plan": plan_document(scene.plan)}
+            if scene.plan
+            else {"plan": None, "room": scene.room}
+        )
     head = {
         "format": FORMAT,
         **where,
@@ -148,13 +145,10 @@ def write_scene(path: str | Path, scene: Scene | HouseScene) -> None:
         "robot_width": None if scene.robot_width == ROBOT_WIDTH else scene.robot_width,
         "sampling": scene.sampling and {k: v for k, v in vars(scene.sampling).items() if v != ""},
     }
-    fields = "".join(
-        f' "{key}": {json.dumps(value)},\n'
-        for key, value in head.items()
-        if value is not None or key == "plan"
+    stated = {key: value for key, value in head.items() if value is not None or key == "plan"}
+    fields = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in stated.items())
+    rows = (
+        _given(vars(item) | {"piece": item.piece and item.piece.name}) for item in scene.objects
     )
-    objects = ",".join(
-        "\n  " + json.dumps(_given(vars(item) | {"piece": item.piece and item.piece.name}))
-        for item in scene.objects
-    )
+    objects = ",".join("\n  " + json.dumps(row) for row in rows)
     atomic.write_bytes(Path(path), f'{{\n{fields} "objects": [{objects}\n ]\n}}\n'.encode())

@@ -36,11 +36,8 @@ class Wall(NamedTuple):
     def box(self) -> tuple[np.ndarray, tuple[float, float, float], float]:
         """Its centre, its extents along, across and up, and its yaw."""
         dx, dy = along = (self.edge[1] - self.edge[0]) / np.hypot(*(self.edge[1] - self.edge[0]))
-        xy = (
-            self.edge[0]
-            + along * (self.start + self.end) / 2
-            + np.array([dy, -dx]) * self.thickness / 2
-        )
+        middle = self.edge[0] + along * (self.start + self.end) / 2
+        xy = middle + np.array([dy, -dx]) * self.thickness / 2
         across = min(_PANE, self.thickness) if self.kind == "glass" else self.thickness
         size = (self.end - self.start, across, self.top - self.bottom)
         return np.append(xy, (self.bottom + self.top) / 2), size, float(np.arctan2(dy, dx))
@@ -62,10 +59,8 @@ def _spans(edge: np.ndarray, openings: np.ndarray) -> Iterator[tuple[int, float,
     local = (openings - edge[0]) @ np.array([along, (-along[1], along[0])]).T
     for index, (start, end) in enumerate(local):
         # A door in a curved wall lies on the line of one edge, and must open its neighbours too.
-        if (
-            end[0] > start[0]
-            and max(abs(start[1]), abs(end[1])) < _ON_EDGE + (end[0] - start[0]) / 8
-        ):
+        span = end[0] - start[0]
+        if span > 0 and max(abs(start[1]), abs(end[1])) < _ON_EDGE + span / 8:
             yield index, start[0], end[0]
 
 
@@ -76,9 +71,8 @@ def _along_edge(
     for index, start, end in _spans(edge, plan.window_edges):
         sill = min(plan.windows[index].sill, height - _LEAST_WINDOW)
         holes.append((start, end, max(sill, _THINNEST), max(LINTEL, sill + _LEAST_WINDOW)))
-    cuts = np.unique(
-        np.clip([*ends, *(x for hole in holes for x in hole[:2])], ends[0], ends[1]).round(4)
-    )
+    marks = [*ends, *(x for hole in holes for x in hole[:2])]
+    cuts = np.unique(np.clip(marks, ends[0], ends[1]).round(4))
     for start, end in itertools.pairwise(cuts.tolist()):
         here = [hole[2:] for hole in holes if hole[0] < (start + end) / 2 < hole[1]]
         low, high = min(here, default=(height, height))
@@ -100,9 +94,8 @@ def walls_of(plans: Sequence[Plan], height: float = HEIGHT) -> list[Wall]:
             length = float(np.hypot(*(edge[1] - edge[0])))
             step = (edge[1] - edge[0]) / length * thickness
             # Each end runs on round its corner, unless the floor does.
-            corners = strips(
-                np.array([[edge[0] - step, edge[0]], [edge[1], edge[1] + step]]), -thickness
-            )
+            beyond = np.array([[edge[0] - step, edge[0]], [edge[1], edge[1] + step]])
+            corners = strips(beyond, -thickness)
             before, after = (thickness * ~shapely.intersects(cores, corners)).tolist()
             parts = _along_edge(plan, edge, [-before, length + after], thickness, height)
             walls += (part._replace(shared=bool(gap < np.inf)) for part in parts)

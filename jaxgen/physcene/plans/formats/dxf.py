@@ -47,12 +47,8 @@ def _span(strokes: Sequence[Stroke]) -> float:
 
 def _advice(span: float) -> str:
     """The units in which a drawing `span` across has the size of a home."""
-    fits = [
-        name for name, size in METRES_IN.items() if USUAL_SPAN[0] <= span * size <= USUAL_SPAN[1]
-    ]
-    choices = " or ".join(
-        f"--units {name} ({span * METRES_IN[name]:.3g} m across)" for name in fits
-    )
+    fits = [k for k, size in METRES_IN.items() if USUAL_SPAN[0] <= span * size <= USUAL_SPAN[1]]
+    choices = " or ".join(f"--units {k} ({span * METRES_IN[k]:.3g} m across)" for k in fits)
     return f"pass {choices or '--units m, cm, mm, in or ft'}"
 
 
@@ -78,10 +74,8 @@ def read_dxf(path: Path, units: str | None, layers: Sequence[str], notify: Notif
         raise
     area = max(floor.area for floor in floors)
     require(not any(map(is_too_large, floors)), f"a room is too large: {wrong_span}")
-    require(
-        units is not None or USUAL_AREA[0] <= area <= USUAL_AREA[1],
-        f"{doubt} its largest room has {area:.4g} m²; confirm that with --units, or {advice}",
-    )
+    problem = f"{doubt} its largest room has {area:.4g} m²; confirm that with --units, or {advice}"
+    require(units is not None or USUAL_AREA[0] <= area <= USUAL_AREA[1], problem)
     plans = plans_of(floors, marks, labels)
     for note in notes:
         notify(note)

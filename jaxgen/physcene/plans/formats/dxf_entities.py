@@ -58,11 +58,10 @@ def _require_few(document: Drawing) -> None:
     @functools.cache
     def count(name: str, depth: int) -> int:
         require(depth <= MAX_NESTING, f"its blocks are nested over {MAX_NESTING} deep")
-        return sum(
-            entity.mcount * (1 + count(entity.dxf.name, depth + 1))
-            if entity.dxftype() == "INSERT"
-            else 1
-            for entity in list[Any](document.blocks.get(name) or [])
+        entities = list[Any](document.blocks.get(name) or [])
+        inserts = (entity for entity in entities if entity.dxftype() == "INSERT")
+        return len(entities) + sum(
+            e.mcount * (1 + count(e.dxf.name, depth + 1)) - 1 for e in inserts
         )
 
     total = count(document.modelspace().block_record_name, 0)
@@ -73,11 +72,7 @@ def items_of(document: Drawing, walls: Sequence[str]) -> list[Item]:
     """The visible entities. If `walls` names layers, they are the walls, and no others are."""
     _require_few(document)
     chosen = {name.strip().casefold() for name in walls}
-    hidden = {
-        layer.dxf.name.casefold()
-        for layer in document.layers
-        if layer.is_off() or layer.is_frozen()
-    }
+    hidden = {x.dxf.name.casefold() for x in document.layers if x.is_off() or x.is_frozen()}
 
     def walk(entities: Iterable[Any], outer: str, inherited: Role | None) -> Iterator[Item]:
         for entity in entities:
@@ -123,11 +118,8 @@ def _strokes(entity: Any, item: Item, scale: float) -> Iterator[Stroke]:
     kind = entity.dxftype()
     if kind == "POLYLINE" and not (entity.is_2d_polyline or entity.is_3d_polyline):
         return
-    if (
-        kind.endswith("POLYLINE")
-        and entity.has_arc
-        and (item.role == "door" or not entity.is_closed)
-    ):
+    arcs = kind.endswith("POLYLINE") and entity.has_arc
+    if arcs and (item.role == "door" or not entity.is_closed):
         for part in entity.virtual_entities():  # It may be a door's leaf and swing.
             yield from _strokes(part, item, scale)
         return
@@ -145,9 +137,8 @@ def _strokes(entity: Any, item: Item, scale: float) -> Iterator[Stroke]:
         points = scale * np.array([(p.x, p.y) for p in path.flattening(sag, segments=2)])
         width = scale * entity.dxf.const_width if kind == "LWPOLYLINE" else 0
         if width >= 0.04 and item.role in ("wall", None):  # A wall drawn with a broad pen.
-            body = shapely.LineString(points).buffer(
-                width / 2, cap_style="flat", join_style="mitre"
-            )
+            line = shapely.LineString(points)
+            body = line.buffer(width / 2, cap_style="flat", join_style="mitre")
             for ring in shapely.get_rings(shapely.get_parts(body)):
                 yield Stroke(np.array(ring.coords), item.role, item.layer)
         elif len(points) >= 2:

@@ -96,9 +96,8 @@ def _room_type(shape: _Shape) -> str | None:
 def _mark(shape: _Shape, kind: Kind, scale: float, floors: list[shapely.Polygon]) -> Mark:
     def length(key: str, default: float) -> float:
         with naming(key):
-            return (
-                scale * parse(Number, shape.properties[key]) if key in shape.properties else default
-            )
+            given = shape.properties
+            return scale * parse(Number, given[key]) if key in given else default
 
     ends = scale * shape.rings[0]
     if shape.type == "Point":
@@ -138,10 +137,8 @@ def _floor(shape: _Shape, scale: float) -> shapely.Polygon:
     require(count <= MAX_POINTS, f"it lists {count} corners, over the limit of {MAX_POINTS}")
     outline, *holes = ((scale * ring).round(6).tolist() for ring in shape.rings)
     floor = floor_polygon(outline, holes)
-    require(
-        floor.area >= LEAST_AREA / 2 and not is_too_large(floor),
-        f"a room can't have {floor.area:.4g} m²; if the file is not in metres, pass --units",
-    )
+    problem = f"a room can't have {floor.area:.4g} m²; if the file is not in metres, pass --units"
+    require(floor.area >= LEAST_AREA / 2 and not is_too_large(floor), problem)
     return floor
 
 
@@ -155,11 +152,8 @@ def parse_geojson(document: Any, units: str | None, notify: Notify) -> list[Plan
     roles = [(shape, _role(shape)) for shape in shapes]
     rooms = [shape for shape, role in roles if shape.type == "Polygon" and role in (None, "room")]
     require_count(rooms)
-    labels = [
-        Label(room, scale * shape.rings[0][0])
-        for shape, role in roles
-        if shape.type == "Point" and role != "clutter" and (room := _room_type(shape))
-    ]
+    spots = (shape for shape, role in roles if shape.type == "Point" and role != "clutter")
+    labels = [Label(room, scale * s.rings[0][0]) for s in spots if (room := _room_type(s))]
     walls = [(shape, role) for shape, role in roles if shape.type != "Point"]
     marks: list[Mark] = []
     floors, types = [], [_room_type(shape) for shape in rooms]
@@ -175,9 +169,8 @@ def parse_geojson(document: Any, units: str | None, notify: Notify) -> list[Plan
             with naming(shape.where):
                 marks.insert(len(marks) if rooms else 0, _mark(shape, role, scale, floors))
     solid = [s for s, role in walls if role == "wall" and s.type == "Polygon"]
-    pillars = shapely.make_valid(
-        [shapely.Polygon(scale * s.rings[0]) for s in solid if len(s.rings[0]) > 2]
-    )
+    rings = (scale * shape.rings[0] for shape in solid if len(shape.rings[0]) > 2)
+    pillars = shapely.make_valid(list(map(shapely.Polygon, rings)))
     plans = []
     for index, (floor, room) in enumerate(zip(floors, types, strict=True)):
         for pillar in filter(floor.contains_properly, pillars):

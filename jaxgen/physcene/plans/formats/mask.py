@@ -56,10 +56,8 @@ def read_mask(path: Path, scale: float | None, notify: Notify) -> list[Plan]:
         beside = path.with_suffix(".yaml")
         other = f", or give {beside.name} if this is a ROS map" if beside.exists() else ""
         raise InputError(f"an image has no scale; pass --scale in metres a pixel{other}")
-    require(
-        SCALES[0] <= scale <= SCALES[1],
-        f"--scale is in metres a pixel, from {SCALES[0]:g} to {SCALES[1]:g}, but is {scale:g}",
-    )
+    problem = f"--scale is in metres a pixel, from {SCALES[0]:g} to {SCALES[1]:g}, but is {scale:g}"
+    require(SCALES[0] <= scale <= SCALES[1], problem)
     grid, red, blue = Grid(scale), _tinted(rgba, 0), _tinted(rgba, 2)
     doors, windows = stripes(red, "door", grid, _WIDTHS), stripes(blue, "window", grid, _WIDTHS)
     painted = (red & bool(doors)) | (blue & bool(windows))

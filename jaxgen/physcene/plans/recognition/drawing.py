@@ -57,14 +57,10 @@ def _swings(strokes: Sequence[Stroke]) -> tuple[list[Mark], list[Stroke]]:
         radii = [shapely.LineString([arc.centre, tip]) for tip in arc.points[[0, -1]]]
         if not _LEAF[0] <= radii[0].length <= _LEAF[1] or arc.line.length > 2 * radii[0].length:
             continue
-        leaves = [
-            {
-                i
-                for i in tree.query(radius.buffer(_HINGE), "contains").tolist()
-                if strokes[i].line.length > 0.8 * radius.length
-            }
-            for radius in radii
-        ]
+        leaves = []
+        for radius in radii:
+            along = tree.query(radius.buffer(_HINGE), "contains").tolist()
+            leaves.append({i for i in along if strokes[i].line.length > 0.8 * radius.length})
         if any(leaves) or arc.role in ("door", "window"):
             used |= {index, *leaves[0], *leaves[1]}
             # The door closes along the radius that is not drawn. If that can't be told, the
@@ -92,11 +88,9 @@ def _without_furniture(strokes: Sequence[Stroke], marks: Sequence[Mark]) -> list
     """Drop the small closed shapes that stand in a room, and leave a room round them."""
     shapes = np.array([stroke.inside for stroke in strokes], object)
     areas = shapely.area(shapes)
-    small = np.flatnonzero(
-        (areas < LARGEST_FURNITURE)
-        & (areas > shapely.area(shapely.convex_hull(shapes)) / 2)
-        & ~shapely.is_empty(shapely.buffer(shapes, -_THINNEST_FURNITURE / 2))
-    )
+    compact = areas > shapely.area(shapely.convex_hull(shapes)) / 2
+    thick = ~shapely.is_empty(shapely.buffer(shapes, -_THINNEST_FURNITURE / 2))
+    small = np.flatnonzero((areas < LARGEST_FURNITURE) & compact & thick)
     rest = np.delete(np.array([stroke.line for stroke in strokes], object), small).tolist()
     tree, dropped = shapely.STRtree(shapes[small]), set()
     for floor in enclose(rest, marks).floors if len(small) else []:
@@ -154,19 +148,14 @@ def _require_closed(
     advice = "close it, or draw a door there on a layer named DOORS"
     for i, j in tree.query(tree.geometries, "dwithin", THICKEST_WALL).T:
         way = points[j] - points[i]
-        if (
-            loose[i].free
-            and loose[j].free
-            and min(loose[i].onward @ way, -loose[j].onward @ way) > 0.01
-        ):
-            raise NoRoom(
-                f"the outline is open from {place(points[i])} to {place(points[j])}; {advice}"
-            )
+        facing = min(loose[i].onward @ way, -loose[j].onward @ way) > 0.01
+        if loose[i].free and loose[j].free and facing:
+            gap = f"from {place(points[i])} to {place(points[j])}"
+            raise NoRoom(f"the outline is open {gap}; {advice}")
     if not floors:
         where = " and ".join(map(place, points[:2]))
-        raise NoRoom(
-            f"the outline is open at {where}; {advice}" if loose else "it outlines no room"
-        )
+        problem = f"the outline is open at {where}; {advice}"
+        raise NoRoom(problem if loose else "it outlines no room")
     if loose:
         extent = shapely.MultiPoint([*points, *shapely.get_coordinates(rooms)]).envelope
         for label in labels:
@@ -188,9 +177,7 @@ def find_rooms(
         for ends in segments_of(shapely.simplify(stroke.line, 0.002))
         if np.hypot(*(ends[1] - ends[0])) >= NARROWEST
     ]
-    outlines, walls, unnamed = (
-        [stroke for stroke in strokes if stroke.role == role] for role in ("room", "wall", None)
-    )
+    outlines, walls, unnamed = ([s for s in strokes if s.role == r] for r in ("room", "wall", None))
     drawn, named = [*swings, *lines], bool(walls)
     rooms = enclose([stroke.line for stroke in outlines], [], doorways=False)
     if rooms.floors or not (walls or unnamed):

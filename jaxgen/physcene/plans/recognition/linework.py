@@ -45,9 +45,8 @@ def _faces(lines: shapely.Geometry) -> np.ndarray:
 def _require_few(segments: np.ndarray) -> None:
     advice = "keep only the walls"
     count = len(segments)
-    require(
-        count <= MAX_SEGMENTS, f"it has {count} lines, over the limit of {MAX_SEGMENTS}; {advice}"
-    )
+    problem = f"it has {count} lines, over the limit of {MAX_SEGMENTS}; {advice}"
+    require(count <= MAX_SEGMENTS, problem)
     tree, crossings = gaps.tree_of(segments), 0
     for start in range(0, count, 20):
         crossings += tree.query(tree.geometries[start : start + 20], "crosses").shape[1] // 2

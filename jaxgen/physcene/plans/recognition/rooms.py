@@ -38,15 +38,11 @@ def plan_of(floor: shapely.Polygon, room: str | None, openings: Sequence[Mark]) 
     floor = floor_polygon(rings[0], rings[1:])
     ends = [dict(zip(("from", "to"), mark.ends.tolist(), strict=True)) for mark in openings]
     pairs = list(zip(ends, openings, strict=True))
-    return parse_plan(
-        {
-            "room": room,
-            "outline": floor.exterior.coords[:-1],
-            "holes": [hole.coords[:0:-1] for hole in floor.interiors],
-            "doors": [end for end, mark in pairs if mark.kind == "door"],
-            "windows": [end | {"sill": mark.sill} for end, mark in pairs if mark.kind == "window"],
-        }
-    )
+    doors = [end for end, mark in pairs if mark.kind == "door"]
+    windows = [end | {"sill": mark.sill} for end, mark in pairs if mark.kind == "window"]
+    outline, holes = floor.exterior.coords[:-1], [hole.coords[:0:-1] for hole in floor.interiors]
+    shape = {"outline": outline, "holes": holes, "doors": doors, "windows": windows}
+    return parse_plan({"room": room, **shape})
 
 
 def require_count(floors: Sequence[object]) -> None:

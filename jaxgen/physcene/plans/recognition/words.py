@@ -60,11 +60,10 @@ def room_type_of(text: str) -> str | None:
     ('hall', 'living_room')
     """
     plain = _plain(text)
-    found = [
-        (match.start(), room)
-        for room, pattern in _ROOM_TYPES.items()
-        if (match := re.search(f"(?<![a-z])({pattern})", plain))
-    ]
+    matches = {
+        room: re.search(f"(?<![a-z])({words})", plain) for room, words in _ROOM_TYPES.items()
+    }
+    found = [(match.start(), room) for room, match in matches.items() if match]
     if found:
         return max(found)[1]
     return "hall" if re.search(f"(?<![a-z])({_PASSAGE})", plain) else None

@@ -57,9 +57,7 @@ def made_jobs(
     clips: Sequence[Measured], actions: Sequence[str | None], data: DataConfig
 ) -> Iterator[Job]:
     """`data.generated` clips: every action that has sources, on one object after another."""
-    tracks = (
-        (action, track_of(clip)) for clip, action in zip(clips, actions, strict=True) if action
-    )
+    tracks = ((a, track_of(clip)) for clip, a in zip(clips, actions, strict=True) if a)
     sources = sources_by_action([(action, track) for action, track in tracks if track is not None])
     require(
         bool(sources) or not data.generated,
@@ -73,9 +71,8 @@ def made_jobs(
             surface = surface.turned(rng.choice(surface.sides))
             shape = shape_of(surface)
         span = (data.shortest_seconds, data.longest_seconds)
-        seconds = rng.uniform(
-            *(np.clip(_USUAL_SECONDS, *span) if rng.random() < _USUAL_SHARE else span)
-        )
+        ends = np.clip(_USUAL_SECONDS, *span) if rng.random() < _USUAL_SHARE else span
+        seconds = rng.uniform(*ends)
         action = list(sources)[turn]
         draft = made_draft(rng, sources[action], action, surface, data.keyframes(seconds), data)
         yield Job(draft, shape, -1, action)
@@ -98,13 +95,7 @@ def settled(
 
     def flush(length: int) -> None:
         block = waiting.pop(length)
-        padded = [
-            (
-                jax.tree.map(lambda x: x.take(np.arange(length), -1, mode="clip"), job.draft),
-                job.shape,
-            )
-            for job in block
-        ]
+        padded = [(job.draft.padded(length), job.shape) for job in block]
         stacked: Any = jax.tree.map(lambda *leaves: np.array(leaves), *padded)
         for job, frames, miss in zip(block, *run(None, stacked), strict=True):
             advance()

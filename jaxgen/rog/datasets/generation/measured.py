@@ -21,9 +21,8 @@ _FLIP = np.array([1, -1, -1])  # A mirror in the rest pose's x does this to a tu
 
 def turns_of(rotations: np.ndarray) -> np.ndarray:
     """Local quaternions (time, joints, 4) as turns (3, joints, time)."""
-    return (
-        4 * Rotation.from_quat(rotations.reshape(-1, 4)).as_mrp().reshape(len(rotations), -1, 3).T
-    )
+    parameters = Rotation.from_quat(rotations.reshape(-1, 4)).as_mrp()
+    return 4 * parameters.reshape(len(rotations), -1, 3).T
 
 
 def mirrored_turns(turns: np.ndarray) -> np.ndarray:
@@ -57,12 +56,8 @@ def measure_anatomy(motions: Sequence[Motion]) -> Anatomy:
     covariance[TURNING, TURNING] += 0.2**2  # Turning on the spot, which `facing` took out.
     variances, axes = np.linalg.eigh(covariance)
     root = (axes * np.sqrt(variances)) @ axes.T
-    return Anatomy(
-        numbers(offsets.T),
-        numbers(low - _LIMIT_MARGIN),
-        numbers(high + _LIMIT_MARGIN),
-        numbers(root, 3),
-    )
+    limits = numbers(low - _LIMIT_MARGIN), numbers(high + _LIMIT_MARGIN)
+    return Anatomy(numbers(offsets.T), *limits, numbers(root, 3))
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -94,10 +89,8 @@ def _steady(flags: np.ndarray, frames: int) -> np.ndarray:
 
 def measure(motion: Motion) -> Measured:
     """The object is taken to stand upright in whichever end frame has it lower."""
-    ends = [
-        (motion.object_vertices @ motion.object_rotation[t, 2]).min() + motion.object_position[t, 2]
-        for t in (0, -1)
-    ]
+    ups, heights = motion.object_rotation[:, 2], motion.object_position[:, 2]
+    ends = [(motion.object_vertices @ ups[t]).min() + heights[t] for t in (0, -1)]
     upright = motion.object_rotation[0 if ends[0] < ends[1] + 0.02 else -1]
     surface = surface_of(motion.object_vertices @ upright.T, motion.object_faces)
     position = motion.object_position + motion.object_rotation @ (upright.T @ surface.origin)

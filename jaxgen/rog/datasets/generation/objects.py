@@ -78,9 +78,8 @@ def random_object(rng: np.random.Generator) -> Solid:
         base, head = (between(0.2, 0.5) if rng.random() < 0.55 else stem for _ in range(2))
         return stand(between(0.8, 2.1), stem, base, head)
     if kind == 10:
-        return table(
-            between(0.28, 0.8), between(0.28, 1.3), between(0.3, 0.85), between(0.025, 0.07)
-        )
+        ranges = (0.28, 0.8), (0.28, 1.3), (0.3, 0.85), (0.025, 0.07)
+        return table(*(between(*ends) for ends in ranges))
     return chair(between(0.35, 0.6), between(0.35, 0.55), between(0.7, 1.1))
 
 

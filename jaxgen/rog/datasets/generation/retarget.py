@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 from scipy import ndimage, spatial
 from scipy.spatial.transform import Rotation
@@ -26,6 +27,10 @@ _CANDIDATES = 4  # Tracks tried for each clip.
 class Draft(NamedTuple):
     start: Poses
     goals: Goals
+
+    def padded(self, length: int) -> "Draft":
+        """Cut to `length` frames, or holding its last until then."""
+        return jax.tree.map(lambda part: part.take(np.arange(length), -1, mode="clip"), self)
 
 
 def _draft(*time_first: np.ndarray) -> Draft:
@@ -116,9 +121,7 @@ def _fitted_track(
         angle = rng.choice([-1, 1]) * np.clip(hold / FPS * rng.uniform(0.4, 0.55), 1.1, np.pi)
         track = tracks.orbit(sources[picks[0]], -grip[0], angle, round(hold) - 8)
     else:
-        options = [
-            tracks.respliced(sources[pick], hold * rng.uniform(0.95, 1.05)) for pick in picks
-        ]
+        options = [tracks.respliced(sources[i], hold * rng.uniform(0.95, 1.05)) for i in picks]
         track = min(options, key=lambda option: option[1] + rng.uniform(0, 0.5))[0]
     return tracks.retimed(track, lead, hold, frames, stride)
 

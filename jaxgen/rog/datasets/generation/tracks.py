@@ -66,9 +66,8 @@ def track_of(clip: Measured) -> Track | None:
     up = spun(rotation.apply([0, 0, 1]), -yaw)
     pitch = np.unwrap(np.arctan2(up[:, 0], up[:, 2]))
 
-    heading = Rotation.from_euler("z", -yaw[:, None]) * Rotation.from_quat(
-        clip.motion.rotations[:, 0]
-    )
+    pelvis = Rotation.from_quat(clip.motion.rotations[:, 0])
+    heading = Rotation.from_euler("z", -yaw[:, None]) * pelvis
     quaternions = heading.as_quat()
     quaternions *= np.where(quaternions.sum(axis=1, keepdims=True) < 0, -1, 1)
     return np.column_stack(
@@ -165,13 +164,9 @@ def orbit(track: Track, centre: float, angle: float, frames: int) -> Track:
     middle = np.tile(approach[-1], (frames, 1))
     path = np.column_stack([-centre * np.cos(yaw), -centre * np.sin(yaw), yaw])
     middle[:, STEP], middle[:, PLANTED] = steps_along(path), (swing == 0) | (swing == 1)
-    places = np.stack(
-        [
-            spun(np.tile(foot - axis, (frames, 1)), angle * done[:, i % 2] - yaw) + axis
-            for i, foot in enumerate(feet)
-        ],
-        axis=1,
-    )
+    arms = (np.tile(foot - axis, (frames, 1)) for foot in feet)
+    swung = [spun(arm, angle * done[:, i % 2] - yaw) + axis for i, arm in enumerate(arms)]
+    places = np.stack(swung, axis=1)
     places[..., 2] += np.tile(0.05 * np.sin(np.pi * swing), 2)
     middle[:, FEET] = places.reshape(frames, -1)
     return np.vstack([approach, middle, approach[::-1]])

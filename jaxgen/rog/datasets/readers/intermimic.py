@@ -44,9 +44,7 @@ def _read_table(path: Path) -> np.ndarray:
     expected = f"expected one float32 tensor of {COLUMNS} columns, written by torch.save"
     try:
         with zipfile.ZipFile(path) as archive:
-            stores = [
-                item for item in archive.infolist() if item.filename.split("/")[-2:-1] == ["data"]
-            ]
+            stores = [x for x in archive.infolist() if x.filename.split("/")[-2:-1] == ["data"]]
             require(len(stores) == 1, f"{expected}, but it holds {len(stores)} tensors")
             frames, extra = divmod(stores[0].file_size, 4 * COLUMNS)
             require(frames > 1 and not extra, f"{expected}, but its size doesn't fit that")
@@ -70,15 +68,9 @@ def _motion(table: np.ndarray, scan: Scan, text: str) -> Motion:
     world = poses.matrices(table[:, ROTATIONS].reshape(-1, 52, 4)[:, BODY_SLOTS])
     rotations = poses.local_rotations(world @ poses.matrices(np.array(SMPL_AXES)))
     offsets = poses.rest_offsets(joints, rotations)
-    motion = Motion(
-        poses.rigid_joints(joints, rotations, offsets),
-        rotations,
-        offsets,
-        *scan,
-        poses.matrices(table[:, OBJECT_ROTATION]),
-        table[:, OBJECT_POSITION].copy(),
-        text,
-    )
+    body = poses.rigid_joints(joints, rotations, offsets), rotations, offsets
+    path_of_object = poses.matrices(table[:, OBJECT_ROTATION]), table[:, OBJECT_POSITION].copy()
+    motion = Motion(*body, *scan, *path_of_object, text)
     return poses.single_precision(motion)
 
 

@@ -32,10 +32,8 @@ def clip_files(files: Sequence[Path]) -> list[Path]:
     """A split's whole sequences, or else its windows; then files of one clip each."""
     named = {path: match for path in files if (match := FILE_NAME.fullmatch(path.name))}
     whole = {match["split"] for match in named.values() if match["form"] == "seq"}
-    return [
-        *(path for path, m in named.items() if m["form"] == "seq" or m["split"] not in whole),
-        *(path for path in files if path.suffix == ".pkl" and CLIP_NAME.fullmatch(path.stem)),
-    ]
+    packed = [path for path, m in named.items() if m["form"] == "seq" or m["split"] not in whole]
+    return packed + [p for p in files if p.suffix == ".pkl" and CLIP_NAME.fullmatch(p.stem)]
 
 
 class _Scan:
@@ -70,17 +68,15 @@ def _sequence(record: Record, scan: _Scan, text: str) -> Motion:
     require(frames > 1, "it has under two frames")
     root = field(record, "root_orient", (frames, 3))
     limbs = field(record, "pose_body", (frames, 63), (frames, 21, 3)).reshape(frames, 63)
-    rotations = poses.with_hands(
-        poses.from_axis_angles(np.hstack([root, limbs]).reshape(frames, poses.BODY, 3))
-    )
+    angles = np.hstack([root, limbs]).reshape(frames, poses.BODY, 3)
+    rotations = poses.with_hands(poses.from_axis_angles(angles))
     offsets = field(record, "rest_offsets", (JOINTS, 3))
     offsets[0] = 0
     turns = field(record, "obj_rot", (frames, 3, 3))
     poses.require_rotations("obj_rot", turns)
     body = poses.forward_kinematics(pelvis, rotations, offsets), rotations, offsets
-    return poses.single_precision(
-        Motion(*body, *scan.in_metres(record), turns, scan.place(record, turns), text)
-    )
+    motion = Motion(*body, *scan.in_metres(record), turns, scan.place(record, turns), text)
+    return poses.single_precision(motion)
 
 
 def read_captures(folder: str | Path, *, notify: Notify = warnings.warn) -> list[Capture]:
@@ -88,10 +84,8 @@ def read_captures(folder: str | Path, *, notify: Notify = warnings.warn) -> list
     source = Path(folder)
     files = files_under(source)
     paths = clip_files(files)
-    require(
-        bool(paths),
-        f"{source}: found no OMOMO clips (such as train_diffusion_manip_seq_joints24.p) under it",
-    )
+    example = "train_diffusion_manip_seq_joints24.p"
+    require(bool(paths), f"{source}: found no OMOMO clips (such as {example}) under it")
     meshes = {path.name: path for path in files}
     scans: dict[str, _Scan] = {}
 

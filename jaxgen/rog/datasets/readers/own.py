@@ -67,23 +67,16 @@ def _check_conventions(motion: Motion) -> None:
             "relative to SMPL's T-pose, with x to the person's left, y up and z forward",
         )
     lowest = motion.joints[..., 2].min()
-    require(
-        LOWEST_JOINT[0] <= lowest <= LOWEST_JOINT[1],
-        f"the lowest joint is at z = {lowest:.2f}, and the floor must be at z = 0",
-    )
+    problem = f"the lowest joint is at z = {lowest:.2f}, and the floor must be at z = 0"
+    require(LOWEST_JOINT[0] <= lowest <= LOWEST_JOINT[1], problem)
     size = np.ptp(motion.object_vertices, axis=0).max()
-    require(
-        OBJECT_SIZE[0] <= size <= OBJECT_SIZE[1],
-        f"the object is {size:.3g} across; object_vertices must be in metres, not millimetres or "
-        "another unit",
-    )
+    advice = "object_vertices must be in metres, not millimetres or another unit"
+    require(OBJECT_SIZE[0] <= size <= OBJECT_SIZE[1], f"the object is {size:.3g} across; {advice}")
     centres = motion.object_rotation @ motion.object_vertices.mean(axis=0) + motion.object_position
     distance = np.linalg.norm(centres - motion.joints[:, 0], axis=1).min()
-    require(
-        distance <= OBJECT_DISTANCE,
-        f"the object stays {distance:.0f} from the person; object_position must be in metres, and "
-        "in the same frame as joints",
-    )
+    advice = "object_position must be in metres, and in the same frame as joints"
+    problem = f"the object stays {distance:.0f} from the person; {advice}"
+    require(distance <= OBJECT_DISTANCE, problem)
 
 
 def read_captures(folder: str | Path, *, notify: Notify = warnings.warn) -> list[Capture]:

@@ -8,6 +8,8 @@ from scipy.interpolate import make_interp_spline
 from scipy.spatial.transform import Rotation
 
 from jaxgen.errors import InputError, require
+from jaxgen.geometry.kinematics import accumulate, kinematics
+from jaxgen.geometry.transforms import without_flips
 from jaxgen.rog.body.motion import Motion
 from jaxgen.rog.body.skeleton import JOINTS, NAMES, PARENTS
 
@@ -43,10 +45,8 @@ def numbers(name: str, value: object, *shapes: tuple[int | str, ...]) -> np.ndar
 
 def require_rotations(name: str, rotations: Float[np.ndarray, "... 3 3"]) -> None:
     rigid = np.abs(rotations @ rotations.swapaxes(-1, -2) - np.eye(3)).max() < 0.01
-    require(
-        bool(rigid and np.all(np.linalg.det(rotations) > 0)),
-        f"{name} must hold rotation matrices, with no scale or mirroring",
-    )
+    proper = bool(rigid and np.all(np.linalg.det(rotations) > 0))
+    require(proper, f"{name} must hold rotation matrices, with no scale or mirroring")
 
 
 def from_axis_angles(vectors: Float[np.ndarray, "frames joints 3"]) -> Float[np.ndarray, "... 4"]:
@@ -70,17 +70,12 @@ def quaternions(rotations: Float[np.ndarray, "frames ... 3 3"]) -> Float[np.ndar
     """Of q and -q, each frame gets the one nearer the frame before, so that they interpolate."""
     flat = rotations.reshape(-1, 3, 3).astype(np.float64)
     require(bool(np.all(np.linalg.det(flat) > 0.5)), "a rotation matrix is singular or mirrored")
-    found = Rotation.from_matrix(flat).as_quat(canonical=True).reshape(*rotations.shape[:-2], 4)
-    flips = np.where(np.sum(found[1:] * found[:-1], axis=-1, keepdims=True) < 0, -1.0, 1.0)
-    found[1:] *= np.cumprod(flips, axis=0)
-    return found
+    found = Rotation.from_matrix(flat).as_quat(canonical=True)
+    return without_flips(found.reshape(*rotations.shape[:-2], 4))
 
 
 def world_rotations(local: Quaternions) -> Matrices:
-    world = matrices(local)
-    for joint in range(1, JOINTS):
-        world[:, joint] = world[:, PARENTS[joint]] @ world[:, joint]
-    return world
+    return accumulate(PARENTS, np.matmul, matrices(local), axis=1)
 
 
 def local_rotations(world: Float[np.ndarray, "frames 22 3 3"]) -> Quaternions:
@@ -93,11 +88,7 @@ def local_rotations(world: Float[np.ndarray, "frames 22 3 3"]) -> Quaternions:
 def forward_kinematics(
     pelvis: Float[np.ndarray, "frames 3"], local: Quaternions, offsets: Offsets
 ) -> Joints:
-    world = world_rotations(local)
-    joints = np.repeat(pelvis[:, None].astype(np.float64), JOINTS, axis=1)
-    for joint, parent in enumerate(_PARENT, start=1):
-        joints[:, joint] = joints[:, parent] + world[:, parent] @ offsets[joint]
-    return joints
+    return pelvis[:, None] - offsets[0] + kinematics(PARENTS, matrices(local), offsets)[0]
 
 
 def rest_offsets(joints: Joints, local: Quaternions) -> Offsets:
@@ -112,11 +103,8 @@ def rigid_joints(joints: Joints, local: Quaternions, offsets: Offsets) -> Joints
     rigid = forward_kinematics(joints[:, 0], local, offsets)
     errors = np.linalg.norm(rigid - joints, axis=-1)
     frame, joint = np.unravel_index(errors.argmax(), errors.shape)
-    require(
-        errors.max() <= TOLERANCE,
-        f"the rotations don't give the joints: {NAMES[joint]} is {100 * errors.max():.0f} cm off "
-        f"in frame {frame}",
-    )
+    worst = f"{NAMES[joint]} is {100 * errors.max():.0f} cm off in frame {frame}"
+    require(errors.max() <= TOLERANCE, f"the rotations don't give the joints: {worst}")
     return rigid
 
 

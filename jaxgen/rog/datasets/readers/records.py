@@ -66,10 +66,9 @@ def read_records(
                     faulty.append(f"{path}: {name}: {error}")
                     continue
                 seen.add(name)
-                captures += [
-                    Capture(f"{name}@{start}" if start else name, subject, thing, motion)
-                    for start, motion in stretches.items()
-                ]
+                for start, motion in stretches.items():
+                    label = f"{name}@{start}" if start else name
+                    captures.append(Capture(label, subject, thing, motion))
     nothing = f"{source}: none of its clips has both a sentence and an object in one piece"
     require(bool(captures), faulty[0] if faulty else nothing)
     notify_skipped(notify, set(jointed), "whose object has two moving parts")

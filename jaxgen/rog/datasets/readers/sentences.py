@@ -60,8 +60,6 @@ def read_sentences(source: Path, files: Sequence[Path]) -> dict[str, str]:
             elif _is_annotation(path):
                 sentences.update([_sentence(path.stem, read_bytes(path))])
     sentences = {name: text.strip() for name, text in sentences.items() if text.strip()}
-    require(
-        bool(sentences),
-        f"{source}: found no sentences under it; add {ARCHIVE} from lijiaman/omomo_release",
-    )
+    advice = f"add {ARCHIVE} from lijiaman/omomo_release"
+    require(bool(sentences), f"{source}: found no sentences under it; {advice}")
     return sentences

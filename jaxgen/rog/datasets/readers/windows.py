@@ -41,11 +41,8 @@ def _window(record: Record, place: Place) -> _Stretch:
     world = np.concatenate([rows, np.cross(rows[:, :, :1], rows[:, :, 1:])], axis=2)
     rotation = field(record, "obj_rot_mat", (len(table), 3, 3))
     joints = table[:, :_POSITIONS].reshape(-1, JOINTS, 3)
-    return _Stretch(
-        int(record["start_t_idx"]),
-        np.concatenate([joints, place(record, rotation)[:, None]], axis=1),
-        np.concatenate([world, rotation[:, None]], axis=1),
-    )
+    points = np.concatenate([joints, place(record, rotation)[:, None]], axis=1)
+    return _Stretch(int(record["start_t_idx"]), points, np.hstack([world, rotation[:, None]]))
 
 
 def _joined(before: _Stretch, window: _Stretch) -> _Stretch | None:
@@ -58,11 +55,8 @@ def _joined(before: _Stretch, window: _Stretch) -> _Stretch | None:
     points = (window.points - window.points[0, 0]) @ turn.T + before.points[at, 0]
     if np.abs(points[:shared] - before.points[at : at + shared]).max() > poses.TOLERANCE:
         return None
-    return _Stretch(
-        before.start,
-        np.concatenate([before.points, points[shared:]]),
-        np.concatenate([before.turns, turn @ window.turns[shared:]]),
-    )
+    turns = np.concatenate([before.turns, turn @ window.turns[shared:]])
+    return _Stretch(before.start, np.concatenate([before.points, points[shared:]]), turns)
 
 
 def _motion(stretch: _Stretch, scan: Scan, text: str) -> Motion:
@@ -70,9 +64,8 @@ def _motion(stretch: _Stretch, scan: Scan, text: str) -> Motion:
     joints, rotations = stretch.points[:, :-1], poses.local_rotations(stretch.turns[:, :-1])
     offsets = poses.rest_offsets(joints, rotations)
     body = poses.rigid_joints(joints, rotations, offsets), rotations, offsets
-    return poses.single_precision(
-        Motion(*body, *scan, stretch.turns[:, -1], stretch.points[:, -1], text)
-    )
+    motion = Motion(*body, *scan, stretch.turns[:, -1], stretch.points[:, -1], text)
+    return poses.single_precision(motion)
 
 
 def join_windows(
