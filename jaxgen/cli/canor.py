@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Argument, Option
 
 from jaxgen import canor
 from jaxgen.cli import options
-from jaxgen.cli.runtime import comma_list, progress_bar, use_compilation_cache, warn
+from jaxgen.cli.runtime import comma_list, progress, use_compilation_cache, warn
 from jaxgen.errors import InputError, require
 from jaxgen.io.copies import on_disk
 
@@ -20,10 +21,8 @@ app = typer.Typer(
     help="Rig a mesh with blobs, and pose it.", no_args_is_help=True, rich_markup_mode=None
 )
 
-RigFolder = Annotated[Path, typer.Argument(metavar="RIG_DIR", help="A folder from `rig`.")]
-Names = Annotated[
-    str, typer.Option(help="Individuals for this split, by name or pattern, with commas.")
-]
+RigFolder = Annotated[Path, Argument(metavar="RIG_DIR", help="A folder from `rig`.")]
+Names = Annotated[str, Option(help="Individuals for this split, by name or pattern, with commas.")]
 
 
 # The library's messages name an argument in backticks, where a command's name its flag.
@@ -58,23 +57,18 @@ def _patterns(text: str) -> list[str]:
 @app.command("rig")
 @_with_flags()
 def rig_mesh(
-    mesh: Annotated[Path, typer.Argument(help="An OBJ, GLB, glTF, PLY or STL file.")],
+    mesh: Annotated[Path, Argument(help="An OBJ, GLB, glTF, PLY or STL file.")],
     out: options.Out,
-    model: Annotated[
-        str | None,
-        typer.Option(
-            help="quadruped, fish, humanoid, a model folder, a workdir, or none for blobs fitted "
-            "to the mesh alone. [default: quadruped, or the shipped model that fits]"
-        ),
-    ] = None,
-    up: Annotated[str, typer.Option(help="The mesh's upward axis, such as z.")] = "y",
-    facing: Annotated[
-        str | None, typer.Option(help="The axis that it faces, such as -x. [default: found]")
-    ] = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change the binding: rigid_parts=true."),
-    ] = None,
+    model: str | None = Option(
+        None,
+        help="quadruped, fish, humanoid, a model folder, a workdir, or none for blobs fitted "
+        "to the mesh alone. [default: quadruped, or the shipped model that fits]",
+    ),
+    up: str = Option("y", help="The mesh's upward axis, such as z."),
+    facing: str | None = Option(None, help="The axis that it faces, such as -x. [default: found]"),
+    settings: list[str] | None = Option(
+        None, "--set", metavar="KEY=VALUE", help="Change the binding: rigid_parts=true."
+    ),
     force: options.Force = False,
 ) -> None:
     """Find a mesh's blobs, and bind it to them."""
@@ -113,37 +107,29 @@ def pose(
     folder: RigFolder,
     out: Annotated[
         Path,
-        typer.Option(help="A .glb, .obj, .ply, .stl or .png file, or .json for the pose itself."),
+        Option(help="A .glb, .obj, .ply, .stl or .png file, or .json for the pose itself."),
     ],
-    more: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="[MORE]...", help="Further poses or targets, in order."),
-    ] = None,
-    poses: Annotated[
-        list[Path] | None, typer.Option("--pose", help="A pose file. Several give an animated GLB.")
-    ] = None,
-    follow: Annotated[
-        bool,
-        typer.Option("--follow", help="Move the blobs that a pose leaves out, as a body would."),
-    ] = False,
-    origin: Annotated[
-        Path | None,
-        typer.Option("--from", help="The rig that the poses were made for, if another."),
-    ] = None,
-    likes: Annotated[
-        list[Path] | None, typer.Option("--like", help="A mesh or point cloud whose pose to take.")
-    ] = None,
-    no_fit: Annotated[
-        bool, typer.Option("--no-fit", help="Take the encoder's estimate alone.")
-    ] = False,
-    decode: Annotated[
-        bool,
-        typer.Option("--decode", help="Give the paper's decoded surface, in place of your mesh."),
-    ] = False,
-    cells: Annotated[int, typer.Option(help="The decoded grid's longest side.")] = 160,
-    seconds: Annotated[
-        float, typer.Option(help="From one pose of an animation to the next.")
-    ] = 1.0,
+    more: list[Path] | None = Argument(
+        None, metavar="[MORE]...", help="Further poses or targets, in order."
+    ),
+    poses: list[Path] | None = Option(
+        None, "--pose", help="A pose file. Several give an animated GLB."
+    ),
+    follow: bool = Option(
+        False, "--follow", help="Move the blobs that a pose leaves out, as a body would."
+    ),
+    origin: Path | None = Option(
+        None, "--from", help="The rig that the poses were made for, if another."
+    ),
+    likes: list[Path] | None = Option(
+        None, "--like", help="A mesh or point cloud whose pose to take."
+    ),
+    no_fit: bool = Option(False, "--no-fit", help="Take the encoder's estimate alone."),
+    decode: bool = Option(
+        False, "--decode", help="Give the paper's decoded surface, in place of your mesh."
+    ),
+    cells: int = Option(160, help="The decoded grid's longest side."),
+    seconds: float = Option(1.0, help="From one pose of an animation to the next."),
     force: options.Force = False,
 ) -> None:
     """Give a rigged mesh a new pose."""
@@ -183,8 +169,8 @@ def pose(
 @app.command()
 def edit(
     folder: RigFolder,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1.")] = 8080,
-    start: Annotated[Path | None, typer.Option("--pose", help="A pose file to start from.")] = None,
+    port: int = Option(8080, min=0, max=65535, help="On 127.0.0.1."),
+    start: Path | None = Option(None, "--pose", help="A pose file to start from."),
 ) -> None:
     """Drag a rig's blobs in a browser."""
     from jaxgen.canor.editor import edit as serve
@@ -196,23 +182,14 @@ def edit(
 @app.command()
 @_with_flags()
 def prepare(
-    sources: Annotated[
-        list[Path], typer.Argument(help="Folders with one category's files under them.")
-    ],
+    sources: Annotated[list[Path], Argument(help="Folders with one category's files under them.")],
     out: options.Out,
-    kind: Annotated[
-        str | None,
-        typer.Option(
-            "--from", help="gltf, anime, famos, frames or urdf. [default: told from the files]"
-        ),
-    ] = None,
-    up: Annotated[
-        str | None, typer.Option(help="y or z. [default: z for .anime and URDF, else y]")
-    ] = None,
-    frames: Annotated[int, typer.Option(help="The most frames to keep of an individual.")] = 240,
-    without: Annotated[
-        str, typer.Option(help="glTF nodes to leave out, such as '*sword*,*shield*'.")
-    ] = "",
+    kind: str | None = Option(
+        None, "--from", help="gltf, anime, famos, frames or urdf. [default: told from the files]"
+    ),
+    up: str | None = Option(None, help="y or z. [default: z for .anime and URDF, else y]"),
+    frames: int = Option(240, help="The most frames to keep of an individual."),
+    without: str = Option("", help="glTF nodes to leave out, such as '*sword*,*shield*'."),
     test: Names = "",
     validation: Names = "",
     force: options.Force = False,
@@ -231,9 +208,9 @@ def prepare(
 @app.command()
 @_with_flags()
 def generate(
-    kind: Annotated[str, typer.Argument(help="quadruped, fridge, eyeglasses or clay.")],
+    kind: Annotated[str, Argument(help="quadruped, fridge, eyeglasses or clay.")],
     out: options.Out,
-    n: Annotated[int, typer.Option("-n", help="Individuals to make.")] = 12,
+    n: int = Option(12, "-n", help="Individuals to make."),
     seed: options.Seed = 0,
     force: options.Force = False,
 ) -> None:
@@ -248,20 +225,15 @@ def generate(
 @_with_flags()
 def evaluate(
     data: options.Data,
-    model: Annotated[
-        str | None,
-        typer.Option(
-            help="A shipped model's name, a model folder or a workdir. [default: quadruped]"
-        ),
-    ] = None,
-    split: Annotated[str, typer.Option(help="train, validation or test.")] = "test",
-    clips: Annotated[
-        str, typer.Option(help="Only these clips, such as walk,gallop. [default: all]")
-    ] = "",
-    frames: Annotated[int, typer.Option(min=1, help="Target frames of each individual.")] = 8,
-    methods: Annotated[
-        str, typer.Option(help="The columns to compute.")
-    ] = "unmoved,unlearned,decoded,decoded_fit,skinned,skinned_fit",
+    model: str | None = Option(
+        None, help="A shipped model's name, a model folder or a workdir. [default: quadruped]"
+    ),
+    split: str = Option("test", help="train, validation or test."),
+    clips: str = Option("", help="Only these clips, such as walk,gallop. [default: all]"),
+    frames: int = Option(8, min=1, help="Target frames of each individual."),
+    methods: str = Option(
+        "unmoved,unlearned,decoded,decoded_fit,skinned,skinned_fit", help="The columns to compute."
+    ),
     as_json: options.Json = False,
 ) -> None:
     """Score a model on unseen individuals, beside the unmoved source and unlearned blobs."""
@@ -273,11 +245,10 @@ def evaluate(
 
     use_compilation_cache()
     individuals, loaded = open_shapes(on_disk(data)).individuals(split), canor.load_model(model)
-    with progress_bar() as bar:
-        row = bar.add_task("", total=None)
+    with progress() as advance:
         results = run(
             loaded, individuals, clips=_patterns(clips), frames=frames, methods=comma_list(methods),
-            progress=lambda stage: bar.update(row, description=stage),
+            progress=advance,
         )  # fmt: skip
     if as_json:
         print(json.dumps({"split": split, **results}, indent=1))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 import typer
+from typer import Option
 
 from jaxgen.cli import options, tasks
 from jaxgen.errors import require
@@ -55,17 +56,15 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
 
 def compile_ahead(
     config: tasks.ConfigName,
-    tpu: Annotated[str, typer.Option(help="A slice of v4, v5e, v5p or v6e, such as v5e-256.")],
-    slices: Annotated[int, typer.Option(help="How many such slices.")] = 1,
-    sampler: Annotated[
-        bool, typer.Option("--sampler", help="Compile the sampler in place of the train step.")
-    ] = False,
-    guidance: Annotated[
-        Literal["full", "paper", "none"], typer.Option(help="The sampler's guidance.")
-    ] = "full",
-    simulate: Annotated[
-        bool, typer.Option("--simulate", help="Use the CPU's compiler, which needs no libtpu.")
-    ] = False,
+    tpu: Annotated[str, Option(help="A slice of v4, v5e, v5p or v6e, such as v5e-256.")],
+    slices: int = Option(1, help="How many such slices."),
+    sampler: bool = Option(
+        False, "--sampler", help="Compile the sampler in place of the train step."
+    ),
+    guidance: Literal["full", "paper", "none"] = Option("full", help="The sampler's guidance."),
+    simulate: bool = Option(
+        False, "--simulate", help="Use the CPU's compiler, which needs no libtpu."
+    ),
     settings: tasks.Settings = None,
     as_json: options.Json = False,
 ) -> None:

@@ -2,9 +2,9 @@
 
 import sys
 import warnings
-from typing import Annotated
 
 import typer
+from typer import Option
 
 from jaxgen.cli import canor, physcene, rog, train
 from jaxgen.cli.compile import compile_ahead
@@ -35,9 +35,7 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
+    version: bool = Option(False, "--version", callback=_print_version, help="Print the version."),
 ) -> None:
     """3D generative models in JAX."""
 

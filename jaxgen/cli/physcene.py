@@ -1,7 +1,6 @@
 """`jaxgen physcene`."""
 
 import contextlib
-import functools
 import json
 import math
 import time
@@ -10,9 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 import typer
+from typer import Argument, Option
 
 from jaxgen.cli import options
-from jaxgen.cli.runtime import comma_list, join_hosts, progress_bar, use_compilation_cache, warn
+from jaxgen.cli.runtime import comma_list, join_hosts, progress, use_compilation_cache, warn
 from jaxgen.errors import require
 from jaxgen.io.copies import on_disk
 from jaxgen.io.storage import path_of
@@ -26,10 +26,10 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Furnish floor plans.", no_args_is_help=True, rich_markup_mode=None)
 
-CountOption = Annotated[int, typer.Option("-n", help="Samples for each plan.")]
+CountOption = Annotated[int, Option("-n", help="Samples for each plan.")]
 LibraryOption = Annotated[
     list[Path] | None,
-    typer.Option("--library", help="A folder of your own meshes or URDF. Repeatable."),
+    Option("--library", help="A folder of your own meshes or URDF. Repeatable."),
 ]
 _LARGE_ROOM = 100  # Square metres.
 _RESTING = 0.02  # Metres above its support.
@@ -198,60 +198,40 @@ def _report(tally: "Tally", out: Path, seconds: float, guidance: str, host: str)
 @app.command()
 def sample(
     out: options.Out,
-    plans: Annotated[
-        list[Path] | None,
-        typer.Argument(help="JSON, DXF, GeoJSON, ROS maps or masks. [default: an example]"),
-    ] = None,
+    plans: list[Path] | None = Argument(
+        None, help="JSON, DXF, GeoJSON, ROS maps or masks. [default: an example]"
+    ),
     n: CountOption = 1,
     seed: options.Seed = 0,
-    room: Annotated[
-        str | None, typer.Option(help="The room type, in place of the plans' own.")
-    ] = None,
+    room: str | None = Option(None, help="The room type, in place of the plans' own."),
     model: options.Model = None,
     steps: options.Steps = None,
-    guidance: Annotated[
-        Literal["full", "paper", "none"],
-        typer.Option(help="Ours, the paper's three terms, or the network's raw output."),
-    ] = "full",
-    formats: Annotated[
-        str,
-        typer.Option(
-            "--format",
-            help="Some of json, mjcf, urdf, glb, png (a plan), preview (in 3D), overview.",
-        ),
-    ] = "json,overview",
-    units: Annotated[
-        str | None, typer.Option(help="m, cm, mm, in or ft, in place of the plans' own.")
-    ] = None,
-    scale: Annotated[float | None, typer.Option(help="Metres a pixel of a mask image.")] = None,
-    layers: Annotated[
-        str | None, typer.Option(help="A DXF's layers of walls. [default: told from their names]")
-    ] = None,
-    no_plan: Annotated[bool, typer.Option("--no-plan", help="Sample unconditionally.")] = False,
-    keep: Annotated[
-        Path | None, typer.Option(help="A scene to complete. Its objects stay put.")
-    ] = None,
-    wanted: Annotated[
-        list[str] | None,
-        typer.Option("--with", help="Categories to have, as in bed=1,chair=2,desk."),
-    ] = None,
-    banned: Annotated[
-        list[str] | None, typer.Option("--without", help="Categories to leave out.")
-    ] = None,
-    robot_width: Annotated[
-        float | None, typer.Option(help="In metres. [default: 0.3, or the kept scene's]")
-    ] = None,
-    small_objects: Annotated[
-        bool, typer.Option(help="Lay cups, books and such on the furniture.")
-    ] = True,
+    guidance: Literal["full", "paper", "none"] = Option(
+        "full", help="Ours, the paper's three terms, or the network's raw output."
+    ),
+    formats: str = Option(
+        "json,overview",
+        "--format",
+        help="Some of json, mjcf, urdf, glb, png (a plan), preview (in 3D), overview.",
+    ),
+    units: str | None = Option(None, help="m, cm, mm, in or ft, in place of the plans' own."),
+    scale: float | None = Option(None, help="Metres a pixel of a mask image."),
+    layers: str | None = Option(
+        None, help="A DXF's layers of walls. [default: told from their names]"
+    ),
+    no_plan: bool = Option(False, "--no-plan", help="Sample unconditionally."),
+    keep: Path | None = Option(None, help="A scene to complete. Its objects stay put."),
+    wanted: list[str] | None = Option(
+        None, "--with", help="Categories to have, as in bed=1,chair=2,desk."
+    ),
+    banned: list[str] | None = Option(None, "--without", help="Categories to leave out."),
+    robot_width: float | None = Option(None, help="In metres. [default: 0.3, or the kept scene's]"),
+    small_objects: bool = Option(True, help="Lay cups, books and such on the furniture."),
     libraries: LibraryOption = None,
-    library_only: Annotated[
-        bool,
-        typer.Option("--library-only", help="Use no built-in piece where a --library has one."),
-    ] = False,
-    separate: Annotated[
-        bool, typer.Option("--separate", help="Furnish each room of a house on its own.")
-    ] = False,
+    library_only: bool = Option(
+        False, "--library-only", help="Use no built-in piece where a --library has one."
+    ),
+    separate: bool = Option(False, "--separate", help="Furnish each room of a house on its own."),
     force: options.Force = False,
     resume: options.Resume = False,
     settings: options.Sampling = None,
@@ -293,9 +273,7 @@ def sample(
             robot_width=kept.robot_width if robot_width is None else robot_width,
             settings=settings or (),
         )  # fmt: skip
-    with progress_bar() as bar:
-        row = bar.add_task("furnishing", total=n * len(inputs) // share.hosts)
-        advance = functools.partial(bar.advance, row)
+    with progress("furnishing", n * len(inputs) // share.hosts) as advance:
         tally = write_batch(batch, homes, force=force, resume=resume, share=share, advance=advance)
     if not room and not all(plan and plan.room for _, plan in rooms):
         types = loaded.catalogue.rooms
@@ -334,11 +312,9 @@ def _judged(path: Path, library: "Library", simulate: bool) -> dict:
 
 @app.command()
 def check(
-    scenes: Annotated[list[Path], typer.Argument(help="Scene or MJCF files, or folders of them.")],
+    scenes: Annotated[list[Path], Argument(help="Scene or MJCF files, or folders of them.")],
     libraries: LibraryOption = None,
-    simulate: Annotated[
-        bool, typer.Option(help="Also run the MJCF beside each scene in MuJoCo.")
-    ] = True,
+    simulate: bool = Option(True, help="Also run the MJCF beside each scene in MuJoCo."),
     as_json: options.Json = False,
 ) -> None:
     """Judge scenes by exact geometry, and in MuJoCo. Exits with 1 if one is invalid."""
@@ -371,10 +347,9 @@ def check(
 def prepare(
     source: options.Source,
     out: options.Out,
-    kind: Annotated[
-        str | None,
-        typer.Option("--from", help="procthor, 3d-front or atiss. [default: told from the files]"),
-    ] = None,
+    kind: str | None = Option(
+        None, "--from", help="procthor, 3d-front or atiss. [default: told from the files]"
+    ),
     force: options.Force = False,
 ) -> None:
     """Build a data set for training and evaluation, split by house."""
@@ -389,18 +364,16 @@ def prepare(
 def evaluate(
     data: options.Data,
     model: options.Model = None,
-    split: Annotated[str, typer.Option(help="train, validation or test.")] = "test",
-    plans: Annotated[
-        int | None, typer.Option(min=1, help="Use only this many. [default: all]")
-    ] = None,
-    room: Annotated[str | None, typer.Option(help="Use only rooms of this type.")] = None,
+    split: str = Option("test", help="train, validation or test."),
+    plans: int | None = Option(None, min=1, help="Use only this many. [default: all]"),
+    room: str | None = Option(None, help="Use only rooms of this type."),
     n: CountOption = 1,
     seed: options.Seed = 0,
     steps: options.Steps = None,
     tables: options.Tables = "conditioned,articulated,unconditional,ablation,untrained",
-    image_network: Annotated[
-        str, typer.Option(help="The ResNet of --tables images: a hub name or a folder.")
-    ] = "microsoft/resnet-18",
+    image_network: str = Option(
+        "microsoft/resnet-18", help="The ResNet of --tables images: a hub name or a folder."
+    ),
     as_json: options.Json = False,
 ) -> None:
     """Score a model beside real rooms, with each kind of guidance."""
@@ -420,12 +393,10 @@ def evaluate(
         real = [scene for scene in real if scene.room == wanted]
         require(bool(real), f"{data}: its {split} split has no {wanted}")
     real = real[:plans]
-    with progress_bar() as bar:
-        row = bar.add_task("", total=None)
+    with progress() as advance:
         results = run(
             loaded, real, tables=comma_list(tables), n=n, seed=seed, steps=steps,
-            image_network=image_network,
-            progress=lambda stage: bar.update(row, description=stage),
+            image_network=image_network, progress=advance,
         )  # fmt: skip
     if as_json:
         about = {"split": split, "plans": len(real), "n": n, "seed": seed}

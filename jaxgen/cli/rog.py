@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+from typer import Argument, Option
 
 from jaxgen.cli import options
-from jaxgen.cli.runtime import comma_list, join_hosts, progress_bar, use_compilation_cache, warn
+from jaxgen.cli.runtime import comma_list, join_hosts, progress, use_compilation_cache, warn
 from jaxgen.io.copies import on_disk
 
 app = typer.Typer(
@@ -17,7 +18,7 @@ app = typer.Typer(
 
 Relation = Annotated[
     Path | None,
-    typer.Option(help="The relation model's folder or workdir. [default: the shipped one]"),
+    Option(help="The relation model's folder or workdir. [default: the shipped one]"),
 ]
 _FEWEST_TO_MATCH = 32  # Clips in one pool of R-precision.
 _OVERHEAD_SECONDS = 6
@@ -25,29 +26,23 @@ _OVERHEAD_SECONDS = 6
 
 @app.command()
 def sample(
-    text: Annotated[str, typer.Argument(help="What the person does, in English.")],
-    mesh: Annotated[Path, typer.Option("--object", help="An OBJ, GLB, glTF, PLY or STL file.")],
+    text: Annotated[str, Argument(help="What the person does, in English.")],
+    mesh: Annotated[Path, Option("--object", help="An OBJ, GLB, glTF, PLY or STL file.")],
     out: options.Out,
-    n: Annotated[int, typer.Option("-n", help="Clips to make.")] = 1,
+    n: int = Option(1, "-n", help="Clips to make."),
     seed: options.Seed = 0,
-    seconds: Annotated[
-        float | None,
-        typer.Option(help="Each clip's length; 4 to 10 with the shipped model. [default: 6]"),
-    ] = None,
+    seconds: float | None = Option(
+        None, help="Each clip's length; 4 to 10 with the shipped model. [default: 6]"
+    ),
     model: options.Model = None,
     relation: Relation = None,
     steps: options.Steps = None,
-    guidance: Annotated[
-        Literal["full", "paper", "none"],
-        typer.Option(help="The paper's and our clean-up, the paper's alone, or the raw output."),
-    ] = "full",
-    formats: Annotated[
-        str, typer.Option("--format", help="Some of npz, png, glb, bvh.")
-    ] = "npz,png,glb",
-    up: Annotated[
-        str | None, typer.Option(help="y or z. [default: y for OBJ and glTF, z for PLY and STL]")
-    ] = None,
-    units: Annotated[str | None, typer.Option(help="m, cm, mm, in or ft. [default: m]")] = None,
+    guidance: Literal["full", "paper", "none"] = Option(
+        "full", help="The paper's and our clean-up, the paper's alone, or the raw output."
+    ),
+    formats: str = Option("npz,png,glb", "--format", help="Some of npz, png, glb, bvh."),
+    up: str | None = Option(None, help="y or z. [default: y for OBJ and glTF, z for PLY and STL]"),
+    units: str | None = Option(None, help="m, cm, mm, in or ft. [default: m]"),
     force: options.Force = False,
     resume: options.Resume = False,
     settings: options.Sampling = None,
@@ -57,39 +52,34 @@ def sample(
 
     from jaxgen.diffusion.modes import require_count
     from jaxgen.rog.export.folder import open_batch, write_batch
-    from jaxgen.rog.pipeline.animation import (
-        UNFAMILIAR,
-        Animator,
-        Order,
-        is_familiar,
-        nearest_action,
-        read_object,
-    )
+    from jaxgen.rog.pipeline import animation
     from jaxgen.rog.store import load_model
 
     require_count(n, "-n")
     share = join_hosts(lockstep=False)
-    prop = read_object(mesh, up=up, units=units, notify=warn)
+    prop = animation.read_object(mesh, up=up, units=units, notify=warn)
     use_compilation_cache()
     loaded = load_model(model, relation=relation)
-    animator = Animator(loaded, guidance=guidance, steps=steps, settings=settings or ())
-    order, kinds = Order(text, prop, seconds, seed, options=animator.options), comma_list(formats)
+    animator = animation.Animator(loaded, guidance=guidance, steps=steps, settings=settings or ())
+    order, kinds = (
+        animation.Order(text, prop, seconds, seed, options=animator.options),
+        comma_list(formats),
+    )
     animator.request(order)  # Every mistake is refused before anything is printed.
     batch = open_batch(out, order, n, kinds, force=force, resume=resume, share=share)
     kept, missing = batch.finished, len(batch.numbers) - batch.finished
     depth, width, height = prop.size
     print(f"{mesh}: {depth:.2f} x {width:.2f} m, and {height:.2f} m tall", flush=True)
-    if not is_familiar(animator.model, text):
+    if not animation.is_familiar(animator.model, text):
         known = "" if model else "; it knows how to lift, lift overhead, push, pull and turn"
-        warn(UNFAMILIAR + known)
+        warn(animation.UNFAMILIAR + known)
     if model is None:  # Another model may know other actions.
-        action = nearest_action(animator.model, text)
+        action = animation.nearest_action(animator.model, text)
         print(f"read as: {action}", flush=True)
         if action == "overhead" and seconds is not None and seconds < _OVERHEAD_SECONDS:
             warn(f"in under {_OVERHEAD_SECONDS} s an overhead lift seldom gets all the way up")
-    with progress_bar() as bar:
-        row = bar.add_task("animating", total=missing)
-        write_batch(batch, animator, order, advance=lambda: bar.advance(row))
+    with progress("animating", missing) as advance:
+        write_batch(batch, animator, order, advance=advance)
     if kept:
         print(f"{share.label}kept {kept} finished clip{'s' * (kept > 1)}")
     if missing:
@@ -103,12 +93,9 @@ def sample(
 def prepare(
     source: options.Source,
     out: options.Out,
-    kind: Annotated[
-        str | None,
-        typer.Option(
-            "--from", help="intermimic, omomo, chois or npz. [default: told from the files]"
-        ),
-    ] = None,
+    kind: str | None = Option(
+        None, "--from", help="intermimic, omomo, chois or npz. [default: told from the files]"
+    ),
     force: options.Force = False,
 ) -> None:
     """Build a data set of captures for training and evaluation."""
@@ -124,20 +111,14 @@ def evaluate(
     data: options.Data,
     model: options.Model = None,
     relation: Relation = None,
-    evaluator: Annotated[
-        Path | None,
-        typer.Option(help="The evaluator's folder or workdir. [default: the shipped one]"),
-    ] = None,
-    ablation: Annotated[
-        Path | None,
-        typer.Option(
-            help="A folder of generators: baseline, keypoints, idf. [default: the shipped ones]"
-        ),
-    ] = None,
-    clips: Annotated[
-        int | None, typer.Option(min=1, help="Use only this many captures. [default: all]")
-    ] = None,
-    n: Annotated[int, typer.Option("-n", help="Clips of each action on each unseen object.")] = 2,
+    evaluator: Path | None = Option(
+        None, help="The evaluator's folder or workdir. [default: the shipped one]"
+    ),
+    ablation: Path | None = Option(
+        None, help="A folder of generators: baseline, keypoints, idf. [default: the shipped ones]"
+    ),
+    clips: int | None = Option(None, min=1, help="Use only this many captures. [default: all]"),
+    n: int = Option(2, "-n", help="Clips of each action on each unseen object."),
     seed: options.Seed = 0,
     steps: options.Steps = None,
     tables: options.Tables = "plain,unseen,captures,ablation",
@@ -156,11 +137,10 @@ def evaluate(
     captures = [capture for split in splits for capture in folder.captures(split)]
     captures = captures[:: max(len(captures) // (clips or len(captures)), 1)][:clips]
     loaded, judge = load_model(model, relation=relation), load_network(evaluator, "rog-evaluator")
-    with progress_bar() as bar:
-        row = bar.add_task("", total=None)
+    with progress() as advance:
         results = run(
             loaded, captures, evaluator=judge, ablation=ablation, tables=comma_list(tables),
-            n=n, seed=seed, steps=steps, progress=lambda stage: bar.update(row, description=stage),
+            n=n, seed=seed, steps=steps, progress=advance,
         )  # fmt: skip
     if as_json:
         asked = {"splits": splits, "captures": len(captures), "n": n, "seed": seed}

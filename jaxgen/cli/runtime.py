@@ -1,18 +1,18 @@
 """Process-wide settings, which only the command line may change, and its progress bar."""
 
 import atexit
+import contextlib
 import ctypes
 import gc
 import os
 import platform
 import sys
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from jaxgen.io.storage import cache_folder
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
-
     from jaxgen.parallel.hosts import Share
 
 
@@ -48,13 +48,16 @@ def join_hosts(*, lockstep: bool) -> "Share":
     return hosts.own_share()
 
 
-def progress_bar() -> "Progress":
-    """A bar on standard error that leaves nothing behind, and is silent off a terminal."""
+@contextlib.contextmanager
+def progress(task: str = "", total: int | None = None) -> Iterator[Callable[..., None]]:
+    """Gives `advance(stage=None)`, for a bar on standard error that is silent off a terminal."""
     from rich.console import Console
     from rich.progress import Progress
 
     console = Console(stderr=True)
-    return Progress(console=console, transient=True, disable=not console.is_terminal)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        row = bar.add_task(task, total=total)
+        yield lambda stage=None: bar.update(row, advance=1, description=stage)
 
 
 def warn(message: str) -> None:

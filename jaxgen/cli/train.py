@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from jaxgen.cli import options, tasks
 from jaxgen.cli.runtime import join_hosts, keep_freed_memory, use_compilation_cache
@@ -13,7 +13,7 @@ from jaxgen.io.storage import path_of
 def train(
     config: tasks.ConfigName,
     data: options.Data,
-    workdir: Annotated[Path, typer.Option(help="Where the run lives. An existing run resumes.")],
+    workdir: Annotated[Path, Option(help="Where the run lives. An existing run resumes.")],
     settings: tasks.Settings = None,
 ) -> None:
     """Train a model, or resume its training. DATA and WORKDIR may be gs:// URLs."""

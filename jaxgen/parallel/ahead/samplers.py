@@ -24,7 +24,8 @@ class Sampler(NamedTuple):
 
         def placed(tree: Any, sharding: Any, *rows: int) -> Any:
             spec = functools.partial(jax.ShapeDtypeStruct, sharding=sharding)
-            return jax.tree.map(lambda x: spec((*rows, *x.shape), x.dtype), tree)
+            shapes = jax.eval_shape(lambda leaves: leaves, tree)  # A leaf may be a plain number.
+            return jax.tree.map(lambda x: spec((*rows, *x.shape), x.dtype), shapes)
 
         def one(model: Any, each: Any) -> Any:
             return self.draw(jax.random.key(each[0]), model, each[1])

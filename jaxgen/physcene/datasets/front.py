@@ -12,14 +12,8 @@ from scipy.spatial.transform import Rotation
 from jaxgen.errors import InputError, Notify, require
 from jaxgen.io.documents import naming, read_json
 from jaxgen.io.listing import files_under
-from jaxgen.physcene.datasets.front_rooms import (
-    Box,
-    Collection,
-    Unusable,
-    from_above,
-    room_type,
-    scene_of,
-)
+from jaxgen.physcene.datasets import front_rooms
+from jaxgen.physcene.datasets.front_rooms import Box, Collection, Unusable
 from jaxgen.physcene.datasets.future import MESH, Models
 from jaxgen.physcene.pipeline.scenes.scene import ON_FLOOR, Scene
 from jaxgen.physcene.plans.recognition.openings import Mark, long_axis
@@ -42,7 +36,10 @@ def _marks(house: dict[str, Any]) -> Iterator[Mark]:
         if mesh["type"] in ("Door", "Window", "Hole"):
             points = np.array(mesh["xyz"], float).reshape(-1, 3)
             if len(points) and np.isfinite(points).all():
-                ends, sill = long_axis(shapely.MultiPoint(from_above(points))), points[:, 1].min()
+                ends, sill = (
+                    long_axis(shapely.MultiPoint(front_rooms.from_above(points))),
+                    points[:, 1].min(),
+                )
                 if mesh["type"] == "Door" or (mesh["type"] == "Hole" and sill < ON_FLOOR):
                     yield Mark("door", ends)
                 elif np.ptp(points[:, 1]) > ON_FLOOR:
@@ -70,10 +67,12 @@ def _read_house(name: str, house: dict[str, Any], models: Models, rooms: Collect
     marks = list(_marks(house))
 
     def scene(room: dict[str, Any]) -> Scene:
-        kind, children = room_type(room["type"]), room["children"]
+        kind, children = front_rooms.room_type(room["type"]), room["children"]
         pieces = [_triangles(floors[c["ref"]]) for c in children if c["ref"] in floors]
         boxes = [_box(c, furniture[c["ref"]], models) for c in children if c["ref"] in furniture]
-        return scene_of(kind, np.concatenate([np.zeros((0, 3, 3)), *pieces]), boxes, marks)
+        return front_rooms.scene_of(
+            kind, np.concatenate([np.zeros((0, 3, 3)), *pieces]), boxes, marks
+        )
 
     for room in house["scene"]["room"]:
         rooms.add(name, room["instanceid"], functools.partial(scene, room))

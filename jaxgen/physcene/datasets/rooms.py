@@ -60,9 +60,8 @@ def _scene(record: Mapping[str, Any], rooms: Sequence[str], categories: Sequence
     windows = tuple(Opening((a, b), (c, d), sill) for a, b, c, d, sill in rows("windows", 5))
     names = [categories[label] for label in record["categories"]]
     codes = record["shape_codes"].reshape(len(names), -1).tolist()
-    boxes: Any = [(box[:3], box[3:6], box[6]) for box in rows("boxes", 7)]
-    items = zip(numbered(names), names, boxes, map(tuple, codes), strict=True)
-    objects = tuple(SceneObject(key, name, *box, shape_code=c) for key, name, box, c in items)
+    fields: Any = zip(numbered(names), names, rows("boxes", 7), map(tuple, codes), strict=True)
+    objects = tuple(SceneObject(i, n, b[:3], b[3:6], b[6], shape_code=c) for i, n, b, c in fields)
     room = rooms[record["room"]]
     return Scene(Plan(outline, room, tuple(holes), doors, windows), objects, room)
 

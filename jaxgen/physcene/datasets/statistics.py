@@ -8,12 +8,7 @@ import numpy as np
 
 from jaxgen.physcene.furniture.names import is_seat, is_table
 from jaxgen.physcene.model.catalogue import Catalogue, Category
-from jaxgen.physcene.pipeline.scenes.arrangement import (
-    WALL_DISTANCE,
-    at_table,
-    front_is_clear,
-    wall_gaps,
-)
+from jaxgen.physcene.pipeline.scenes import arrangement
 from jaxgen.physcene.pipeline.scenes.scene import Scene, box_arrays
 from jaxgen.physcene.plans.plan import inward_normals
 
@@ -32,8 +27,8 @@ def _measure(scene: Scene) -> np.ndarray:
     cosines = np.abs(front @ inward_normals(scene.plan.walls).T)
     square = ((cosines > np.cos(_SQUARE)) | (cosines < np.sin(_SQUARE))).any(axis=1)
     bottom = [item.bottom for item in scene.objects]
-    habits = [at_table(scene), square, front_is_clear(scene)]
-    return np.column_stack([np.log(size), bottom, wall_gaps(scene), *habits])
+    habits = [arrangement.at_table(scene), square, arrangement.front_is_clear(scene)]
+    return np.column_stack([np.log(size), bottom, arrangement.wall_gaps(scene), *habits])
 
 
 def measure_catalogue(scenes: Sequence[Scene], source: str) -> Catalogue:
@@ -55,7 +50,7 @@ def measure_catalogue(scenes: Sequence[Scene], source: str) -> Catalogue:
             deviation=_numbers(np.maximum(extents.std(axis=0), _LEAST_DEVIATION)),
             low=_numbers(extents.min(axis=0)),
             high=_numbers(extents.max(axis=0)),
-            at_wall=round(float((gaps <= WALL_DISTANCE).mean()), 3),
+            at_wall=round(float((gaps <= arrangement.WALL_DISTANCE).mean()), 3),
             at_table=round(float(seated.mean()), 3) if is_seat(name) else 0.0,
             square=round(float(square.mean()), 3),
             front_clear=round(float(clear.mean()), 3),
@@ -66,7 +61,7 @@ def measure_catalogue(scenes: Sequence[Scene], source: str) -> Catalogue:
         )
 
     categories = sorted(map(category, sorted(set(names.tolist()))), key=lambda c: -sum(c.mean[:2]))
-    gaps = table[table[:, 4] <= WALL_DISTANCE, 4]
+    gaps = table[table[:, 4] <= arrangement.WALL_DISTANCE, 4]
     areas = [scene.plan.polygon.area for scene in scenes if scene.plan]
     half_size = round(float(np.sqrt(np.median(areas)) / 2), 3)
     wall_gap = round(float(np.median(gaps)), 3) if len(gaps) else 0.0

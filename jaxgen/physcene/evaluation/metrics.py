@@ -7,12 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jaxgen.physcene.furniture import names
-from jaxgen.physcene.pipeline.scenes.arrangement import (
-    at_table,
-    backs_to_wall,
-    covers_window,
-    front_is_clear,
-)
+from jaxgen.physcene.pipeline.scenes import arrangement
 from jaxgen.physcene.pipeline.scenes.check import Report, check_scene, touching_pairs
 from jaxgen.physcene.pipeline.scenes.footprints import Footprints
 from jaxgen.physcene.pipeline.scenes.scene import Scene
@@ -66,8 +61,8 @@ def _observations(scene: Scene) -> dict[str, Sequence[float]]:
         "bedrooms_with_bed": [any(map(names.is_bed, categories))]
         if scene.room == "bedroom"
         else [],
-        "chairs_at_table": of_kind(at_table(scene), names.is_chair),
-        "front_clear": of_kind(front_is_clear(scene), names.belongs_at_wall),
+        "chairs_at_table": of_kind(arrangement.at_table(scene), names.is_chair),
+        "front_clear": of_kind(arrangement.front_is_clear(scene), names.belongs_at_wall),
         "duplicates": [max(singles.values(), default=0) > 1],
     }
     if scene.plan is not None:
@@ -79,8 +74,10 @@ def _observations(scene: Scene) -> dict[str, Sequence[float]]:
             "r_walkable": [report.walkable],
             "outside": blamed(report, "outside"),
             "doors_blocked": [door in blocked for door in range(len(scene.plan.doors))],
-            "window_covered": [bool(covers_window(scene).any())] if scene.plan.windows else [],
-            "back_to_wall": of_kind(backs_to_wall(scene), names.belongs_at_wall),
+            "window_covered": [bool(arrangement.covers_window(scene).any())]
+            if scene.plan.windows
+            else [],
+            "back_to_wall": of_kind(arrangement.backs_to_wall(scene), names.belongs_at_wall),
         }
     if scene.sampling is not None and scene.sampling.guidance == "full":
         found |= {

@@ -23,16 +23,10 @@ from jaxgen.physcene.furniture.library import BUILT_IN, Library
 from jaxgen.physcene.model.known import Known, nothing_known
 from jaxgen.physcene.model.layout import Floor, Layout
 from jaxgen.physcene.model.trained import Model
+from jaxgen.physcene.pipeline import floors
 from jaxgen.physcene.pipeline.control import Control, Counts, Wishes, known_counts
 from jaxgen.physcene.pipeline.draws import Drawer, Request
-from jaxgen.physcene.pipeline.floors import (
-    SKETCH_SEGMENTS,
-    Frame,
-    capacity_for,
-    floor_arrays,
-    frame_of,
-    scene_objects,
-)
+from jaxgen.physcene.pipeline.floors import Frame, capacity_for, frame_of, scene_objects
 from jaxgen.physcene.pipeline.retrieval import retriever_for, stock_of
 from jaxgen.physcene.pipeline.review import Review, drop_offenders, refitted, review
 from jaxgen.physcene.pipeline.scenes.check import check_scene
@@ -56,7 +50,9 @@ _BLOCK = 32  # Chunks that are finished together. It bounds memory, and changes 
 
 def _floor(model: Model, plan: Plan | None, room: str | None, capacity: int) -> Floor:
     room = room or (plan.room if plan else None)
-    return floor_arrays(model.catalogue, plan, room, capacity, min(capacity, SKETCH_SEGMENTS))
+    return floors.floor_arrays(
+        model.catalogue, plan, room, capacity, min(capacity, floors.SKETCH_SEGMENTS)
+    )
 
 
 def encode_plan(model: Model, plan: Plan | None, *, room: str | None = None) -> Floor:

@@ -12,12 +12,7 @@ from jaxgen.physcene.config import FullGuidanceConfig
 from jaxgen.physcene.model.catalogue import USUAL, Catalogue, Category
 from jaxgen.physcene.pipeline.control import Control, Wishes
 from jaxgen.physcene.pipeline.retrieval import Retriever, built_as
-from jaxgen.physcene.pipeline.scenes.arrangement import (
-    at_table,
-    backs_to_wall,
-    covers_window,
-    front_is_clear,
-)
+from jaxgen.physcene.pipeline.scenes import arrangement
 from jaxgen.physcene.pipeline.scenes.check import TOLERANCE, Problem, check_scene
 from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject, renumbered
 
@@ -92,13 +87,13 @@ def review(
     kinds = [by_name.get(item.category, catalogue.categories[0]) for item in scene.objects]
     awkward = np.array([kind.at_table > 0.5 for kind in kinds])
     if awkward.any():
-        awkward &= ~at_table(scene)
+        awkward &= ~arrangement.at_table(scene)
     opens = [kind.at_wall > 0.5 and kind.front_clear >= USUAL for kind in kinds]
-    awkward |= np.array(opens) & ~front_is_clear(scene)
+    awkward |= np.array(opens) & ~arrangement.front_is_clear(scene)
     if scene.plan is not None:
         backed = [kind.at_wall >= USUAL or _is_wall_piece(kind) for kind in kinds]
-        awkward |= np.array(backed) & ~backs_to_wall(scene)
-        awkward |= covers_window(scene)
+        awkward |= np.array(backed) & ~arrangement.backs_to_wall(scene)
+        awkward |= arrangement.covers_window(scene)
     awkward &= [item not in wishes.keep for item in scene.objects]
     odd = _odd_list(scene, catalogue, wishes)
     pocketed = report.walkable is not None and report.walkable < config.least_walkable

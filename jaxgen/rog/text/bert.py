@@ -43,10 +43,8 @@ class Bert(nn.Module):
         for index in range(self.num_hidden_layers):
             layer = f"encoder.layer.{index}"
             names = (f"{layer}.attention.self.{part}" for part in ("query", "key", "value"))
-            heads = (nn.Dense(width, name=name)(x).reshape(split) for name in names)
-            y = jax.nn.dot_product_attention(*heads, mask=mask[None, None, None]).reshape(
-                length, width
-            )
+            q, k, v = (nn.Dense(width, name=name)(x).reshape(split) for name in names)
+            y = jax.nn.dot_product_attention(q, k, v, mask=mask[None, None]).reshape(length, width)
             y = nn.Dense(width, name=f"{layer}.attention.output.dense")(y)
             x = norm(name=f"{layer}.attention.output.LayerNorm")(x + y)
             y = nn.Dense(self.intermediate_size, name=f"{layer}.intermediate.dense")(x)

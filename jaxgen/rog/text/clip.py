@@ -50,8 +50,8 @@ class ClipText(nn.Module):
             layer = f"encoder.layers.{index}"
             y = norm(name=f"{layer}.layer_norm1")(x)
             names = (f"{layer}.self_attn.{part}_proj" for part in "qkv")
-            heads = (nn.Dense(width, name=name)(y).reshape(split) for name in names)
-            y = jax.nn.dot_product_attention(*heads, is_causal=True).reshape(length, width)
+            q, k, v = (nn.Dense(width, name=name)(y).reshape(split) for name in names)
+            y = jax.nn.dot_product_attention(q, k, v, is_causal=True).reshape(length, width)
             x += nn.Dense(width, name=f"{layer}.self_attn.out_proj")(y)
             y = norm(name=f"{layer}.layer_norm2")(x)
             y = nn.Dense(self.intermediate_size, name=f"{layer}.mlp.fc1")(y)

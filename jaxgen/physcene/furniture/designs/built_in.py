@@ -35,9 +35,8 @@ class _Recipe:
 
 
 def _style(builder: Callable[..., None], *arguments: Any, **traits: Any) -> _Style:
-    return _Recipe(
-        builder, tuple(tuple(a) if isinstance(a, list) else a for a in arguments)
-    ), traits
+    frozen = tuple(tuple(a) if isinstance(a, list) else a for a in arguments)
+    return _Recipe(builder, frozen), traits
 
 
 def _lathed(*profile: tuple[float, float, float, k.Finish]) -> _Style:
@@ -45,51 +44,34 @@ def _lathed(*profile: tuple[float, float, float, k.Finish]) -> _Style:
 
 
 def _designs(
-    category: str, size: Vector, *, free: bool = False, **styles: _Style
+    category: str, size: Vector, *, free: bool = False, knee_room: bool = False, **styles: _Style
 ) -> Iterator[Design]:
     for name, (make, traits) in styles.items():
-        fields: dict[str, Any] = {"size": size, "free": free} | traits
+        fields: dict[str, Any] = {"size": size, "free": free, "knee_room": knee_room} | traits
         yield Design(f"{category}/{name}", category, make=make, **fields)
 
 
 def _seats() -> Iterator[Design]:
     low: dict[str, Any] = {"high": (_ANY, _ANY, 1.5)}
+    tall: dict[str, Any] = {"size": (2.2, 1.7, 2.1), "low": (0, 0, 1.5)}
+    narrow: dict[str, Any] = {"size": (2.0, 1.0, 1.7), "low": (0, 0, 1.4)}
     yield from _designs(
-        "bed",
-        (2.1, 1.4, 0.9),
+        "bed", (2.1, 1.4, 0.9),
         platform=_style(seating.bed, k.OAK, k.TEAL, "platform", size=(2.1, 1.4, 0.6), **low),
         padded=_style(seating.bed, k.WALNUT, k.SLATE, "padded", **low),
         panel=_style(seating.bed, k.WALNUT, k.RUST, "panel", **low),
-        four_poster=_style(
-            seating.bed, k.WALNUT, k.MUSTARD, "poster", size=(2.2, 1.7, 2.1), low=(0, 0, 1.5)
-        ),
-        bunk=_style(
-            seating.bunk_bed,
-            k.BIRCH,
-            k.TEAL,
-            size=(2.0, 1.0, 1.7),
-            low=(0, 0, 1.4),
-            high=(_ANY, 1.5, _ANY),
-        ),
-    )
+        four_poster=_style(seating.bed, k.WALNUT, k.MUSTARD, "poster", **tall),
+        bunk=_style(seating.bunk_bed, k.BIRCH, k.TEAL, high=(_ANY, 1.5, _ANY), **narrow),
+    )  # fmt: skip
     shallow: dict[str, Any] = {"high": (1.3, _ANY, _ANY)}
+    deep: dict[str, Any] = {"size": (1.6, 2.5, 0.9), "low": (1.25, 0, 0), "handed": True}
     yield from _designs(
-        "sofa",
-        (0.92, 2.1, 0.9),
+        "sofa", (0.92, 2.1, 0.9),
         block=_style(seating.sofa, k.SLATE, 0.22, 0.04, **shallow),
         raised=_style(seating.sofa, k.TEAL, 0.1, 0.2, **shallow),
         armless=_style(seating.sofa, k.RUST, 0.0, 0.1, **shallow),
-        chaise=_style(
-            seating.sofa,
-            k.SLATE,
-            0.18,
-            0.06,
-            True,
-            size=(1.6, 2.5, 0.9),
-            low=(1.25, 0, 0),
-            handed=True,
-        ),
-    )
+        chaise=_style(seating.sofa, k.SLATE, 0.18, 0.06, True, **deep),
+    )  # fmt: skip
     yield from _designs(
         "arm_chair", (0.85, 0.9, 0.86), free=True,
         club=_style(seating.sofa, k.RUST, 0.18, 0.04),
@@ -125,38 +107,19 @@ def _seats() -> Iterator[Design]:
 
 def _tables() -> Iterator[Design]:
     yield from _designs(
-        "dining_table",
-        (0.9, 1.55, 0.75),
-        farmhouse=_style(tables.legged_table, k.OAK, k.PAINT, 0.07, knee_room=True),
-        trestle=_style(tables.trestle_table, k.WALNUT, knee_room=True),
-        pedestal=_style(
-            tables.pedestal_table, k.BIRCH, k.IRON, size=(1.0, 1.2, 0.75), knee_room=True
-        ),
-    )
+        "dining_table", (0.9, 1.55, 0.75), knee_room=True,
+        farmhouse=_style(tables.legged_table, k.OAK, k.PAINT, 0.07),
+        trestle=_style(tables.trestle_table, k.WALNUT),
+        pedestal=_style(tables.pedestal_table, k.BIRCH, k.IRON, size=(1.0, 1.2, 0.75)),
+    )  # fmt: skip
+    low: dict[str, Any] = {"high": (_ANY, _ANY, 1.05)}
+    tall: dict[str, Any] = {"size": (0.63, 1.4, 1.6), "low": (0, 0, 1.02)}
     yield from _designs(
-        "desk",
-        (0.63, 1.3, 0.76),
-        writing=_style(
-            tables.desk, Look(k.IRON, k.OAK), False, high=(_ANY, _ANY, 1.05), knee_room=True
-        ),
-        pedestal=_style(
-            tables.desk,
-            _WALNUT,
-            True,
-            low=(0, 1.2, 0),
-            high=(_ANY, _ANY, 1.05),
-            knee_room=True,
-            handed=True,
-        ),
-        hutch=_style(
-            tables.desk,
-            Look(k.PAINT, k.BIRCH),
-            False,
-            size=(0.63, 1.4, 1.6),
-            low=(0, 0, 1.02),
-            knee_room=True,
-        ),
-    )
+        "desk", (0.63, 1.3, 0.76), knee_room=True,
+        writing=_style(tables.desk, Look(k.IRON, k.OAK), False, **low),
+        pedestal=_style(tables.desk, _WALNUT, True, low=(0, 1.2, 0), handed=True, **low),
+        hutch=_style(tables.desk, Look(k.PAINT, k.BIRCH), False, **tall),
+    )  # fmt: skip
     yield from _designs(
         "coffee_table", (0.65, 1.0, 0.36),
         shelf=_style(tables.legged_table, k.OAK, k.IRON, 0.03, True),
@@ -200,30 +163,21 @@ def _storage() -> Iterator[Design]:
     )  # fmt: skip
     straight: dict[str, Any] = {"high": (1.1, _ANY, _ANY)}
     deep: dict[str, Any] = {"size": (1.9, 2.4, 0.94), "low": (1.1, 1.1, 0), "handed": True}
+    wide: dict[str, Any] = {"size": (2.0, 2.8, 0.94), "low": (1.1, 2.4, 0)}
     yield from _designs(
-        "counter_top",
-        (0.62, 1.8, 0.94),
+        "counter_top", (0.62, 1.8, 0.94),
         galley=_style(storage.counter, ["DR", "DV", "P", "DDD"], _SAGE, k.STONE, **straight),
         drawers=_style(storage.counter, ["DDD", "P", "DD"], _WHITE, k.OAK, **straight),
         corner=_style(storage.corner_counter, _NAVY, k.STONE, **deep),
-        horseshoe=_style(
-            storage.corner_counter, _SAGE, k.OAK, (1, -1), size=(2.0, 2.8, 0.94), low=(1.1, 2.4, 0)
-        ),
-    )
+        horseshoe=_style(storage.corner_counter, _SAGE, k.OAK, (1, -1), **wide),
+    )  # fmt: skip
+    narrow: dict[str, Any] = {"size": (0.7, 0.75, 1.7), "high": (_ANY, 0.86, _ANY)}
     yield from _designs(
-        "fridge",
-        (0.74, 0.95, 1.85),
+        "fridge", (0.74, 0.95, 1.85),
         side_by_side=_style(storage.fridge, ["R", "L"], k.STEEL),
         french=_style(storage.fridge, ["PD"], k.ENAMEL),
-        top_freezer=_style(
-            storage.fridge,
-            ["lL"],
-            k.ENAMEL,
-            size=(0.7, 0.75, 1.7),
-            high=(_ANY, 0.86, _ANY),
-            handed=True,
-        ),
-    )
+        top_freezer=_style(storage.fridge, ["lL"], k.ENAMEL, handed=True, **narrow),
+    )  # fmt: skip
     yield from _designs(
         "sink", (0.6, 0.75, 1.0),
         vanity=_style(storage.vanity, "P", _NAVY),
@@ -291,16 +245,13 @@ def _clutter() -> Iterator[Design]:
         tree=_style(things.plant, k.CHINA, "tree"),
         cactus=_style(things.plant, k.CLAY, "cactus"),
     )  # fmt: skip
+    light, tape = k.CARD._replace(density=40), k.WICKER._replace(density=20)
     yield from _designs(
-        "box",
-        (0.4, 0.4, 0.26),
-        free=True,
+        "box", (0.4, 0.4, 0.26), free=True,
         carton=_style(things.crate, k.CARD),
-        taped=_style(
-            things.block, k.CARD._replace(density=40), False, k.WICKER._replace(density=20)
-        ),
+        taped=_style(things.block, light, False, tape),
         crate=_style(things.crate, k.BIRCH, 3),
-    )
+    )  # fmt: skip
     yield from _designs(
         "garbage_bag", (0.5, 0.5, 0.56), free=True,
         round=_style(things.sack, _PLASTIC, 1),
@@ -332,104 +283,62 @@ def _clutter() -> Iterator[Design]:
         cup=_lathed((0.15, 1, 0.35, _RUBBER), (1, 0.15, 0.15, k.BIRCH)),
         bellows=_lathed((0.12, 0.8, 1, _RUBBER), (0.35, 1, 0.4, _RUBBER), (1, 0.17, 0.17, k.BLACK)),
     )  # fmt: skip
+    wood = (0.3, 1, 1), (0.7, 1, 0.45), (0.98, 0.45, 0.45), (1, 0.75, 0.75)
+    grip = (0.98, 0.4, 0.4, k.BLACK), (1, 0.7, 0.7, k.BLACK)
     yield from _designs(
-        "baseball_bat",
-        (0.06, 0.06, 0.8),
-        free=True,
-        wood=_lathed(
-            (0.3, 1, 1, k.BIRCH),
-            (0.7, 1, 0.45, k.BIRCH),
-            (0.98, 0.45, 0.45, k.BIRCH),
-            (1, 0.75, 0.75, k.BIRCH),
-        ),
-        alloy=_lathed(
-            (0.45, 1, 1, _TIN),
-            (0.6, 1, 0.4, _TIN),
-            (0.98, 0.4, 0.4, k.BLACK),
-            (1, 0.7, 0.7, k.BLACK),
-        ),
-    )
+        "baseball_bat", (0.06, 0.06, 0.8), free=True,
+        wood=_lathed(*((a, b, c, k.BIRCH) for a, b, c in wood)),
+        alloy=_lathed((0.45, 1, 1, _TIN), (0.6, 1, 0.4, _TIN), *grip),
+    )  # fmt: skip
 
 
 def _small() -> Iterator[Design]:
+    def dense(finish: k.Finish, density: float) -> k.Finish:
+        return finish._replace(density=density)
+
     def bottle(finish: k.Finish, cap: k.Finish) -> _Style:
         return _lathed((0.6, 1, 1, finish), (0.75, 1, 0.35, finish), (1, 0.35, 0.35, cap))
 
-    green, blue = k.Finish("#3d6b4a", 500), k.BLUE._replace(density=300)
+    block, vessel = (functools.partial(_style, form) for form in (things.block, things.vessel))
+    green, blue = k.Finish("#3d6b4a", 500), dense(k.BLUE, 300)
     vase = _lathed((0.5, 0.6, 1, blue), (0.85, 1, 0.45, blue), (1, 0.45, 0.6, blue))
-    kinds: dict[str, tuple[Vector, dict[str, _Style]]] = {
-        "cup": ((0.1, 0.1, 0.13), {"tumbler": _style(things.vessel, k.BLUE._replace(density=900))}),
-        "mug": (
-            (0.09, 0.12, 0.1),
-            {"handled": _style(things.vessel, k.RED._replace(density=1800), 0.9, True)},
-        ),
-        "bowl": (
-            (0.18, 0.18, 0.08),
-            {
-                "china": _style(things.vessel, k.CHINA, 0.5),
-                "wood": _style(things.vessel, k.OAK, 0.6),
-            },
-        ),
-        "pot": ((0.25, 0.28, 0.16), {"steel": _style(things.vessel, k.STEEL, 0.95, True)}),
-        "plate": ((0.24, 0.24, 0.02), {"china": _lathed((1, 0.65, 1, k.CHINA))}),
-        "book": (
-            (0.2, 0.15, 0.03),
-            {"red": _style(things.book, k.RED), "blue": _style(things.book, k.NAVY)},
-        ),
-        "vase": (
-            (0.14, 0.14, 0.25),
-            {"bellied": vase, "flared": _lathed((1, 0.7, 1, k.CLAY._replace(density=300)))},
-        ),
-        "bottle": ((0.09, 0.09, 0.26), {"glass": bottle(k.GLASS._replace(density=400), k.STEEL)}),
-        "wine_bottle": ((0.08, 0.08, 0.32), {"green": bottle(green, k.RED)}),
-        "soap_bottle": (
-            (0.08, 0.08, 0.22),
-            {"pump": bottle(k.TEAL._replace(density=300), k.PAINT)},
-        ),
-        "candle": (
-            (0.06, 0.06, 0.16),
-            {"pillar": _lathed((0.1, 1, 1, k.BRASS), (1, 0.6, 0.6, k.PAINT))},
-        ),
-        "toilet_paper": (
-            (0.1, 0.1, 0.11),
-            {"roll": _lathed((1, 1, 1, k.LINEN._replace(density=130)))},
-        ),
-        "apple": ((0.08, 0.08, 0.08), {"green": _style(things.globe, k.Finish("#8db543", 700))}),
-        "tomato": ((0.09, 0.09, 0.08), {"red": _style(things.globe, k.RED)}),
-        "bread": (
-            (0.26, 0.14, 0.12),
-            {"loaf": _style(things.block, k.CARD._replace(density=120), True)},
-        ),
-        "dish_sponge": ((0.12, 0.07, 0.03), {"yellow": _style(things.block, k.MUSTARD, True)}),
-        "pillow": (
-            (0.38, 0.38, 0.14),
-            {"square": _style(things.block, k.MUSTARD._replace(density=20), True)},
-        ),
-        "tissue_box": ((0.11, 0.2, 0.1), {"card": _style(things.block, k.TEAL, False, k.LINEN)}),
-        "toaster": (
-            (0.28, 0.18, 0.2),
-            {"steel": _style(things.block, k.STEEL._replace(density=130), True, k.BLACK)},
-        ),
-        "alarm_clock": (
-            (0.08, 0.16, 0.1),
-            {"digital": _style(things.block, k.RED._replace(density=150), True, k.BLACK)},
-        ),
-        "remote_control": (
-            (0.19, 0.045, 0.02),
-            {"black": _style(things.block, k.BLACK, False, k.STEEL)},
-        ),
-        "cell_phone": ((0.14, 0.07, 0.01), {"black": _style(things.block, k.IRON)}),
-        "laptop": ((0.25, 0.34, 0.24), {"open": _style(things.screen, True)}),
-        "television": ((0.2, 1.1, 0.72), {"flat": _style(things.screen, False)}),
-        "desk_lamp": ((0.22, 0.22, 0.42), {"cone": _style(things.lamp, k.BRASS, 0.4, 1, 0.55)}),
-    }
-    for category, (size, styles) in kinds.items():
-        yield from _designs(category, size, free=True, **styles)
+    candle = _lathed((0.1, 1, 1, k.BRASS), (1, 0.6, 0.6, k.PAINT))
+    rows = (
+        ("cup/tumbler", (0.1, 0.1, 0.13), vessel(dense(k.BLUE, 900))),
+        ("mug/handled", (0.09, 0.12, 0.1), vessel(dense(k.RED, 1800), 0.9, True)),
+        ("bowl/china", (0.18, 0.18, 0.08), vessel(k.CHINA, 0.5)),
+        ("bowl/wood", (0.18, 0.18, 0.08), vessel(k.OAK, 0.6)),
+        ("pot/steel", (0.25, 0.28, 0.16), vessel(k.STEEL, 0.95, True)),
+        ("plate/china", (0.24, 0.24, 0.02), _lathed((1, 0.65, 1, k.CHINA))),
+        ("book/red", (0.2, 0.15, 0.03), _style(things.book, k.RED)),
+        ("book/blue", (0.2, 0.15, 0.03), _style(things.book, k.NAVY)),
+        ("vase/bellied", (0.14, 0.14, 0.25), vase),
+        ("vase/flared", (0.14, 0.14, 0.25), _lathed((1, 0.7, 1, dense(k.CLAY, 300)))),
+        ("bottle/glass", (0.09, 0.09, 0.26), bottle(dense(k.GLASS, 400), k.STEEL)),
+        ("wine_bottle/green", (0.08, 0.08, 0.32), bottle(green, k.RED)),
+        ("soap_bottle/pump", (0.08, 0.08, 0.22), bottle(dense(k.TEAL, 300), k.PAINT)),
+        ("candle/pillar", (0.06, 0.06, 0.16), candle),
+        ("toilet_paper/roll", (0.1, 0.1, 0.11), _lathed((1, 1, 1, dense(k.LINEN, 130)))),
+        ("apple/green", (0.08, 0.08, 0.08), _style(things.globe, k.Finish("#8db543", 700))),
+        ("tomato/red", (0.09, 0.09, 0.08), _style(things.globe, k.RED)),
+        ("bread/loaf", (0.26, 0.14, 0.12), block(dense(k.CARD, 120), True)),
+        ("dish_sponge/yellow", (0.12, 0.07, 0.03), block(k.MUSTARD, True)),
+        ("pillow/square", (0.38, 0.38, 0.14), block(dense(k.MUSTARD, 20), True)),
+        ("tissue_box/card", (0.11, 0.2, 0.1), block(k.TEAL, False, k.LINEN)),
+        ("toaster/steel", (0.28, 0.18, 0.2), block(dense(k.STEEL, 130), True, k.BLACK)),
+        ("alarm_clock/digital", (0.08, 0.16, 0.1), block(dense(k.RED, 150), True, k.BLACK)),
+        ("remote_control/black", (0.19, 0.045, 0.02), block(k.BLACK, False, k.STEEL)),
+        ("cell_phone/black", (0.14, 0.07, 0.01), block(k.IRON)),
+        ("laptop/open", (0.25, 0.34, 0.24), _style(things.screen, True)),
+        ("television/flat", (0.2, 1.1, 0.72), _style(things.screen, False)),
+        ("desk_lamp/cone", (0.22, 0.22, 0.42), _style(things.lamp, k.BRASS, 0.4, 1, 0.55)),
+    )
+    for name, size, (make, _) in rows:
+        yield Design(name, name.partition("/")[0], make=make, size=size, free=True)
 
 
-PLAIN = next(
-    _designs("plain", (0.5, 0.5, 0.5), box=_style(things.block, k.BIRCH._replace(density=100)))
-)
+_CRATE = _style(things.block, k.BIRCH._replace(density=100))
+PLAIN = next(_designs("plain", (0.5, 0.5, 0.5), box=_CRATE))
 """What an object is built as when no library has its category."""
 
 

@@ -9,14 +9,8 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from jaxgen.physcene.furniture.names import hangs_from_ceiling, is_seat, is_table
-from jaxgen.physcene.pipeline.scenes.envelopes import (
-    Opening,
-    floor_cover,
-    openings_of,
-    parts_meet,
-    stand_for,
-    swept_boxes,
-)
+from jaxgen.physcene.pipeline.scenes import envelopes
+from jaxgen.physcene.pipeline.scenes.envelopes import Opening
 from jaxgen.physcene.pipeline.scenes.footprints import Footprints, door_clearance, door_zones
 from jaxgen.physcene.pipeline.scenes.scene import Scene
 from jaxgen.physcene.plans.plan import Plan
@@ -86,7 +80,9 @@ def _collisions(scene: Scene, prints: Footprints, tolerance: float) -> list[Prob
             elif (
                 a.piece
                 and b.piece
-                and parts_meet(a, a.built.bounds, b, b.built.bounds, np.zeros((1, 2)), tolerance)[0]
+                and envelopes.parts_meet(
+                    a, a.built.bounds, b, b.built.bounds, np.zeros((1, 2)), tolerance
+                )[0]
             ):
                 problems.append(Problem("overlap", (i, j), f"{a.id} hits the frame of {b.id}"))
         else:
@@ -98,7 +94,7 @@ def _jams(
     scene: Scene, openings: list[Opening], room: BaseGeometry | None, tolerance: float
 ) -> list[Problem]:
     """Joints that can't reach their limits for a wall, an object or another object's open joint."""
-    boxes = [*scene.objects, *swept_boxes(scene.objects, openings)]
+    boxes = [*scene.objects, *envelopes.swept_boxes(scene.objects, openings)]
     owners, first = [*range(len(scene.objects)), *(o.owner for o in openings)], len(scene.objects)
     prints, found = Footprints(boxes), dict[tuple[int, ...], str]()
     for i, j in touching_pairs(prints, tolerance):
@@ -144,7 +140,7 @@ def robot_floor(scene: Scene) -> BaseGeometry:
     """The largest region that the robot's centre can roam, with every joint closed."""
     assert scene.plan is not None
     low = [item for item, blocks in zip(scene.objects, _in_the_way(scene), strict=True) if blocks]
-    covers = [box for item in low if item.on is None for box in floor_cover(item)]
+    covers = [box for item in low if item.on is None for box in envelopes.floor_cover(item)]
     shapes = Footprints(covers).polygons()
     obstacles = shapely.union_all(shapely.buffer(shapes, scene.robot_width / 2, quad_segs=4))
     regions = _regions(_empty_room(scene.plan, TOLERANCE, scene.robot_width).free - obstacles)
@@ -156,7 +152,9 @@ def handle_stands(scene: Scene) -> dict[str, np.ndarray | None]:
     assert scene.plan is not None
     region, room = robot_floor(scene), _empty_room(scene.plan, TOLERANCE, scene.robot_width).padded
     return {
-        f"{item.id}_{link.name}": stand_for(item, link, scene.robot_width / 2, region, room)
+        f"{item.id}_{link.name}": envelopes.stand_for(
+            item, link, scene.robot_width / 2, region, room
+        )
         for item in scene.objects
         for link in item.built.moving
     }
@@ -171,7 +169,10 @@ def _handles(
     width, problems = scene.robot_width, dict[int, Problem]()
     for owner, link in openings:
         item = scene.objects[owner]
-        if owner not in problems and stand_for(item, link, width / 2, region, room) is None:
+        if (
+            owner not in problems
+            and envelopes.stand_for(item, link, width / 2, region, room) is None
+        ):
             message = f"a {width} m agent has nowhere to stand to open {item.id}'s {link.name}"
             problems[owner] = Problem("handle", (owner,), message)
     return list(problems.values())
@@ -218,7 +219,7 @@ def check_scene(scene: Scene, *, tolerance: float = TOLERANCE) -> Report:
     for i in np.flatnonzero(prints.bottom < -tolerance).tolist():
         problems.append(Problem("sunk", (i,), f"{ids[i]} goes below the floor"))
     room = _empty_room(scene.plan, tolerance, scene.robot_width) if scene.plan else None
-    if openings := openings_of(scene.objects):
+    if openings := envelopes.openings_of(scene.objects):
         problems += _jams(scene, openings, room.padded if room else None, tolerance)
     if room is None:
         return Report(tuple(problems))

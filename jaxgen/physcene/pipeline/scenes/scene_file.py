@@ -21,15 +21,9 @@ from jaxgen.physcene.pipeline.scenes.scene import (
     Scene,
     SceneObject,
 )
+from jaxgen.physcene.plans import plan_file
 from jaxgen.physcene.plans.plan import Plan
-from jaxgen.physcene.plans.plan_file import (
-    MAX_COORDINATE,
-    MAX_ROOMS,
-    MAX_SPAN,
-    Number,
-    parse_plan,
-    plan_document,
-)
+from jaxgen.physcene.plans.plan_file import MAX_COORDINATE, MAX_ROOMS, MAX_SPAN, Number
 
 FORMAT = "jaxgen.scene/1"
 MAX_OBJECTS, MAX_HOUSE_OBJECTS = 2000, 20_000
@@ -75,7 +69,7 @@ def _object(item: _Object, library: Library) -> SceneObject:
 
 
 def _plan(document: Any) -> Plan:
-    plan = parse_plan(document)
+    plan = plan_file.parse_plan(document)
     in_metres = metres_in(document.get("units") or "m") == 1
     require(in_metres, 'a scene is in metres throughout, so "units" must be "m"')
     return plan
@@ -129,11 +123,11 @@ def _given(fields: dict[str, Any]) -> dict[str, Any]:
 def write_scene(path: str | Path, scene: Scene | HouseScene) -> None:
     """Write a scene file atomically, with one object a line."""
     if isinstance(scene, HouseScene):
-        rooms = list(map(plan_document, scene.house.plans))
+        rooms = list(map(plan_file.plan_document, scene.house.plans))
         where: dict[str, Any] = {"plan": {"units": "m", "rooms": rooms}}
     else:
         where = (
-            {"plan": plan_document(scene.plan)}
+            {"plan": plan_file.plan_document(scene.plan)}
             if scene.plan
             else {"plan": None, "room": scene.room}
         )
