@@ -61,10 +61,8 @@ def sample(
     use_compilation_cache()
     loaded = load_model(model, relation=relation)
     animator = animation.Animator(loaded, guidance=guidance, steps=steps, settings=settings or ())
-    order, kinds = (
-        animation.Order(text, prop, seconds, seed, options=animator.options),
-        comma_list(formats),
-    )
+    order = animation.Order(text, prop, seconds, seed, options=animator.options)
+    kinds = comma_list(formats)
     animator.request(order)  # Every mistake is refused before anything is printed.
     batch = open_batch(out, order, n, kinds, force=force, resume=resume, share=share)
     kept, missing = batch.finished, len(batch.numbers) - batch.finished

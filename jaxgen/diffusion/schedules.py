@@ -90,8 +90,5 @@ class Posterior(NamedTuple):
 def posterior(step: Step) -> Posterior:
     """The DDPM posterior of a step of any length (Ho et al. 2020, equation 7)."""
     kept = (step.next.ratio / step.now.ratio) ** 2
-    return Posterior(
-        clean=step.next.alpha * (1 - kept),
-        noisy=kept * step.next.alpha / step.now.alpha,
-        variance=step.next.sigma**2 * (1 - kept),
-    )
+    clean, noisy = step.next.alpha * (1 - kept), kept * step.next.alpha / step.now.alpha
+    return Posterior(clean=clean, noisy=noisy, variance=step.next.sigma**2 * (1 - kept))

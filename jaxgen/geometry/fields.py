@@ -33,11 +33,8 @@ def distance_and_slope(field: Field, points: Vectors) -> tuple[Float[Array, "...
 
     (a, da), (b, db), (c, dc), (d, dd) = edge(0, 0), edge(0, 1), edge(1, 0), edge(1, 1)
     near, far = a + v * (b - a), c + v * (d - c)
-    slopes = (
-        far - near,
-        (1 - u) * (b - a) + u * (d - c),
-        (1 - u) * (da + v * (db - da)) + u * (dc + v * (dd - dc)),
-    )
+    along_z = (1 - u) * (da + v * (db - da)) + u * (dc + v * (dd - dc))
+    slopes = far - near, (1 - u) * (b - a) + u * (d - c), along_z
     beyond = jnp.stack([(places[n] - held[n]) * field.cell[n] for n in range(3)])
     gap = norm(beyond)
     slope = [jnp.where(b == 0, slopes[n] / field.cell[n], b / gap) for n, b in enumerate(beyond)]

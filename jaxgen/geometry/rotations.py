@@ -29,14 +29,9 @@ def norm(v: Float[Any, "n ..."]) -> Float[Any, "..."]:
 def multiply(a: Quaternions, b: Quaternions) -> Quaternions:
     """The rotation by `b`, then by `a`."""
     (x, y, z, w), (i, j, k, r) = a, b
-    return namespace(a, b).stack(
-        [
-            w * i + x * r + y * k - z * j,
-            w * j - x * k + y * r + z * i,
-            w * k + x * j - y * i + z * r,
-            w * r - x * i - y * j - z * k,
-        ]
-    )
+    first, second = w * i + x * r + y * k - z * j, w * j - x * k + y * r + z * i
+    third, scalar = w * k + x * j - y * i + z * r, w * r - x * i - y * j - z * k
+    return namespace(a, b).stack([first, second, third, scalar])
 
 
 def inverse(q: Quaternions) -> Quaternions:

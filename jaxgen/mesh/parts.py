@@ -67,12 +67,9 @@ class Part:
 
 def _merged(parts: list[Part]) -> Part:
     starts = np.cumsum([0, *(len(part.sources) for part in parts[:-1])])
-    return Part(
-        np.concatenate([part.sources for part in parts]),
-        np.concatenate([part.faces + start for part, start in zip(parts, starts, strict=True)]),
-        {n: np.concatenate([part.attributes[n] for part in parts]) for n in parts[0].attributes},
-        parts[0].material,
-    )
+    faces = np.concatenate([part.faces + at for part, at in zip(parts, starts, strict=True)])
+    looks = {n: np.concatenate([part.attributes[n] for part in parts]) for n in parts[0].attributes}
+    return Part(np.concatenate([part.sources for part in parts]), faces, looks, parts[0].material)
 
 
 def carried(attributes: dict[str, np.ndarray], matrix: np.ndarray) -> dict[str, np.ndarray]:

@@ -4,17 +4,7 @@ import dataclasses
 import math
 from typing import Literal
 
-from jaxgen.diffusion import (
-    Level,
-    Solver,
-    Step,
-    cosine_schedule,
-    ddim,
-    dpm_solver,
-    geometric_steps,
-    linear_schedule,
-    uniform_steps,
-)
+from jaxgen.diffusion import Level, Solver, Step, ddim, dpm_solver, schedules
 from jaxgen.diffusion.denoiser import Predicts
 from jaxgen.diffusion.modes import MAX_STEPS
 from jaxgen.errors import require
@@ -70,7 +60,8 @@ class DiffusionConfig:
         require(self.lowest_ratio < self.highest_ratio, "lowest_ratio must be below highest_ratio")
 
     def levels(self) -> Level:
-        return linear_schedule() if self.schedule == "linear" else cosine_schedule()
+        linear = self.schedule == "linear"
+        return schedules.linear_schedule() if linear else schedules.cosine_schedule()
 
     def solver(self) -> Solver:
         return ddim(self.eta) if self.order == 1 else dpm_solver(self.eta)
@@ -78,8 +69,10 @@ class DiffusionConfig:
     def sampling_steps(self, count: int | None = None) -> Step:
         count = self.steps if count is None else count
         if self.spacing == "uniform":
-            return uniform_steps(self.levels(), count)
-        return geometric_steps(count, highest=self.highest_ratio, lowest=self.lowest_ratio)
+            return schedules.uniform_steps(self.levels(), count)
+        return schedules.geometric_steps(
+            count, highest=self.highest_ratio, lowest=self.lowest_ratio
+        )
 
 
 @dataclasses.dataclass(frozen=True)

@@ -59,12 +59,10 @@ class Chances(NamedTuple):
 
 def draw_chances(key: PRNGKeyArray, network: Network) -> Chances:
     step_key, noise_key, drop_key, text_key = jax.random.split(key, 4)
-    return Chances(
-        draw_step(step_key, network.config.diffusion.levels()),
-        noise_key,
-        network.config.loss.text_noise * jax.random.normal(text_key, (network.text_width,)),
-        ~jax.random.bernoulli(drop_key, network.config.loss.text_dropout),
-    )
+    config, loss = network.config.diffusion, network.config.loss
+    text_noise = loss.text_noise * jax.random.normal(text_key, (network.text_width,))
+    keeps_text = ~jax.random.bernoulli(drop_key, loss.text_dropout)
+    return Chances(draw_step(step_key, config.levels()), noise_key, text_noise, keeps_text)
 
 
 def _denoised(network: Network, key: PRNGKeyArray, clean: Array, prompt: Prompt) -> Array:

@@ -6,7 +6,6 @@ import jax
 import numpy as np
 from jaxtyping import Array
 from scipy.ndimage import binary_dilation
-from scipy.spatial import KDTree
 from skimage.measure import marching_cubes
 
 from jaxgen.canor.model.blobs import Cloud, Identity, Pose
@@ -18,36 +17,13 @@ from jaxgen.canor.pipeline.frame import Frame, righting
 from jaxgen.canor.pipeline.rig import Blobs, Rig
 from jaxgen.errors import InputError, require
 from jaxgen.geometry import fields
-from jaxgen.mesh.parts import Mesh, Part, plain_material
-from jaxgen.mesh.surface import Shape
+from jaxgen.mesh.fields import lattice, solid_field
+from jaxgen.mesh.parts import Mesh, plain_material
 
 CELLS = range(16, 385)
 _CHUNK = 8192
-_FIELD_CELLS, _FIELD_POINTS, _FIELD_REACH = 96, 30_000, 0.1
 _COARSE = 2  # Cells to a side in the first pass.
 _SURE = 6.0  # A logit past which the first pass stands.
-
-
-def _lattice(low: np.ndarray, cell: np.ndarray | float, counts: np.ndarray) -> np.ndarray:
-    return low + np.moveaxis(np.indices(tuple(counts)), 0, -1) * cell
-
-
-def _distance_field(shape: Shape) -> fields.Field:
-    """The source's signed distance, on a grid of one size so that one program serves all meshes."""
-    points, normals = shape.sample(_FIELD_POINTS, np.random.default_rng(0))
-    low, high = points.min(axis=0) - _FIELD_REACH / 2, points.max(axis=0) + _FIELD_REACH / 2
-    cell = (high - low) / (_FIELD_CELLS - 1)
-    grid = _lattice(low, cell, np.full(3, _FIELD_CELLS)).reshape(-1, 3)
-    gaps = KDTree(points[::8]).query(grid, eps=0.5, distance_upper_bound=2 * _FIELD_REACH)[0]
-    near = gaps < 3 * cell.max()
-    nearest = KDTree(points).query(grid[near])[1]
-    offsets = grid[near] - points[nearest]
-    lengths = np.linalg.norm(offsets, axis=1)
-    heights = np.abs(np.einsum("ni,ni->n", offsets, normals[nearest]))
-    # Close up, the gap to the nearest sample is mostly along the surface.
-    gaps[near] = np.maximum(heights, lengths - 0.5 * cell.max())
-    values = np.minimum(gaps, 2 * _FIELD_REACH) * np.where(shape.contains(grid), -1, 1)
-    return jax.tree.map(np.float32, fields.Field(values.reshape([_FIELD_CELLS] * 3), low, cell))
 
 
 class _Scene(NamedTuple):
@@ -90,7 +66,8 @@ class SurfaceDecoder:
             raise InputError(problem)
         shape = rig.surface[0]
         self._rig, self._model = rig, rig.model
-        self._field = jax.device_put(_distance_field(shape.moved(rig.frame.inward(shape.vertices))))
+        inward = shape.moved(rig.frame.inward(shape.vertices))
+        self._field = jax.device_put(solid_field(inward, size=96, samples=30_000, reach=0.1))
         clouds = clouds_of(shape, rig.frame, 1, rig.model.config.encoder.points)
         self._cloud = jax.tree.map(lambda rows: rows[0], clouds)
 
@@ -118,7 +95,7 @@ class SurfaceDecoder:
         low, high = (posed.position - reach).min(axis=0), (posed.position + reach).max(axis=0)
         cell = (high - low).max() / cells
         counts = np.ceil((high - low) / cell / _COARSE).astype(int)
-        coarse = _lattice(low + cell * (_COARSE - 1) / 2, cell * _COARSE, counts)
+        coarse = lattice(low + cell * (_COARSE - 1) / 2, cell * _COARSE, counts)
         values = logits(coarse.reshape(-1, 3)).reshape(counts)
         unsure = binary_dilation(values > -_SURE) & binary_dilation(values < _SURE)
         values, unsure = (np.kron(x, np.ones([_COARSE] * 3, x.dtype)) for x in (values, unsure))
@@ -128,9 +105,8 @@ class SurfaceDecoder:
         padded = np.pad(values, 1, constant_values=-_SURE)
         found = marching_cubes(padded, 0.0, gradient_direction="ascent", allow_degenerate=False)
         vertices, faces = found[:2]
-        grey = plain_material("decoded", (0.7, 0.7, 0.7))
-        part = Part(np.arange(len(vertices)), faces.astype(int), material=grey)
-        return Mesh.of(frame.outward(low + cell * (vertices - 1)), [part])
+        grey, vertices = plain_material("decoded", (0.7, 0.7, 0.7)), low + cell * (vertices - 1)
+        return Mesh.plain(frame.outward(vertices), faces.astype(int), material=grey)
 
 
 def decode_mesh(rig: Rig, blobs: Blobs, *, cells: int = 160) -> Mesh:

@@ -74,10 +74,8 @@ def _unpack(arrays: dict[str, np.ndarray]) -> tuple[Rig, bool]:
         return Part(arrays[f"{name}/sources"], arrays[f"{name}/faces"], looks, material)
 
     parts = tuple(read_part(f"parts/{i}", **part) for i, part in enumerate(document["parts"]))
-    mesh, skin = (
-        Mesh(arrays["vertices"], arrays["faces"], parts),
-        (arrays["joints"], arrays["weights"]),
-    )
+    mesh = Mesh(arrays["vertices"], arrays["faces"], parts)
+    skin = arrays["joints"], arrays["weights"]
     rest = Blobs(*(arrays[f"rest/{field}"] for field in Blobs._fields))
     frame = Frame(arrays["frame/turn"], arrays["frame/centre"], document["scale"])
     obj = arrays["obj"].tobytes() if "obj" in arrays else None

@@ -166,14 +166,9 @@ def animated_scene(document: Document, without: Sequence[str] = ()) -> Animated:
             start += len(piece.rows)
     require(bool(points), "it holds no faces; export a surface, not points or lines")
     shares, rows, columns = map(np.concatenate, zip(*entries, strict=True))
-    return Animated(
-        nodes,
-        {child: index for index, node in nodes.items() for child in node.get("children", ())},
-        np.concatenate(points),
-        np.concatenate(faces),
-        sparse.csr_array((shares, (rows, columns)), (start, len(bones))),
-        [node for node, _ in bones],
-        np.array([np.frombuffer(matrix).reshape(4, 4) for _, matrix in bones]),
-        morphs,
-        [_clip(document, index) for index in range(len(document.json.get("animations", ())))],
-    )
+    parents = {child: index for index, node in nodes.items() for child in node.get("children", ())}
+    surface = np.concatenate(points), np.concatenate(faces)
+    weights = sparse.csr_array((shares, (rows, columns)), (start, len(bones)))
+    unbind = np.array([np.frombuffer(matrix).reshape(4, 4) for _, matrix in bones])
+    clips = [_clip(document, index) for index in range(len(document.json.get("animations", ())))]
+    return Animated(nodes, parents, *surface, weights, [n for n, _ in bones], unbind, morphs, clips)

@@ -36,10 +36,8 @@ def _marks(house: dict[str, Any]) -> Iterator[Mark]:
         if mesh["type"] in ("Door", "Window", "Hole"):
             points = np.array(mesh["xyz"], float).reshape(-1, 3)
             if len(points) and np.isfinite(points).all():
-                ends, sill = (
-                    long_axis(shapely.MultiPoint(front_rooms.from_above(points))),
-                    points[:, 1].min(),
-                )
+                ends = long_axis(shapely.MultiPoint(front_rooms.from_above(points)))
+                sill = points[:, 1].min()
                 if mesh["type"] == "Door" or (mesh["type"] == "Hole" and sill < ON_FLOOR):
                     yield Mark("door", ends)
                 elif np.ptp(points[:, 1]) > ON_FLOOR:
@@ -70,9 +68,8 @@ def _read_house(name: str, house: dict[str, Any], models: Models, rooms: Collect
         kind, children = front_rooms.room_type(room["type"]), room["children"]
         pieces = [_triangles(floors[c["ref"]]) for c in children if c["ref"] in floors]
         boxes = [_box(c, furniture[c["ref"]], models) for c in children if c["ref"] in furniture]
-        return front_rooms.scene_of(
-            kind, np.concatenate([np.zeros((0, 3, 3)), *pieces]), boxes, marks
-        )
+        floor = np.concatenate([np.zeros((0, 3, 3)), *pieces])
+        return front_rooms.scene_of(kind, floor, boxes, marks)
 
     for room in house["scene"]["room"]:
         rooms.add(name, room["instanceid"], functools.partial(scene, room))

@@ -20,9 +20,7 @@ _SMOOTHING = 1e-6
 
 def category_kl(real: Sequence[Scene], generated: Sequence[Scene]) -> float:
     """KL(real || generated) of the pooled category frequencies, smoothed as the authors do."""
-    standing = (
-        (o for s in scenes for o in s.objects if o.on_floor) for scenes in (real, generated)
-    )
+    standing = ((o for s in each for o in s.objects if o.on_floor) for each in (real, generated))
     counts = [collections.Counter(item.category for item in items) for items in standing]
     p, q = (np.array([c[name] for name in counts[0]]) / max(c.total(), 1) for c in counts)
     return float((p * np.log((p + _SMOOTHING) / (q + _SMOOTHING))).sum())

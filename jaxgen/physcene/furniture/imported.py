@@ -110,10 +110,8 @@ def _boxes(colliders: list[Triangles]) -> Bounds:
 def _link(name: str, mesh: Mesh, boxes: Bounds, joint: Joint | None) -> Link:
     finish = _FRONT if joint else _BODY
     shown = Shape("mesh", (0, 0, 0), (1, 1, 1), finish, solid=False, mesh=mesh)
-    solids = (
-        Shape("box", vector(box.mean(axis=0)), vector(box[1] - box[0]), finish, visible=False)
-        for box in boxes
-    )
+    extents = ((vector(box.mean(axis=0)), vector(box[1] - box[0])) for box in boxes)
+    solids = (Shape("box", centre, size, finish, visible=False) for centre, size in extents)
     return Link(name, (shown, *solids), joint)
 
 
@@ -140,9 +138,8 @@ def _top(link: Link, size: np.ndarray) -> tuple[Surface, ...]:
 def _colliders(colliders: list[Triangles], whole: Bounds, hollows: list[Bounds]) -> Bounds:
     """Boxes with some thickness, within the `whole` piece and outside the `hollows`."""
     boxes = _boxes(colliders)
-    boxes[:, 0] = np.minimum(boxes[:, 0], boxes[:, 1] - THINNEST).clip(
-        whole[0], whole[1] - THINNEST
-    )
+    lows = np.minimum(boxes[:, 0], boxes[:, 1] - THINNEST)
+    boxes[:, 0] = lows.clip(whole[0], whole[1] - THINNEST)
     boxes[:, 1] = boxes[:, 1].clip(boxes[:, 0] + THINNEST, whole[1])
     for hollow in hollows:
         left = carved(boxes, hollow)
@@ -164,9 +161,8 @@ def _piece(bodies: list[_Body], front: str) -> tuple[Piece, Vector]:
 
     def link(name: str, body: _Body, hollows: list[Bounds], joint: Joint | None) -> Link:
         mesh = dataclasses.replace(body.mesh.transformed(turn), vertices=placed(body.mesh.vertices))
-        return _link(
-            name, mesh, _colliders(list(map(placed, body.colliders)), whole, hollows), joint
-        )
+        boxes = _colliders(list(map(placed, body.colliders)), whole, hollows)
+        return _link(name, mesh, boxes, joint)
 
     # Files give a carcass as a solid, or flush with its doors, and sliding doors that rub each
     # other. Any of these would jam, so what each part sweeps is cut out of what it would hit.

@@ -107,10 +107,8 @@ class Link:
         """Of each solid shape."""
         solids = [shape for shape in self.shapes if shape.solid]
         centres = np.array([shape.centre for shape in solids])
-        sizes = (
-            s.size if s.turn == UNTURNED else np.abs(rotation(s.turn)) @ s.size for s in solids
-        )
-        halves = np.array(list(sizes))
+        sizes = [s.size if s.turn == UNTURNED else abs(rotation(s.turn)) @ s.size for s in solids]
+        halves = np.array(sizes)
         return np.stack([centres - halves / 2, centres + halves / 2], axis=1)
 
     @functools.cached_property

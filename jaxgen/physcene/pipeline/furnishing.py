@@ -50,9 +50,8 @@ _BLOCK = 32  # Chunks that are finished together. It bounds memory, and changes 
 
 def _floor(model: Model, plan: Plan | None, room: str | None, capacity: int) -> Floor:
     room = room or (plan.room if plan else None)
-    return floors.floor_arrays(
-        model.catalogue, plan, room, capacity, min(capacity, floors.SKETCH_SEGMENTS)
-    )
+    sketched = min(capacity, floors.SKETCH_SEGMENTS)
+    return floors.floor_arrays(model.catalogue, plan, room, capacity, sketched)
 
 
 def encode_plan(model: Model, plan: Plan | None, *, room: str | None = None) -> Floor:

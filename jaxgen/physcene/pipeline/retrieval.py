@@ -118,9 +118,7 @@ def stock_of(retriever: Retriever, catalogue: Catalogue) -> Stock:
 
     styles = [_styles(designs, retriever.shape_model) for designs in found]
     pairs = zip(found, catalogue.categories, strict=True)
-    return Stock(
-        Styles(*map(table, zip(*styles, strict=True))),
-        table([np.ones(len(designs)) for designs in found], bool),
-        table([[design.knee_room for design in designs] for designs in found], bool),
-        table([[_margin_cells(design, kind) for design in designs] for designs, kind in pairs]),
-    )
+    real = table([np.ones(len(designs)) for designs in found], bool)
+    knee_room = table([[design.knee_room for design in designs] for designs in found], bool)
+    margins = table([[_margin_cells(d, kind) for d in designs] for designs, kind in pairs])
+    return Stock(Styles(*map(table, zip(*styles, strict=True))), real, knee_room, margins)

@@ -21,7 +21,7 @@ from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject, renumbered
 FORMAT = "jaxgen.tabletops/1"
 SHIPPED = Path(__file__).parents[1] / "weights" / "tabletops.json"
 
-_GAP, _TRIES = 0.015, 12
+_GAP, _TRIES, _XYZ = 0.015, 12, range(3)
 _FACING = {"television", "laptop", "alarm_clock", "toaster"}  # They face as their support does.
 _SINGLE = _FACING | {"desk_lamp"}
 
@@ -77,9 +77,7 @@ def _spot(
         low.append(start + _GAP + rng.random() * play)
         high.append(low[-1] + length)
     low, high = [*low, surface.z], [*high, surface.z + size[2]]
-    meets = (
-        all(low[a] < b[a + 3] + _GAP and b[a] - _GAP < high[a] for a in range(3)) for b in taken
-    )
+    meets = (all(low[a] < b[a + 3] + _GAP and b[a] - _GAP < high[a] for a in _XYZ) for b in taken)
     return None if size[2] + _GAP > surface.headroom or any(meets) else low + high
 
 

@@ -65,10 +65,8 @@ def load_corpus(data: ClipData, config: DataConfig) -> Corpus:
     path = data.folder / "cache" / f"clips-{fingerprint}.npz"
     if not path.exists():
         path.parent.mkdir(exist_ok=True)  # A folder that can't be written fails before the wait.
-        print(
-            f"fitting {len(captures)} captures and making {config.generated} clips, once",
-            flush=True,
-        )
+        work = f"fitting {len(captures)} captures and making {config.generated} clips"
+        print(f"{work}, once", flush=True)
         measured = [measure(capture.motion) for capture in captures]
         actions = [action_of(capture.motion.text, capture.object_name) for capture in captures]
         made = made_jobs(measured[: len(train)], actions[: len(train)], config)

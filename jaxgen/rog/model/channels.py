@@ -30,17 +30,10 @@ _LEVEL = np.array([1, 1, 0], np.float32)[:, None]
 
 def encode(poses: Poses, joints: Joints, holding: Array, planted: Array) -> Frames:
     under = poses.object_position * _LEVEL
-    groups = (
-        poses.root - under,
-        to_axes(poses.heading),
-        poses.bends,
-        poses.object_position,
-        to_axes(poses.object_rotation),
-        feet_of(joints) - under[:, None],
-        poses.to_object(joints[:, HANDS]),
-        holding,
-        planted,
-    )
+    body = poses.root - under, to_axes(poses.heading), poses.bends
+    thing = poses.object_position, to_axes(poses.object_rotation)
+    limbs = feet_of(joints) - under[:, None], poses.to_object(joints[:, HANDS])
+    groups = *body, *thing, *limbs, holding, planted
     return jnp.vstack([group.reshape(-1, under.shape[-1]) for group in groups])
 
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 import shapely
-from scipy import ndimage, spatial
+from scipy import spatial
 
 from jaxgen.errors import require
 from jaxgen.geometry.fields import Field
 from jaxgen.geometry.transforms import Z, about
+from jaxgen.mesh.fields import standing_field
 from jaxgen.mesh.triangles import face_normals, sample_points
 from jaxgen.rog.model.shape import CORNERS, KEYPOINTS, Shape
 
@@ -22,10 +23,8 @@ _ELONGATED = 1.6  # A footprint of this aspect is taken from a long side only.
 def _directions() -> np.ndarray:
     """Denser toward straight down, since an object near the floor is seldom tilted far."""
     rings = [(0, 1), (4, 8), (12, 12), (25, 12), (45, 12), (70, 12), (90, 16), (135, 8), (180, 1)]
-    ways = [
-        (np.radians(t), 2 * np.pi * (i + 0.5 * (t != 90)) / n) for t, n in rings for i in range(n)
-    ]
-    tilt, turn = np.array(ways).T
+    ways = [(t, (i + 0.5 * (t != 90)) / n) for t, n in rings for i in range(n)]
+    tilt, turn = (np.array(ways) * (np.pi / 180, 2 * np.pi)).T
     return np.stack([np.sin(tilt) * np.cos(turn), np.sin(tilt) * np.sin(turn), -np.cos(tilt)], 1)
 
 
@@ -97,29 +96,7 @@ def keypoints_of(surface: Surface) -> np.ndarray:
 
 
 def field_of(surface: Surface) -> Field:
-    """Signed distance. Inside is what the surface and the floor enclose, so a mesh may be open."""
-    points = np.vstack([surface.points, surface.support])
-    low = points.min(axis=0) - _MARGIN
-    cell = (points.max(axis=0) + _MARGIN - low) / (_GRID - 1)
-    cells = np.round((points - low) / cell).astype(int)
-    # Each occupied cell is stood for by its sample nearest its centre, which is written last.
-    order = np.argsort(-np.linalg.norm(low + cells * cell - points, axis=1))
-    sample = np.full((_GRID,) * 3, -1)
-    sample[tuple(cells[order].T)] = order
-    nearest = ndimage.distance_transform_edt(sample < 0, sampling=cell, return_indices=True)[1]
-    nodes = low + np.moveaxis(np.indices(sample.shape), 0, -1) * cell
-    distances = np.linalg.norm(nodes - points[sample[tuple(nearest)]], axis=-1)
-    walls = sample >= 0
-    walls[:, :, : cells[:, 2].min() + 1] = True
-    # Thickening the walls first closes the pinholes that random samples leave.
-    filled = ndimage.binary_fill_holes(ndimage.binary_dilation(walls))
-    inside = ndimage.binary_erosion(filled) & ~walls
-    # A node in a wall's own cell is inside if going on, away from the surface, leads inside.
-    away = (nodes - points[sample])[sample >= 0] / cell
-    onward = np.argwhere(sample >= 0) + np.round(away / (np.abs(away).max(1, keepdims=True) + 1e-9))
-    inside[sample >= 0] = inside[tuple(onward.astype(int).T)]
-    fields: Any = (np.where(inside, -distances, distances), low, cell)
-    return Field(*(part.astype(np.float32) for part in fields))
+    return standing_field(np.vstack([surface.points, surface.support]), size=_GRID, margin=_MARGIN)
 
 
 def shape_of(surface: Surface) -> Shape:

@@ -15,20 +15,10 @@ from jaxtyping import Array, Float
 from jaxgen.diffusion.lbfgs import descend
 from jaxgen.geometry.fields import distance, distance_and_slope
 from jaxgen.geometry.rotations import from_turn, inverse, norm
+from jaxgen.rog.body import poses as figure
 from jaxgen.rog.body.anatomy import Anatomy
 from jaxgen.rog.body.kinematics import kinematics
-from jaxgen.rog.body.poses import (
-    SPHERE_RADII,
-    SPHERES,
-    TOE_HEIGHT,
-    TURNING,
-    Joints,
-    Poses,
-    feet_of,
-    lean,
-    lowest_point,
-    mix,
-)
+from jaxgen.rog.body.poses import TOE_HEIGHT, TURNING, Joints, Poses, feet_of, lean, lowest_point
 from jaxgen.rog.body.rigid import multiply, rotate
 from jaxgen.rog.body.skeleton import HANDS, WRISTS
 from jaxgen.rog.config import DataConfig, SettleConfig
@@ -111,8 +101,8 @@ def _solid_cost(
 ) -> Array:
     every = max(1, round(rate / _COARSE_RATE))
     poses, joints = jax.tree.map(lambda part: part[..., ::every], (poses, joints))
-    gaps = distance(shape.field, poses.to_object(mix(SPHERES, joints)))
-    inside = _squares(jnp.maximum(SPHERE_RADII[:, None] - gaps, 0), config.penetration)
+    gaps = distance(shape.field, poses.to_object(figure.mix(figure.SPHERES, joints)))
+    inside = _squares(jnp.maximum(figure.SPHERE_RADII[:, None] - gaps, 0), config.penetration)
     sunk = _squares(jnp.minimum(lowest_point(poses, shape.support), 0), config.floor)
     return every * (inside + sunk)
 

@@ -139,9 +139,8 @@ def bar_stool(kit: Kit, frame: Finish, pad: Finish) -> None:
 
 
 def ottoman(kit: Kit, cloth: Finish, legs: float) -> None:
-    kit.legs(
-        inset(kit.xs, 0.03), inset(kit.ys, 0.03), (0, legs * kit.h), 0.04, k.WALNUT, turned=True
-    )
+    under = inset(kit.xs, 0.03), inset(kit.ys, 0.03), (0, legs * kit.h)
+    kit.legs(*under, 0.04, k.WALNUT, turned=True)
     kit.box(kit.xs, kit.ys, (legs * kit.h, kit.h), cloth, soft=True)
 
 

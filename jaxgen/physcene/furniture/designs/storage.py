@@ -129,9 +129,8 @@ def vanity(kit: Kit, cells: str, look: Look) -> None:
     carcass(kit, kit.xs, inset(kit.ys, 0.01), (0.08, z - 0.02), [cells], look)
     kit.box(kit.xs, kit.ys, (z - 0.02, z), k.STONE)
     basin = inset(kit.ys, 0.2 * kit.w)
-    kit.tray(
-        (kit.xs[0] + 0.1, kit.xs[1] - 0.05), basin, (z, 0.87 * kit.h), 0.02, k.CHINA, soft=True
-    )
+    xs = kit.xs[0] + 0.1, kit.xs[1] - 0.05
+    kit.tray(xs, basin, (z, 0.87 * kit.h), 0.02, k.CHINA, soft=True)
     _tap(kit, z)
     for side in ends(kit.ys, 0.2 * kit.w):
         kit.surface(kit.xs, side, z)
@@ -208,9 +207,8 @@ def chest(kit: Kit, finish: Finish, top: Finish) -> None:
 
 def safe(kit: Kit, cells: str, finish: Finish) -> None:
     heavy = finish._replace(density=2500)
-    carcass(
-        kit, kit.xs, inset(kit.ys, 0.008), (0, kit.h), [cells], Look(heavy, heavy, k.STEEL, True)
-    )
+    look = Look(heavy, heavy, k.STEEL, True)
+    carcass(kit, kit.xs, inset(kit.ys, 0.008), (0, kit.h), [cells], look)
 
 
 def laundry_centre(kit: Kit) -> None:

@@ -123,9 +123,8 @@ def screen(kit: Kit, laptop: bool) -> None:
     base, thick = min(0.015, kit.h / 10), min(0.2 * kit.d, 0.008 if laptop else 0.03)
     xs = ends(kit.xs, thick)[0] if laptop else about(0, thick)
     low = base if laptop else 0.1 * kit.h
-    kit.box(
-        kit.xs, kit.ys if laptop else about(0, kit.w / 2), (0, base), k.STEEL if laptop else k.IRON
-    )
+    foot, metal = (kit.ys, k.STEEL) if laptop else (about(0, kit.w / 2), k.IRON)
+    kit.box(kit.xs, foot, (0, base), metal)
     if not laptop:
         kit.box(xs, about(0, kit.w / 8), (base, low), k.IRON)
     kit.box(xs, kit.ys, (low, kit.h), k.BLACK._replace(density=300))

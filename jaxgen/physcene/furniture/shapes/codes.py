@@ -37,8 +37,7 @@ def design_code(model: str, design: Design) -> Float[np.ndarray, " code"]:
 
 
 if __name__ == "__main__":
-    codes = {
-        d.name: ", ".join(map(str, encoded("shipped", d))) for d in (*furniture_designs(), PLAIN)
-    }
+    designs = *furniture_designs(), PLAIN
+    codes = {design.name: ", ".join(map(str, encoded("shipped", design))) for design in designs}
     rows = (f'"{name}": [{code}]' for name, code in codes.items())
     _TABLE.write_text("{\n" + ",\n".join(rows) + "\n}\n")

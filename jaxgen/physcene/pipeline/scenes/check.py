@@ -77,14 +77,10 @@ def _collisions(scene: Scene, prints: Footprints, tolerance: float) -> list[Prob
             back = Footprints([a]).polygons(shrink=tolerance, rear=SEAT_BACK)[0]
             if back.intersects(Footprints([b]).polygons()[0]):
                 problems.append(Problem("buried", (i, j), f"the back of {a.id} is inside {b.id}"))
-            elif (
-                a.piece
-                and b.piece
-                and envelopes.parts_meet(
-                    a, a.built.bounds, b, b.built.bounds, np.zeros((1, 2)), tolerance
-                )[0]
-            ):
-                problems.append(Problem("overlap", (i, j), f"{a.id} hits the frame of {b.id}"))
+            elif a.piece and b.piece:
+                frames = a, a.built.bounds, b, b.built.bounds, np.zeros((1, 2))
+                if envelopes.parts_meet(*frames, tolerance)[0]:
+                    problems.append(Problem("overlap", (i, j), f"{a.id} hits the frame of {b.id}"))
         else:
             problems.append(Problem("overlap", (i, j), f"{a.id} overlaps {b.id}"))
     return problems
@@ -169,10 +165,8 @@ def _handles(
     width, problems = scene.robot_width, dict[int, Problem]()
     for owner, link in openings:
         item = scene.objects[owner]
-        if (
-            owner not in problems
-            and envelopes.stand_for(item, link, width / 2, region, room) is None
-        ):
+        task = item, link, width / 2, region, room
+        if owner not in problems and envelopes.stand_for(*task) is None:
             message = f"a {width} m agent has nowhere to stand to open {item.id}'s {link.name}"
             problems[owner] = Problem("handle", (owner,), message)
     return list(problems.values())

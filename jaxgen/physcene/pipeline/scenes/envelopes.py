@@ -87,6 +87,5 @@ def stand_for(
 def floor_cover(item: SceneObject) -> list[SceneObject]:
     """The boxes that block the floor: a corner counter leaves most of its own free."""
     blocks = item.built.blocks if item.piece else ()
-    return [box_in_plan(item, np.array([*block, (0, item.size[2])]).T) for block in blocks] or [
-        item
-    ]
+    bounds = (np.array([xs, ys, (0, item.size[2])]).T for xs, ys in blocks)
+    return [box_in_plan(item, box) for box in bounds] or [item]

@@ -60,9 +60,8 @@ def _require_few(document: Drawing) -> None:
         require(depth <= MAX_NESTING, f"its blocks are nested over {MAX_NESTING} deep")
         entities = list[Any](document.blocks.get(name) or [])
         inserts = (entity for entity in entities if entity.dxftype() == "INSERT")
-        return len(entities) + sum(
-            e.mcount * (1 + count(e.dxf.name, depth + 1)) - 1 for e in inserts
-        )
+        copies = (each.mcount * (1 + count(each.dxf.name, depth + 1)) for each in inserts)
+        return len(entities) + sum(total - 1 for total in copies)
 
     total = count(document.modelspace().block_record_name, 0)
     require(total <= MAX_ENTITIES, f"it shows {total} entities, over the limit of {MAX_ENTITIES}")
@@ -106,12 +105,9 @@ def items_of(document: Drawing, walls: Sequence[str]) -> list[Item]:
             f"--layers: nothing is on a layer {name!r}{suggestion(name, used)}; "
             f"it uses {', '.join(sorted(used.values())):.300}"
         )
-    return [
-        item._replace(role="wall" if item.layer.casefold() in chosen else "note")
-        if item.role in (None, "wall", "room")
-        else item
-        for item in items
-    ]
+    roles: Any = ("wall" if item.layer.casefold() in chosen else "note" for item in items)
+    pairs = zip(items, roles, strict=True)
+    return [x._replace(role=role) if x.role in (None, "wall", "room") else x for x, role in pairs]
 
 
 def _strokes(entity: Any, item: Item, scale: float) -> Iterator[Stroke]:

@@ -1,7 +1,7 @@
 """The rooms of a CAD drawing: which strokes are walls, doors and windows, and which are clutter."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -170,12 +170,10 @@ def find_rooms(
 ) -> tuple[list[shapely.Polygon], list[Mark]]:
     """The floors and openings: from room outlines, else from walls, else from unnamed layers."""
     swings, strokes = _swings(strokes)
+    straight: Any = (s for s in strokes if s.role in ("door", "window") and s.centre is None)
+    pieces = ((s, e) for s in straight for e in segments_of(shapely.simplify(s.line, 0.002)))
     lines = [
-        Mark(stroke.role, ends)
-        for stroke in strokes
-        if stroke.role in ("door", "window") and stroke.centre is None
-        for ends in segments_of(shapely.simplify(stroke.line, 0.002))
-        if np.hypot(*(ends[1] - ends[0])) >= NARROWEST
+        Mark(s.role, ends) for s, ends in pieces if np.hypot(*(ends[1] - ends[0])) >= NARROWEST
     ]
     outlines, walls, unnamed = ([s for s in strokes if s.role == r] for r in ("room", "wall", None))
     drawn, named = [*swings, *lines], bool(walls)

@@ -60,9 +60,7 @@ def room_type_of(text: str) -> str | None:
     ('hall', 'living_room')
     """
     plain = _plain(text)
-    matches = {
-        room: re.search(f"(?<![a-z])({words})", plain) for room, words in _ROOM_TYPES.items()
-    }
+    matches = {room: re.search(f"(?<![a-z])({x})", plain) for room, x in _ROOM_TYPES.items()}
     found = [(match.start(), room) for room, match in matches.items() if match]
     if found:
         return max(found)[1]

@@ -53,17 +53,11 @@ def own_draft(clip: Measured, frames: np.ndarray) -> Draft:
     position = (clip.position[frames] - origin) @ back.as_matrix().T
     lowest = (rotation.as_matrix()[:, 2] @ clip.surface.support.T).min(axis=1) + position[:, 2]
     position[:, 2] -= np.clip(lowest.min(), -0.06, 0.06)
-    return _draft(
-        (back * Rotation.from_quat(rotations[:, 0])).as_quat(),
-        turns_of(rotations[:, 1:TURNING]).T,
-        position,
-        rotation.as_quat(),
-        clip.holding[frames],
-        clip.hands[frames],
-        clip.planted[frames],
-        (clip.feet[frames] - origin) @ back.as_matrix().T,
-        _looseness(lowest - lowest.min()),
-    )
+    heading = (back * Rotation.from_quat(rotations[:, 0])).as_quat()
+    poses = heading, turns_of(rotations[:, 1:TURNING]).T, position, rotation.as_quat()
+    contacts = clip.holding[frames], clip.hands[frames], clip.planted[frames]
+    feet = (clip.feet[frames] - origin) @ back.as_matrix().T
+    return _draft(*poses, *contacts, feet, _looseness(lowest - lowest.min()))
 
 
 def choose_grips(rng: np.random.Generator, surface: Surface, action: str) -> np.ndarray:
@@ -170,14 +164,10 @@ def made_draft(
     position[:, 2] -= np.minimum(lowest, 0)
     feet = tracks.spun(track[:, tracks.FEET].reshape(-1, 4, 3), path[:, 2]) + place[:, None]
     planted = track[:, tracks.PLANTED]
+    heading = (yaw * Rotation.from_quat(track[:, tracks.HEADING])).as_quat()
+    bends = track[:, tracks.BENDS].reshape(-1, 3, TURNING - 1).swapaxes(1, 2)
+    holds = np.column_stack([held, held]), np.tile(grips, (keyframes, 1, 1))
+    down = (planted > 0.5) | (planted >= planted[:, ::-1])
     return _draft(
-        (yaw * Rotation.from_quat(track[:, tracks.HEADING])).as_quat(),
-        track[:, tracks.BENDS].reshape(-1, 3, TURNING - 1).swapaxes(1, 2),
-        position,
-        rotation.as_quat(),
-        np.column_stack([held, held]),
-        np.tile(grips, (keyframes, 1, 1)),
-        (planted > 0.5) | (planted >= planted[:, ::-1]),
-        feet,
-        _looseness(rise),
+        heading, bends, position, rotation.as_quat(), *holds, down, feet, _looseness(rise)
     )

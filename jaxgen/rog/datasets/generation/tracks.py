@@ -70,18 +70,11 @@ def track_of(clip: Measured) -> Track | None:
     heading = Rotation.from_euler("z", -yaw[:, None]) * pelvis
     quaternions = heading.as_quat()
     quaternions *= np.where(quaternions.sum(axis=1, keepdims=True) < 0, -1, 1)
-    return np.column_stack(
-        [
-            steps_along(np.column_stack([grip[:, :2], yaw])),
-            clip.motion.joints[held, HANDS, 2].mean(axis=1),
-            pitch,
-            held == np.arange(frames),
-            clip.planted,
-            spun(clip.feet - (grip * [1, 1, 0])[:, None], -yaw).reshape(frames, -1),
-            quaternions,
-            turns_of(clip.motion.rotations[:, 1:TURNING]).reshape(-1, frames).T,
-        ]
-    )
+    steps = steps_along(np.column_stack([grip[:, :2], yaw]))
+    hands = clip.motion.joints[held, HANDS, 2].mean(axis=1), pitch, held == np.arange(frames)
+    feet = spun(clip.feet - (grip * [1, 1, 0])[:, None], -yaw).reshape(frames, -1)
+    bends = turns_of(clip.motion.rotations[:, 1:TURNING]).reshape(-1, frames).T
+    return np.column_stack([steps, *hands, clip.planted, feet, quaternions, bends])
 
 
 def reversed_track(track: Track) -> Track:

@@ -132,12 +132,8 @@ def resampled(motion: Motion, fps: int) -> Motion:
         return matrices(between(quaternions(rotations)))
 
     local = quaternions(turned(matrices(motion.rotations)))
-    changed = dataclasses.replace(
-        motion,
-        joints=forward_kinematics(between(motion.joints[:, 0]), local, motion.offsets),
-        rotations=local,
-        object_rotation=turned(motion.object_rotation),
-        object_position=between(motion.object_position),
-        fps=fps,
-    )
+    joints = forward_kinematics(between(motion.joints[:, 0]), local, motion.offsets)
+    body = dataclasses.replace(motion, joints=joints, rotations=local, fps=fps)
+    rotation, position = turned(motion.object_rotation), between(motion.object_position)
+    changed = dataclasses.replace(body, object_rotation=rotation, object_position=position)
     return single_precision(changed)
