@@ -1,8 +1,12 @@
 import re
 
+import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
+from tests.mesh.gltf_reader import Glb
 from tests.physcene.support import need_mujoco
+from tests.rog.text.support import hub_encoder
 from tests.support import ROOT, run_python
 
 pytestmark = pytest.mark.slow
@@ -43,6 +47,30 @@ def test_own_solver_with_momentum_is_nearer_the_exact_flow():
 def test_own_network_learns_own_rooms():
     sampled, in_the_data = figures("07_own_network_and_data.py")
     assert abs(sampled - in_the_data) < 0.15  # A desk dropped anywhere would lie 0.65 m away.
+
+
+def test_own_energy_brings_the_crate_to_its_goal():
+    hub_encoder()
+    plain, guided = figures("05_own_energy_in_rog.py")
+    assert guided < 0.4 and plain > 1
+
+
+def test_a_gradient_through_the_posed_mesh_moves_the_nose_and_not_the_feet():
+    before, after, feet = figures("08_gradient_through_posed_mesh.py")
+    assert after < 0.2 * before and feet < 0.2 * before
+
+
+def test_a_person_pushes_a_chair_from_its_place_in_the_room(tmp_path):
+    hub_encoder()
+    output = run_python(ROOT / "examples" / "09_person_pushes_a_chair.py", cwd=tmp_path)
+    pushed, clear = map(float, re.findall(r"([-\d.]+) m\b", output))
+    glb = Glb((tmp_path / "pushed_chair.glb").read_bytes())
+    glb.json["animations"] = [each for each in glb.json["animations"] if each["name"] == "motion"]
+    assert {"walls", "floor", "person"} <= set(glb.named) and output.split()[0] not in glb.named
+    start, middle, end = (glb.triangles("object", time).reshape(-1, 3) for time in (0, 3, 5.9))
+    assert pushed > 0.3 and clear > 0 and np.linalg.norm(end - start, axis=1).mean() > 0.3
+    assert np.abs([start[:, 1].min(), end[:, 1].min()]).max() < 0.01
+    assert KDTree(middle).query(glb.triangles("person", 3).reshape(-1, 3))[0].min() < 0.1
 
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

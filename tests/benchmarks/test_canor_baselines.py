@@ -8,6 +8,8 @@ from jaxgen.canor.config import Config
 from jaxgen.io.configs import read_config
 from jaxgen.io.documents import parse
 
+pytestmark = pytest.mark.slow
+
 
 def test_voxels_and_their_gradient():
     from benchmarks.baselines.canor_voxels import voxelize

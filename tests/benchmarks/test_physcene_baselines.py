@@ -4,9 +4,12 @@ import dataclasses
 
 import jax
 import numpy as np
+import pytest
 
 from benchmarks.physcene_rooms import scattered
 from jaxgen.physcene.task import make_task
+
+pytestmark = pytest.mark.slow
 
 
 def assert_agree(ours, theirs):

@@ -11,6 +11,8 @@ from jaxgen.diffusion.lbfgs import descend
 from jaxgen.rog.model.networks import Prompt
 from jaxgen.rog.task import Example
 
+pytestmark = pytest.mark.slow
+
 
 def difference(ours, theirs):
     theirs = [tensor.detach().numpy() for tensor in jax.tree.leaves(theirs)]

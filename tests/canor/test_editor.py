@@ -146,6 +146,7 @@ def pixel_of(camera, point, size):
     return np.divide(size, 2) + seen[:2] / seen[2] * size[1] / 2 / np.tan(camera.fov / 2)
 
 
+@pytest.mark.slow
 def test_a_mouse_selects_drags_undoes_and_saves(viser, tmp_path):
     from jaxgen.canor.editor.page import Page
     from jaxgen.canor.editor.server import serving

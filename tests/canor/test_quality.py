@@ -9,6 +9,8 @@ from jaxgen.canor.datasets.readers.gltf import read_gltf
 from jaxgen.canor.evaluation.evaluate import evaluate
 from tests.canor.shipped import diagonal, paws, quadruped
 
+pytestmark = pytest.mark.slow
+
 UNSEEN = ["Bull", "Deer", "ShibaInu"]
 
 

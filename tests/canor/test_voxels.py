@@ -82,6 +82,7 @@ def test_memory_is_far_below_grid_by_blobs_by_features():
     assert used < 4 * len(points) * 48 * 32 / 10
 
 
+@pytest.mark.slow
 def test_sharding_changes_nothing_and_a_split_batch_needs_no_collectives():
     script = """
 import jax, numpy as np

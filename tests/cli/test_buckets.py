@@ -19,6 +19,7 @@ def stored(monkeypatch, tmp_path):
     return tmp_path / "buckets" / "b"
 
 
+@pytest.mark.slow
 def test_a_run_lives_in_a_bucket(jaxgen, stored, tiny_data, tmp_path, quick_compiles):
     shutil.copytree(tiny_data, stored / "data")
     command = "train physcene/smoke --set train.checkpoint_every=2 --set model.layers=1"

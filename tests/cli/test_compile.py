@@ -17,6 +17,7 @@ def compiled(arguments):
     return run_python("-m", "jaxgen", "compile", *arguments.split(), **quick)
 
 
+@pytest.mark.slow
 def test_a_train_step_sums_each_gradient_once():
     options = "--tpu v5e-4 --slices 2 --simulate --set train.batch_per=device --json"
     found = json.loads(compiled(f"rog/relation-smoke {options}"))
@@ -29,12 +30,14 @@ def test_a_train_step_sums_each_gradient_once():
     assert found["state_bytes"] < found["memory_bytes"] < found["capacity_bytes"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("config", ["physcene/smoke", "rog/smoke --guidance paper"])
 def test_a_sampler_has_no_collectives(config):
     output = compiled(f"{config} --tpu v4-8 --simulate --sampler")
     assert "4 chips" in output and "collectives: none" in output and "estimate" in output
 
 
+@pytest.mark.slow
 @needs_libtpu
 @pytest.mark.parametrize("tpu", ["v4-32", "v5e-256", "v5p-128", "v6e-16"])
 def test_libtpu_compiles_for_each_generation(tpu):
@@ -67,6 +70,7 @@ def lowers_for_accelerators(traced):
         assert "dot_general" in text and "callback" not in text and "lapack" not in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     ["physcene/paper", "physcene/default", "physcene/shapes-paper", "rog/paper",
@@ -80,6 +84,7 @@ def test_every_train_step_lowers_for_cuda_and_tpu(name):
     lowers_for_accelerators(program.trace(config.train.batch_size))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "guidance"),
     [("physcene/codes", "full"), ("physcene/paper", "paper"), ("rog/paper", "full")],

@@ -190,6 +190,7 @@ def test_check_ignores_what_a_file_claims(jaxgen, tmp_path):
     assert "objects[1].size[0]" in jaxgen("physcene check scene.json", code=2)
 
 
+@pytest.mark.slow
 def test_prepare_train_resume_sample_and_eval(jaxgen, tmp_path, quick_compiles):
     write_procthor(tmp_path / "source", houses=40)
     assert "train" in jaxgen("physcene prepare source --out data")

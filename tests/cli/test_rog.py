@@ -45,6 +45,18 @@ def test_sample_writes_the_documented_files_and_resume_finishes_them(jaxgen, cra
     assert "read as: overhead" in short and "warning: in under 6 s" in short
 
 
+@pytest.mark.slow
+def test_set_changes_a_sampling_setting_and_resume_notices(jaxgen, crate, tmp_path):
+    command, blind = SAMPLE + " --guidance none --format npz", "--set diffusion.text_scale=0"
+    clips = []
+    for text in ("Push it.", "Lift it."):
+        jaxgen(f"{command} {blind} --force", text)
+        clips.append(read_motion(tmp_path / "clip" / "motion_0000.npz").joints)
+    np.testing.assert_allclose(*clips, atol=1e-5)
+    assert "another --set" in jaxgen(command + " --resume", "Lift it.", code=2)
+    assert "kept 1" in jaxgen(f"{command} {blind} --resume", "Lift it.")
+
+
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
@@ -56,6 +68,8 @@ def test_sample_writes_the_documented_files_and_resume_finishes_them(jaxgen, cra
         ("Push it.", "--units mm", "crate.obj: the object is 0.0005 x"),
         ("Push it.", "--object mm.obj", "give --units"),
         ("Push it.", "--object absent.glb", "absent.glb: No such file"),
+        ("Push it.", "--set model.width=8", "model.width is fixed by training"),
+        ("Push it.", "--set settle.skaet=1", "did you mean 'skate'"),
         ("Push it.", "--up x", "y or z"),
         (
             "Push it.",
@@ -70,6 +84,7 @@ def test_a_mistake_gives_one_message_and_no_output(jaxgen, crate, tmp_path, text
     assert not (tmp_path / "clip").exists()
 
 
+@pytest.mark.slow
 def test_prepare_train_all_three_sample_and_eval_on_own_captures(jaxgen, tmp_path, quick_compiles):
     write_captures(tmp_path / "source", 16)
     shutil.copytree(ROOT / "examples" / "objects", tmp_path, dirs_exist_ok=True)

@@ -13,6 +13,8 @@ import safetensors.numpy
 
 from tests.support import ROOT, contents, run_python
 
+pytestmark = pytest.mark.slow
+
 LAUNCH = [ROOT / "launch" / "local.py", "--restarts", "1", "--"]
 
 

@@ -16,6 +16,8 @@ from jaxgen.parallel.ahead.costs import Traffic, collectives, matmul_flops
 from jaxgen.parallel.ahead.report import communication_seconds, report
 from tests.support import ROOT, run_python
 
+pytestmark = pytest.mark.slow
+
 
 def report_of_a_known_program():
     def each(x):  # x is 8 x 16 on each of 4 devices.

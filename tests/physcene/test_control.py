@@ -41,6 +41,7 @@ def test_kept_objects_that_collide_stay_and_the_room_is_marked_invalid(model):
     assert scene.valid is False and set(keep) < set(scene.objects)
 
 
+@pytest.mark.slow
 def test_a_wide_robot_gets_room(model):
     usual, wide = (furnish(PLAN, 12, model=model, robot_width=width) for width in (0.3, 0.7))
     assert all(scene.robot_width == 0.7 and check_scene(scene).valid for scene in wide)

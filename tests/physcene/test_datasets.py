@@ -73,6 +73,7 @@ def test_damaged_houses_are_named_and_leave_no_output(tmp_path, content, message
     assert [path.name for path in tmp_path.iterdir()] == ["source"]
 
 
+@pytest.mark.slow
 def test_real_houses_are_split_whole_and_read_as_clean(procthor_rooms):
     houses = [
         {r["house"] for r in procthor_rooms.builder.as_data_source(split)} for split in SPLITS

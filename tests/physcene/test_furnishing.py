@@ -37,6 +37,7 @@ def test_a_sample_depends_on_its_seed_plan_and_index_alone(model):
     assert many[0].objects != many[40].objects != furnish(PLAN, model=model, seed=4)[0].objects
 
 
+@pytest.mark.slow
 def test_one_and_four_devices_give_the_same_rooms(model):
     script = (
         "from tests.physcene.test_furnishing import *; assert jax.device_count() == 4;"
@@ -53,6 +54,7 @@ def test_one_and_four_devices_give_the_same_rooms(model):
     np.testing.assert_allclose(four, one, atol=2e-3)
 
 
+@pytest.mark.slow
 def test_many_plans_counts_seeds_and_strengths_share_one_trace(model):
     traces = []
 
@@ -96,6 +98,7 @@ UNUSUAL = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", UNUSUAL)
 def test_plans_unlike_the_training_set(model, name):
     plans = [parse_plan(UNUSUAL[name] | {"room": room}) for room in model.catalogue.rooms]

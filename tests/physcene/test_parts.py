@@ -34,6 +34,7 @@ def eastward(layout, floor):
     return jnp.sum(layout.boxes.xy[:, 0], where=layout.present)
 
 
+@pytest.mark.slow
 def test_the_parts_make_the_sampler(model, floor):
     steps, solver = model.config.diffusion.sampling_steps(3), diffusion.ddim()
     start = jax.random.normal(KEY, model.codec.shape)
@@ -74,6 +75,7 @@ def test_the_papers_weights_can_be_mapped_over(model, crowded):
     assert twice == pytest.approx(2 * once, rel=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("part", ["denoiser", "decode", "energy", "push", "paper"])
 def test_both_modes_agree_with_finite_differences(model, crowded, part):
     sample, floor = crowded

@@ -9,6 +9,8 @@ from jaxgen.physcene.evaluation.evaluate import evaluate
 from jaxgen.physcene.evaluation.metrics import score
 from tests.physcene.support import need_mujoco
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def results(model, procthor_rooms):

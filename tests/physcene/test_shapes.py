@@ -30,6 +30,7 @@ def test_chamfer_agrees_with_a_kd_tree():
     assert chamfer(*jax.device_put((a, b[:30]))) == pytest.approx(expected, rel=1e-5)
 
 
+@pytest.mark.slow
 def test_the_smoke_config_trains_a_model_that_loads(tiny_data, tmp_path, quick_compiles):
     config = parse(Config, read_config("physcene/shapes-smoke", ["train.steps=3"]))
     trained = make_job(config, tiny_data).run(tmp_path / "run")
@@ -57,6 +58,7 @@ def test_the_layout_model_generates_the_codes_of_real_designs(model):
     assert np.median(misses[:, 0] / misses[:, 1]) < 0.5
 
 
+@pytest.mark.slow
 def test_the_code_head_changes_no_layout(model):
     config = dataclasses.replace(
         model.config, model=dataclasses.replace(model.config.model, code_width=0), data=DataConfig()

@@ -51,6 +51,7 @@ def test_all_eight_symmetries_keep_the_room_and_its_furniture_together(model):
         chex.assert_trees_all_close(invariants(image), invariants(example), atol=1e-5)
 
 
+@pytest.mark.slow
 def test_the_guided_target_is_the_papers_noise_minus_lambda_sigma_g(model):
     loss = dataclasses.replace(model.config.loss, guided=0.5)
     terms = dataclasses.replace(model.config.paper_guidance, walls=0, reach=0, below_ratio=1.0)
@@ -79,6 +80,7 @@ def test_the_paper_config_has_the_authors_size(model):
     assert sum(leaf.size for leaf in jax.tree.leaves(shapes)) == pytest.approx(94e6, rel=0.1)
 
 
+@pytest.mark.slow
 def test_a_narrow_paper_config_has_gradients_and_samples_shape_codes(model):
     narrow = ["model.width=12", "model.layers=1", "model.pair_width=4", "paper_guidance.grid=16"]
     config = parse(Config, read_config("physcene/paper", narrow))

@@ -33,6 +33,7 @@ def test_a_lost_name_and_a_new_required_argument_count_as_breaks():
     assert broken(released, now) == ["g", "new: command x --y is required", "new: f(b) is required"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", sorted(HERE.glob("*.snippets")), ids=lambda path: path.stem)
 def test_the_python_in_a_released_manual_runs_unchanged(script, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
@@ -40,6 +41,7 @@ def test_the_python_in_a_released_manual_runs_unchanged(script, tmp_path):
     assert (tmp_path / "kitchens.png").exists()
 
 
+@pytest.mark.slow
 def test_the_tabletops_module_still_runs_as_a_script(public_scenes):
     printed = run_python("-m", "jaxgen.physcene.datasets.tabletops", public_scenes)
     assert json.loads(printed)["format"] == "jaxgen.tabletops/1"

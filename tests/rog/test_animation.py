@@ -47,6 +47,7 @@ def test_the_object_rests_on_the_floor_at_both_ends_and_seeds_differ(shipped, cr
     )
 
 
+@pytest.mark.slow
 def test_a_longer_clip_goes_further_at_the_same_pace(shipped, crate):
     short, long = (
         rog.animate(PUSH, crate, 6, model=shipped, seconds=seconds) for seconds in (4, 10)
@@ -90,6 +91,7 @@ def test_a_strange_sentence_is_warned_of(shipped, crate):
         rog.animate("The stock market fell.", crate, model=shipped, guidance="none")
 
 
+@pytest.mark.slow
 def test_the_papers_guide_moves_the_idf_to_the_relation_models_in_the_last_steps_only(
     shipped, crate
 ):
@@ -125,6 +127,7 @@ def test_a_text_scale_of_zero_ignores_the_sentence(shipped, crate):
     np.testing.assert_allclose(lift.joints, push.joints, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_one_and_four_devices_give_the_same_clips(shipped, crate, tmp_path):
     script = f"""
 import jax, numpy, sys

@@ -49,6 +49,7 @@ def test_generating_from_unlabelled_captures_is_refused():
         next(made_jobs([measure(synthetic_capture(0).motion)], [None], DataConfig(generated=1)))
 
 
+@pytest.mark.slow
 def test_real_captures_are_fitted_to_a_small_and_a_large_box_for_every_action():
     captures = read_captures(real_motion_data(), notify=lambda line: None)[::2]
     labelled = [

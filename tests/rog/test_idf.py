@@ -91,6 +91,7 @@ def test_a_joint_on_a_keypoint_has_a_small_finite_gradient():
     assert np.abs(jax.jit(jax.grad(idf_loss))(joints, truth, keypoints, weights)).max() < 0.1
 
 
+@pytest.mark.slow
 def test_sharding_over_batch_and_frames_changes_nothing():
     script = """
 import functools, re, jax, numpy as np

@@ -142,6 +142,7 @@ def test_both_modes_agree_with_finite_differences_in_every_argument(name):
     np.testing.assert_allclose(exact, numerical, rtol=0.01)
 
 
+@pytest.mark.slow
 def test_the_denoiser_and_the_decoder_differentiate_in_both_modes(shipped, asked, sample):
     step = jax.tree.map(lambda x: x[-5], shipped.generator.config.diffusion.sampling_steps())
 

@@ -11,6 +11,8 @@ from jaxgen.rog.pipeline.animation import Animator
 from jaxgen.rog.text.sentences import ACTIONS, action_of
 from tests.rog.datasets.support import real_motion_data
 
+pytestmark = pytest.mark.slow
+
 MOST = {
     "unheld": 0.02,
     "slip": 2.5,

@@ -13,6 +13,8 @@ from jaxgen import InputError
 from jaxgen.training import Preempted
 from tests.training import toy
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory):

@@ -4,8 +4,11 @@ import re
 import socket
 
 import numpy as np
+import pytest
 
 from tests.training import toy
+
+pytestmark = pytest.mark.slow
 
 
 def two_hosts(workdir, *, second=(), code=0, **changes):

@@ -56,6 +56,7 @@ def test_a_broken_run_learns_and_ends_bit_identical(tmp_path, capsys, optimizer)
     chex.assert_trees_all_equal(resumed, whole)
 
 
+@pytest.mark.slow
 def test_four_devices_train_as_one_and_their_checkpoint_opens_on_one(tmp_path, capsys):
     script = "import os; from tests.training.test_loop import *\n"
     script += "fit(TASK, batch_at, CONFIG, os.environ['RUN'])"

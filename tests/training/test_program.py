@@ -51,6 +51,7 @@ def measure_meshes():
     print(json.dumps(found))
 
 
+@pytest.mark.slow
 def test_fsdp_divides_the_state_and_changes_no_result():
     script = "from tests.training.test_program import *; measure_meshes()"
     made = json.loads(run_python("-c", script, cwd=ROOT, JAX_NUM_CPU_DEVICES="8"))

@@ -142,6 +142,7 @@ def test_an_existing_or_damaged_data_set(tmp_path):
         open_clips(data.folder).captures("train")
 
 
+@pytest.mark.slow
 def test_the_real_data_needs_neither_pytorch_nor_joblib(tmp_path):
     script = (
         "import sys;"

@@ -43,6 +43,7 @@ def edit_config(folder, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
+@pytest.mark.slow
 def test_minilm_agrees_with_transformers(minilm, oracle):
     _, transformers = oracle
     tokenizer = transformers.AutoTokenizer.from_pretrained(DEFAULT_ENCODER)
