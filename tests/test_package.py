@@ -54,7 +54,7 @@ def test_help_loads_no_array_library():
 
 
 @pytest.mark.parametrize(
-    "name", ["diffusion", "geometry", "parallel", "training", "physcene", "rog", "canor"]
+    "name", ["diffusion", "geometry", "mesh", "parallel", "training", "physcene", "rog", "canor"]
 )
 def test_every_public_name_loads_and_is_documented(name):
     package, own = importlib.import_module(f"jaxgen.{name}"), ROOT / "docs" / name / "api.md"

@@ -1,7 +1,7 @@
 """The IDF's squared errors, fused with their gradients in the joints. `idf.py` has the plain forms.
 
 The joints are in the object's frame, where the keypoints stand still. That changes no distance, and
-makes the gradient's sum over the keypoints a matmul. docs/rog/README.md has the time that it saves.
+makes the gradient's sum over the keypoints a matmul. docs/performance.md has their speed.
 """
 
 import functools
