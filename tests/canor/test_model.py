@@ -29,6 +29,7 @@ def test_every_config_parses(name):
     assert config_of(name).task == "canor"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments", [["paper"], ["ablation", "encoder.isotropic=true", "decoder.conditioned=false"]]
 )

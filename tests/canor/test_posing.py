@@ -155,6 +155,7 @@ def test_a_pose_carries_to_another_animal():
         canor.carry_pose(dog_rig(), sitting, canor.make_rig(dog(), "none"))
 
 
+@pytest.mark.slow
 def test_the_decoded_surface_is_closed_and_lies_on_a_far_and_turned_target():
     truth = Rotation.from_euler("y", 90, degrees=True).apply(dog(SITTING).vertices) + 2
     target = Mesh.plain(truth, dog().faces)
@@ -165,6 +166,7 @@ def test_the_decoded_surface_is_closed_and_lies_on_a_far_and_turned_target():
     assert judge(shape_of(mesh), skinned=False)["iou"] > 0.88
 
 
+@pytest.mark.slow
 def test_decoding_follows_scales_and_survives_no_opacity():
     rig = dog_rig()
     decoder = SurfaceDecoder(rig)

@@ -31,7 +31,11 @@ def one_by_one(pose, identity, slopes, points):
     return sums / (total[:, None] + EPSILON), total
 
 
-@pytest.mark.parametrize(("seed", "offset", "chunk"), [(0, 0, 4096), (1, 0, 100), (2, 1000, 4096)])
+# At this offset the tolerance needs fused multiply-adds, which the quick tier's compiler omits.
+FAR = pytest.param(2, 1000, 4096, marks=pytest.mark.slow)
+
+
+@pytest.mark.parametrize(("seed", "offset", "chunk"), [(0, 0, 4096), (1, 0, 100), FAR])
 def test_voxels_match_a_sum_over_blobs(seed, offset, chunk):
     blobs, points = random_blobs(seed, offset=offset), grid_points(9, 1.0) + offset
     found = jax.jit(voxelize, static_argnames="chunk")(*blobs, points, chunk=chunk)

@@ -35,6 +35,7 @@ def test_a_moved_rig_gives_back_the_textured_mesh_posed(jaxgen):
     np.testing.assert_array_equal(read_geometry("same.glb").vertices, dog().vertices)
 
 
+@pytest.mark.slow
 def test_poses_are_saved_followed_carried_animated_and_decoded(rigged):
     rigged("canor pose dog --no-fit --out sit.json --like", SITTING)
     rigged("canor pose dog --pose paw.json --out plain.ply")

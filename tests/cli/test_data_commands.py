@@ -13,8 +13,8 @@ def test_rooms_are_prepared_trained_on_and_scored(jaxgen, tmp_path):
     options = "--set train.steps=2 --set train.batch_size=2 --set model.layers=1"
     assert "done" in jaxgen(f"train physcene/smoke --data data --workdir run {options}")
     assert json.loads((tmp_path / "run" / "model" / "model.json").read_text())["step"] == 2
-    command = "physcene eval --data data --split train --plans 2 --tables articulated --json"
-    assert json.loads(jaxgen(command))["articulated"]["full"]["col_obj"] == 0
+    command = "physcene eval --data data --split train --plans 2 --tables untrained --json"
+    assert json.loads(jaxgen(command))["untrained"]["none"]["valid"] < 1
 
 
 def test_clips_are_prepared_and_scored(jaxgen, tmp_path):

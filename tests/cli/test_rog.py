@@ -121,6 +121,7 @@ def test_prepare_train_all_three_sample_and_eval_on_own_captures(jaxgen, tmp_pat
     assert "text encoder" in jaxgen(f"{SAMPLE} --model moved --force", "Lift it.", code=2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "path", sorted((ROOT / "configs" / "rog").glob("*.toml")), ids=lambda path: path.stem
 )

@@ -73,6 +73,7 @@ def test_classifier_free_runs_two_partials_as_one_batch_and_skips_a_scale_of_one
     assert GUIDES["free"](1.0)(DENOISER) is DENOISER
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", GUIDES)
 def test_a_weight_can_be_mapped_over_and_differentiated_both_ways(name):
     run = jax.jit(lambda weight: draw(diffusion.during(GUIDES[name](weight), late)(DENOISER)))

@@ -4,13 +4,16 @@ import numpy as np
 import pytest
 
 from jaxgen import InputError, canor, mesh, physcene, rog
+from jaxgen.physcene.pipeline.retrieval import Retriever
 from tests.canor.export.rigs import rig_of
 from tests.mesh.gltf_reader import Glb
 from tests.rog.datasets.support import posed, world_vertices
 from tests.rog.export.motions import motion_of, to_z_up
 from tests.support import scene_of, thing
 
-SCENE = scene_of(thing("table_0", 1, 2), thing("chair_0", 3, 2, 0.5, 0.4, yaw=0.7))
+SCENE = Retriever().furnished(
+    scene_of(thing("bed_0", 1, 2), thing("chair_0", 3, 2, 0.5, 0.4, yaw=0.7))
+)
 
 
 def glb_of(*additions):
@@ -22,7 +25,7 @@ def glb_of(*additions):
 
 def test_each_part_of_a_shared_file_is_as_it_is_alone():
     room, rig = (physcene.add_to_glb, SCENE), (canor.add_to_glb, rig_of())
-    clip = rog.add_to_glb, motion_of(0, 5)
+    clip = rog.add_to_glb, motion_of(frames=5)
     shared = glb_of(rig, room, clip)
     for part, names in ((rig, ["mesh"]), (room, ["chair_0", "walls"])):
         for name in names:
@@ -37,13 +40,13 @@ def test_an_object_can_leave_the_room_as_a_mesh_that_lies_where_it_was():
     np.testing.assert_allclose(own.vertices[own.faces], shown, atol=1e-6)
     builder = mesh.Builder()
     physcene.add_to_glb(builder, SCENE, without=["chair_0"])
-    assert {"table_0", "chair_0"} & set(Glb(builder.glb()).named) == {"table_0"}
+    assert {"bed_0", "chair_0"} & set(Glb(builder.glb()).named) == {"bed_0"}
     with pytest.raises(InputError, match=r"without must list ids .*chair_9"):
         physcene.add_to_glb(builder, SCENE, without=["chair_9"])
 
 
 def test_a_moved_motion_is_the_same_motion_elsewhere():
-    motion, shift = motion_of(1, 4), np.array([3.0, -2.0, 0.0])
+    motion, shift = motion_of(1, frames=4), np.array([3.0, -2.0, 0.0])
     moved = motion.moved(np.pi / 2, shift)
 
     def carried(points):

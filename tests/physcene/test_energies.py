@@ -30,6 +30,7 @@ def test_wall_energy_is_positive_just_where_a_box_crosses_a_wall(model, shape):
     assert crossings > 10
 
 
+@pytest.mark.slow
 def test_the_agent_goes_through_the_gap_between_two_obstacles(model):
     wall = [thing("dresser_0", 2.5, 1.4, 0.5, 2.8), thing("desk_0", 2.5, 3.45, 0.5, 1.1)]
     agents, needed = jax.jit(agent_path, static_argnums=2)(
@@ -41,6 +42,7 @@ def test_the_agent_goes_through_the_gap_between_two_obstacles(model):
     assert not agent_path(*arrays_of(scene_of(wall[0]), model), CONFIG)[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("away", [0, 431_000])
 def test_the_reach_gradient_is_that_of_the_overlaps_with_the_path_held_still(model, away):
     wall = [("dresser_0", 2.4, 1.3, 0.5, 2.8, 0.05), ("desk_0", 2.5, 3.4, 0.5, 1.1, -0.1)]

@@ -92,6 +92,7 @@ def coded(item):
     return dataclasses.replace(item, shape_code=tuple(design_code("shipped", item.piece).tolist()))
 
 
+@pytest.mark.slow
 def test_the_projection_and_the_papers_energy_see_the_retrieved_pieces_envelope(model):
     scene = scene_of(coded(DRESSER), coded(box(0.6)))
     layout, floor = arrays_of(scene, model)

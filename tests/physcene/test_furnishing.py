@@ -30,6 +30,7 @@ def test_rooms_are_valid_and_varied_by_a_second_judge(model):
         assert all(abs(item.bottom) < 1e-6 for item in furniture)
 
 
+@pytest.mark.slow
 def test_a_sample_depends_on_its_seed_plan_and_index_alone(model):
     many = furnish([PLAN, L_PLAN, PLAN], 20, model=model, seed=3)
     assert furnish(PLAN, 2, model=model, seed=3) == many[:2]

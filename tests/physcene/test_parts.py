@@ -52,6 +52,7 @@ def test_the_parts_make_the_sampler(model, floor):
     np.testing.assert_allclose(whole.boxes.position, parts.boxes.position, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_furnish_applies_a_guide_last_and_runs_the_solver(model, crowded):
     sample, _ = crowded
     doubling = diffusion.Solver(lambda x: None, lambda key, state, x_t, x0, step: (state, 2 * x0))

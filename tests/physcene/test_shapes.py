@@ -47,6 +47,7 @@ def test_codes_retrieve_better_than_sizes():
     assert found["best found by code"] > found["best found by size"] + 0.2
 
 
+@pytest.mark.slow
 def test_the_layout_model_generates_the_codes_of_real_designs(model):
     scenes = furnish(parse_plan(ROOM), 32, model=model)
     dressers = [item for scene in scenes for item in scene.objects if item.category == "dresser"]

@@ -34,6 +34,7 @@ def test_bones_and_object_are_rigid_whatever_the_guidance(shipped, crate, guidan
     )
 
 
+@pytest.mark.slow
 def test_the_object_rests_on_the_floor_at_both_ends_and_seeds_differ(shipped, crate):
     motions = rog.animate(LIFT, crate, 4, model=shipped)
     for motion in motions:
@@ -71,6 +72,7 @@ def test_where_a_mesh_lies_and_which_way_it_faces_do_not_matter(shipped):
     assert np.linalg.norm(world_vertices(here) - world_vertices(there), axis=-1).mean() < 0.03
 
 
+@pytest.mark.slow
 def test_a_new_mesh_length_sentence_or_count_compiles_nothing(shipped, crate, caplog):
     rog.animate(LIFT, crate, model=shipped)
     with jax.log_compiles():

@@ -38,6 +38,7 @@ def test_kinematics_agrees_with_a_walk_down_the_tree(seed):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_mirrored_channels_decode_to_the_mirror_image(seed):
     poses, rng, flip = (

@@ -194,6 +194,7 @@ def test_a_setting_of_the_built_in_network_warns_when_it_is_not_used(shipped):
         rog.make_task(config, shipped.generator.statistics, network=Linear())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["rog/smoke", "rog/relation-smoke", "rog/evaluator-smoke"])
 def test_precision_and_remat_reach_each_network(shipped, name):
     def traced(*settings):

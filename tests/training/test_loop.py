@@ -35,10 +35,13 @@ def batch_at(step):
     return np.random.default_rng(step).normal(size=(8, 3)).astype(np.float32)
 
 
+@pytest.mark.filterwarnings("error:train.optimizer")
 @pytest.mark.parametrize("optimizer", ["adamw", "muon"])
 def test_a_broken_run_learns_and_ends_bit_identical(tmp_path, capsys, optimizer):
     config = dataclasses.replace(CONFIG, optimizer=optimizer)
-    whole = fit(TASK, batch_at, config, tmp_path / "whole", validation_at=batch_at)
+    # With a bias for each layer, the kernel is a stack of matrices, which Muon takes.
+    task = TASK._replace(init=lambda key: TASK.init(key) | {"bias": jnp.ones((1, 2))})
+    whole = fit(task, batch_at, config, tmp_path / "whole", validation_at=batch_at)
     np.testing.assert_allclose(whole.ema["kernel"], TRUTH, atol=0.05)
     assert "validation loss" in capsys.readouterr().out
     (events,) = (tmp_path / "whole" / "tensorboard").iterdir()
@@ -50,8 +53,8 @@ def test_a_broken_run_learns_and_ends_bit_identical(tmp_path, capsys, optimizer)
         return batch_at(step)
 
     with pytest.raises(KeyboardInterrupt):
-        fit(TASK, breaks, config, tmp_path / "broken")
-    resumed = fit(TASK, batch_at, config, tmp_path / "broken")
+        fit(task, breaks, config, tmp_path / "broken")
+    resumed = fit(task, batch_at, config, tmp_path / "broken")
     assert "resuming from step 80" in capsys.readouterr().out
     chex.assert_trees_all_equal(resumed, whole)
 

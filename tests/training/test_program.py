@@ -61,6 +61,7 @@ def test_fsdp_divides_the_state_and_changes_no_result():
     assert made["muon (1, 1, 8)"] < whole / 8
 
 
+@pytest.mark.slow
 def test_remat_trades_matmuls_for_memory_and_changes_no_result():
     plain, again = program(), program(remat=True)
     chex.assert_trees_all_close(stepped(plain), stepped(again), atol=1e-5)
