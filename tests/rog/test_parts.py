@@ -155,6 +155,14 @@ def test_the_denoiser_and_the_decoder_differentiate_in_both_modes(shipped, asked
     np.testing.assert_allclose(exact, numerical, rtol=0.02)
 
 
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_numpy_constants_can_be_mapped_over_inside_jit(name):
+    f, shapes = FUNCTIONS[name]
+    pair = jax.tree.map(lambda x: np.stack([x, x]), random_like(shapes, 0))
+    found = jax.make_jaxpr(lambda: jax.vmap(f)(*pair))().out_avals[0]
+    assert found.shape == (2, *jax.eval_shape(f, *shapes).shape)
+
+
 def test_no_number_of_the_statistics_is_static(shipped):
     statistics = shipped.generator.statistics
     doubled = jax.tree.map(lambda leaf: 2 * leaf, statistics)

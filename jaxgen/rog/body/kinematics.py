@@ -55,6 +55,7 @@ def _walk_jvp(inputs: Any, changes: Any) -> Any:
     return (joints, world), (moved, change_of(spun[:, :TURNING], world))
 
 
+@jax.jit
 def kinematics(poses: Poses, offsets: Float[ArrayLike, "3 24"]) -> tuple[Joints, Rotations]:
     """World positions and rotations of the joints."""
     return _walk(poses.root, unit(poses.heading), poses.bends, jnp.asarray(offsets))

@@ -28,7 +28,9 @@ def _unstacked(formula: Callable[..., Array]) -> Callable[..., Array]:
 
 
 cross, dot, multiply = map(_unstacked, (rotations.cross, rotations.dot, rotations.multiply))
-rotate, from_axes = jax.custom_jvp(rotations.rotate), jax.custom_jvp(rotations.from_axes)
+_rotate, _from_axes = jax.custom_jvp(rotations.rotate), jax.custom_jvp(rotations.from_axes)
+# Without jit, a custom_jvp fails on a NumPy constant that is mapped over.
+rotate, from_axes = jax.jit(_rotate), jax.jit(_from_axes)
 
 
 def unit(q: Quaternions) -> Quaternions:
@@ -51,14 +53,14 @@ def rotate_change(q: Quaternions, change: Vectors) -> Vectors:
     return change + q[3] * twice + cross(q, twice)
 
 
-@rotate.defjvp
+@_rotate.defjvp
 def _rotate_jvp(inputs: Any, changes: Any) -> tuple[Vectors, Vectors]:
     (q, v), (dq, dv) = inputs, changes
     turned = rotate(q, v)
     return turned, rotate_change(q, dv) + cross(spin_of(dq, q), turned)
 
 
-@from_axes.defjvp
+@_from_axes.defjvp
 def _from_axes_jvp(inputs: Any, changes: Any) -> tuple[Quaternions, Quaternions]:
     """Moving x swings the frame about its other two axes, and moving y rolls it about x."""
     q, (x, y), (dx, dy) = from_axes(inputs[0]), jnp.split(inputs[0], 2), jnp.split(changes[0], 2)

@@ -55,7 +55,9 @@ class Keyframes(NamedTuple):
     def of(cls, poses: Poses, joints: Joints, request: Request) -> "Keyframes":
         axes, clock = about(Z, jnp.asarray(request.yaw)), np.arange(joints.shape[-1])
         turned = rotate(unit(poses.object_rotation)[:, None], axes[..., None]).transpose(2, 0, 1)
-        return cls(joints.T, poses.object_position.T, turned, request.keyframes > clock)
+        rows = jnp.minimum(clock, request.keyframes - 1)
+        position = jnp.asarray(poses.object_position)
+        return cls(joints.T[rows], position.T[rows], turned[rows], request.keyframes > clock)
 
 
 def check_request(model: Model, request: Request) -> None:

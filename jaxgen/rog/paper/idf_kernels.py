@@ -43,7 +43,7 @@ def with_gradient(plain: Callable[..., Array], fused: Callable[..., Any]) -> Cal
         rest = jax.jvp(functools.partial(plain, inputs[0]), inputs[1:], tangents[1:])[1]
         return value, (gradient * tangents[0]).sum() + rest
 
-    return function
+    return jax.jit(function)  # Or JAX fails on a NumPy constant that is mapped over.
 
 
 def by_springs(
