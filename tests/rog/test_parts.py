@@ -170,36 +170,37 @@ def test_no_number_of_the_statistics_is_static(shipped):
     np.testing.assert_allclose(doubled.anatomy.rest, 2 * statistics.anatomy.rest)
 
 
-class Linear(nn.Module):
+class Memory(nn.Module):
+    """It can learn one clip by heart."""
+
     rows: int = 103
 
     @nn.compact
     def __call__(self, x_t, level, prompt):
-        return nn.Dense(self.rows, kernel_init=nn.initializers.zeros)(x_t.T).T
+        return self.param("clip", nn.initializers.zeros, (self.rows, x_t.shape[-1]))
 
 
 @pytest.mark.slow
 def test_own_network_learns_own_motion_through_fit(shipped, crate, tmp_path):
     (motion,) = rog.animate(LIFT, crate, model=shipped)
-    settings = ["train.steps=150", "train.batch_size=2", "train.learning_rate=0.03"]
+    settings = ["train.steps=400", "train.learning_rate=0.03", "train.decay_share=0.8"]
+    settings += ["train.batch_size=2"]
     config, statistics = (
         training.with_settings(rog.Config(), settings),
         shipped.generator.statistics,
     )
     batch = jax.tree.map(lambda x: np.stack([x, x]), rog.make_example(motion, config, statistics))
-    task = rog.make_task(config, statistics, network=Linear())
+    task = rog.make_task(config, statistics, network=Memory())
     state = training.fit(task, lambda step: batch, config.train, tmp_path)
-    loss = jax.jit(lambda params: task.loss(params, KEY, batch, 0)[0])
-    assert loss(state.params) < 0.7 * loss(task.init(KEY))
-    mine = shipped._replace(generator=rog.Network(state.params, config, statistics, Linear()))
+    mine = shipped._replace(generator=rog.Network(state.params, config, statistics, Memory()))
     (new,) = rog.animate(LIFT, crate, model=mine, guidance="none")
-    assert new.joints.shape == motion.joints.shape and np.isfinite(new.joints).all()
+    assert np.linalg.norm(new.joints - motion.joints, axis=-1).mean() < 0.05
 
 
 def test_a_setting_of_the_built_in_network_warns_when_it_is_not_used(shipped):
     config = training.with_settings(rog.Config(), ["model.layers=9"])
     with pytest.warns(UserWarning, match=r"model\.layers"):
-        rog.make_task(config, shipped.generator.statistics, network=Linear())
+        rog.make_task(config, shipped.generator.statistics, network=Memory())
 
 
 @pytest.mark.slow
@@ -255,8 +256,8 @@ def sampling(**options):
 
 def with_wrong_network(model, request):
     generator = model.generator
-    params = rog.make_task(rog.Config(), generator.statistics, network=Linear(5)).init(KEY)
-    wrong = dataclasses.replace(generator, params=params, own_network=Linear(5))
+    params = rog.make_task(rog.Config(), generator.statistics, network=Memory(5)).init(KEY)
+    wrong = dataclasses.replace(generator, params=params, own_network=Memory(5))
     return sampling()(model._replace(generator=wrong), request)
 
 
