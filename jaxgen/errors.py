@@ -14,3 +14,9 @@ def require(condition: bool, message: str) -> None:
     """Raise `InputError(message)` unless `condition` holds."""
     if not condition:
         raise InputError(message)
+
+
+def require_type(name: str, value: object, *kinds: type) -> None:
+    """Refuse an argument that is none of `kinds`, such as a list given for one of its items."""
+    wanted = " or ".join(kind.__name__ for kind in kinds)
+    require(isinstance(value, kinds), f"{name} must be a {wanted}, not {type(value).__name__}")

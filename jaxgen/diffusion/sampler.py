@@ -25,6 +25,7 @@ def sample(
     check_key(key)
     usable = hasattr(solver, "init") and hasattr(solver, "step")
     require(usable, f"solver must be a Solver(init, step), such as ddim(), not {solver!r}")
+    require(isinstance(steps, Step), "steps must be a Step, such as uniform_steps(schedule, 20)")
     check_shapes({"steps.remaining": (steps.remaining, "steps")})
     start_key, loop_key = jax.random.split(key)
     keys = jax.vmap(lambda n: jax.random.split(jax.random.fold_in(loop_key, n)))(steps.remaining)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
+from jaxgen.checks import check_shapes
 from jaxgen.geometry.overlap import shared_area
 from jaxgen.geometry.planar import Planar, Rectangles
 from jaxgen.geometry.vectors import Vectors, cross, dot, left_of
@@ -41,12 +42,18 @@ def half_extent(boxes: Boxes, direction: Vectors) -> Float[Array, "..."]:
     return (boxes.size[..., 0] * along + boxes.size[..., 1] * across) / 2
 
 
+def _check(**both: Boxes) -> None:
+    fields = (("position", "... 3"), ("size", "... 3"), ("front", "... 2"))
+    check_shapes({f"{k}.{f}": (getattr(both[k], f), axes) for k in both for f, axes in fields})
+
+
 def separation(a: Boxes, b: Boxes) -> tuple[Float[Array, "..."], Vectors]:
     """The widest gap between two footprints on any of their four axes, and that axis.
 
     A negative gap is the exact penetration depth. The axis points from `b` to `a`: moving `a` by
     `-gap * axis` makes them touch. A positive gap is a lower bound on their distance.
     """
+    _check(a=a, b=b)
     offset = a.xy - b.xy
     gap, direction = jnp.full(offset.shape[:-1], -jnp.inf), jnp.zeros_like(offset)
     for axis in (a.front, left_of(a.front), b.front, left_of(b.front)):
@@ -77,5 +84,6 @@ def iou(a: Boxes, b: Boxes) -> Float[Array, "..."]:
     >>> print(f"{iou(cube, cube.moved(jnp.array([0.5, 0.0]))):.3f}")
     0.333
     """
+    _check(a=a, b=b)
     shared = shared_area(a.footprints, b.footprints) * overlap_height(a, b)
     return shared / jnp.maximum(_volume(a) + _volume(b) - shared, 1e-9)

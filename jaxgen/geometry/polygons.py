@@ -5,6 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Bool, Float
 
+from jaxgen.checks import check_shapes
 from jaxgen.geometry.boxes import Boxes
 from jaxgen.geometry.planar import Planar
 from jaxgen.geometry.vectors import Vectors, dot, left_of, length, unit
@@ -67,6 +68,8 @@ def contains(edges: Segments, points: Vectors) -> Bool[Array, "..."]:
 
 def signed_distance(edges: Segments, points: Vectors) -> Float[Array, "..."]:
     """Distance from points to the outline: positive inside, negative outside."""
+    ends = {"edges.start": (edges.start, "edges 2"), "edges.end": (edges.end, "edges 2")}
+    check_shapes(ends | {"edges.mask": (edges.mask, "edges"), "points": (points, "... 2")})
     distance = jnp.where(edges.mask, length(offsets_to(edges, points)), FAR).min(-1)
     return jnp.where(contains(edges, points), distance, -distance)
 

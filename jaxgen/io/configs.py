@@ -59,7 +59,7 @@ def with_settings(config: C, settings: Sequence[str], sampling: Sequence[str] | 
     if not settings:
         return config
     table = dataclasses.asdict(config)  # type: ignore[call-overload]
-    for setting in settings:
+    for setting in (settings := [settings] if isinstance(settings, str) else settings):
         _override(table, setting)
     with naming("--set"):
         changed = parse(type(config), table)

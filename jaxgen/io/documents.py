@@ -68,10 +68,15 @@ def _adapter(kind: Any) -> pydantic.TypeAdapter[Any]:
     return pydantic.TypeAdapter(kind)
 
 
-def _known_keys(kind: Any) -> set[str]:
+def _hint(key: str, kind: Any) -> str:
+    """The key that was meant: one that is spelt alike, or this one in its own section."""
     schema = _adapter(kind).json_schema()
-    tables = [schema, *schema.get("$defs", {}).values()]
-    return {key for table in tables for key in table.get("properties", {})}
+    tables = schema.get("$defs", {})
+    for section, field in schema.get("properties", {}).items():
+        if key in tables.get(field.get("$ref", "").split("/")[-1], {}).get("properties", ()):
+            return f" (did you mean '{section}.{key}'?)"
+    known = {name for table in (schema, *tables.values()) for name in table.get("properties", {})}
+    return suggestion(key, known - {key})
 
 
 def parse(kind: Callable[..., T], document: Any) -> T:
@@ -84,8 +89,7 @@ def parse(kind: Callable[..., T], document: Any) -> T:
         error = min(failure.errors(), key=lambda error: error["type"] not in unknown)
     where = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in error["loc"]).lstrip(".")
     if error["type"] in unknown:
-        hint = suggestion(str(error["loc"][-1]), _known_keys(kind))
-        raise InputError(f"unknown key {where!r}{hint}")
+        raise InputError(f"unknown key {where!r}{_hint(str(error['loc'][-1]), kind)}")
     if error["type"] == "missing":
         raise InputError(f"{where} is missing")
     if error["type"] == "value_error":

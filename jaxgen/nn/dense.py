@@ -1,6 +1,7 @@
 """Dense layers whose matmul may run in bfloat16, while their parameters and results are float32."""
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float
@@ -29,7 +30,9 @@ class Dense(nn.Module):
         kernel = self._param("kernel", self.kernel_init, width, self.features)
         # The product is rounded too, so that the gradient's two matmuls are in `dtype`.
         rows, kernel = jnp.asarray(inputs, self.dtype), jnp.asarray(kernel, self.dtype)
-        outputs = kernel.T @ rows.reshape(width, -1) if self.leading else rows @ kernel
+        if self.leading:  # Folded into the product, the transpose would cost a CPU its fast kernel.
+            kernel = jax.lax.optimization_barrier(kernel.T)
+        outputs = kernel @ rows.reshape(width, -1) if self.leading else rows @ kernel
         outputs = outputs.astype(jnp.float32)
         if self.use_bias:
             bias = self._param("bias", nn.initializers.zeros, self.features)

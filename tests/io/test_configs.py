@@ -20,6 +20,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
+        ("eta=0", r"unknown key 'eta' \(did you mean 'diffusion.eta'"),
         ("train.step=3", r"unknown key 'train.step' \(did you mean 'steps'"),
         ("trian.steps=3", "unknown key 'trian'"),
         ("train.steps.x=3", "unknown key"),

@@ -55,3 +55,17 @@ def test_a_moved_motion_is_the_same_motion_elsewhere():
     joints = posed(moved.joints[:, 0], moved.rotations, moved.offsets)[0]
     np.testing.assert_allclose([joints, moved.joints], [carried(motion.joints)] * 2, atol=1e-5)
     np.testing.assert_allclose(world_vertices(moved), carried(world_vertices(motion)), atol=1e-5)
+
+
+def test_one_pose_or_id_needs_no_list_and_a_list_is_no_scene(tmp_path):
+    rig, builder = rig_of(), mesh.Builder()
+    physcene.add_to_glb(builder, SCENE, without="chair_0")
+    canor.add_to_glb(builder, rig, rig.rest)
+    assert {"bed_0", "chair_0", "mesh"} & set(Glb(builder.glb()).named) == {"bed_0", "mesh"}
+    canor.write_posed(tmp_path / "alone.glb", rig, rig.rest)
+    canor.write_posed(tmp_path / "listed.glb", rig, [rig.rest])
+    assert (tmp_path / "alone.glb").read_bytes() == (tmp_path / "listed.glb").read_bytes()
+    with pytest.raises(InputError, match="scene must be a Scene or HouseScene, not list"):
+        physcene.add_to_glb(builder, [SCENE])
+    with pytest.raises(InputError, match=r"blobs\.position must have shape"):
+        rig.vertices(rig.rest._replace(position=rig.rest.position[:1]))

@@ -47,13 +47,14 @@ def _skinned(rig: Rig, part: Part) -> Part:
 
 
 def add_to_glb(
-    builder: Builder, rig: Rig, poses: Sequence[Blobs] = (), *, seconds: float = 1.0
+    builder: Builder, rig: Rig, poses: Blobs | Sequence[Blobs] = (), *, seconds: float = 1.0
 ) -> None:
     """Add the mesh in its own frame, skinned to its blobs, which are sibling bones.
 
     It moves through `poses`, `seconds` apart. A viewer that doesn't play shows the first.
     """
     require_seconds(seconds)
+    poses = [poses] if isinstance(poses, Blobs) else poses
     keys = [_bones(rig, blobs) for blobs in (with_inbetweens(rig, poses) if poses else [rig.rest])]
     bones = builder.joints(rig.names, [-1] * len(rig.names), **keys[0])
     mesh = builder.mesh("mesh", rig.mesh.vertices, [_skinned(rig, p) for p in _shown(rig.mesh)])

@@ -78,7 +78,7 @@ def write_mesh(path: str | Path, mesh: Mesh, rig: Rig) -> None:
 def write_posed(
     path: str | Path,
     rig: Rig,
-    poses: Sequence[Blobs],
+    poses: Blobs | Sequence[Blobs],
     *,
     seconds: float = 1.0,
     notify: Notify = warnings.warn,
@@ -87,7 +87,7 @@ def write_posed(
 
     Several poses make a skinned GLB that moves through them `seconds` apart, or rows of a picture.
     """
-    path = Path(path)
+    path, poses = Path(path), [poses] if isinstance(poses, Blobs) else poses
     check_output(path, poses=len(poses), force=True)
     glb.require_seconds(seconds)
     suffix = path.suffix.lower()

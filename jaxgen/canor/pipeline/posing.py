@@ -1,6 +1,7 @@
 """New poses for a rig: like a target, following a drag, or carried over from another rig."""
 
 import functools
+import os
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
@@ -19,7 +20,7 @@ from jaxgen.canor.refine import fit as fitting
 from jaxgen.canor.refine.fit import FitConfig, Skinned
 from jaxgen.canor.sample import RigArrays, fit_blobs
 from jaxgen.checks import check_shapes
-from jaxgen.errors import InputError, Notify, require
+from jaxgen.errors import InputError, Notify, require, require_type
 from jaxgen.geometry.transforms import Y, about
 from jaxgen.io.documents import naming
 from jaxgen.mesh.parts import Mesh
@@ -126,6 +127,7 @@ def pose_like(
     """
     advice = "this rig was fitted to its mesh alone, and has no encoder; leave out `fit=False`"
     require(fit or rig.model is not None, advice)
+    require_type("target", target, Mesh, str, os.PathLike)
     if isinstance(target, Mesh):
         surface = _surface(target)
     else:

@@ -8,11 +8,12 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy import sparse
 
-from jaxgen.canor.model.blobs import Blobs, Cloud
+from jaxgen.canor.model.blobs import Blobs, Cloud, fields_of
 from jaxgen.canor.model.trained import Model
 from jaxgen.canor.pipeline.frame import Frame
 from jaxgen.canor.refine.fit import Skinned
 from jaxgen.canor.sample import RigArrays, added_maps
+from jaxgen.checks import check_shapes
 from jaxgen.geometry import skinning
 from jaxgen.mesh.parts import Mesh, carried
 from jaxgen.mesh.surface import Shape, make_shape
@@ -78,6 +79,7 @@ class Rig:
         return jax.device_put(RigArrays(self.rest, *mesh, surface, self.frame.scale))
 
     def _added(self, blobs: Blobs) -> np.ndarray:
+        check_shapes(fields_of("blobs", blobs, Blobs), blobs=len(self.names))
         return added_maps(self.rest, Blobs(*map(np.asarray, blobs)))
 
     def maps(self, blobs: Blobs) -> Float[np.ndarray, "vertices 3 4"]:

@@ -70,6 +70,7 @@ def add_to_glb(
     `without` holds the ids of objects to leave out, such as one that a motion brings along.
     """
     stage, tracks = stage_of(scene), Tracks()
+    without = [without] if isinstance(without, str) else without
     unknown = set(without) - {item.id for item in stage.objects}
     require(not unknown, f"without must list ids of the scene's objects, not {sorted(unknown)}")
     builder.show(*(_object(builder, o, tracks) for o in stage.objects if o.id not in without))

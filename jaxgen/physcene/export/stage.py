@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from jaxgen.errors import require
+from jaxgen.errors import require, require_type
 from jaxgen.physcene.furniture.designs.built_in import PLAIN
 from jaxgen.physcene.furniture.piece import Finish, Link, Shape, vector
 from jaxgen.physcene.pipeline.retrieval import Retriever
@@ -95,6 +95,7 @@ def robot_start(scene: Scene | HouseScene) -> tuple[float, float, float] | None:
 
 def stage_of(scene: Scene | HouseScene) -> Stage:
     """An object with no piece gets the built-in one that is nearest its size."""
+    require_type("scene", scene, Scene, HouseScene)
     rooms = [Retriever().furnished(room) for room in rooms_of(scene)]
     objects = tuple(item for room in rooms for item in room.objects)
     require_names(objects)

@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
 from jaxgen.checks import check_shapes
-from jaxgen.errors import require
+from jaxgen.errors import require_type
 from jaxgen.geometry.rotations import Vectors, inverse, norm
 from jaxgen.rog.body import skeleton
 from jaxgen.rog.body.rigid import rotate, unit
@@ -50,7 +50,7 @@ class Poses(NamedTuple):
 
 
 def check_poses(poses: Poses, **sizes: int) -> None:
-    require(isinstance(poses, Poses), f"poses must be Poses, not {type(poses).__name__}")
+    require_type("poses", poses, Poses)
     parts = zip(Poses._fields, poses, ("3", "4", "3 21", "3", "4"), strict=True)
     check_shapes({f"poses.{name}": (part, f"{rows} time") for name, part, rows in parts}, **sizes)
 

@@ -4,13 +4,14 @@ import dataclasses
 
 import numpy as np
 
-from jaxgen.errors import require
+from jaxgen.errors import require, require_type
 from jaxgen.mesh.parts import Z_UP_FROM_Y_UP
 from jaxgen.rog.body.motion import Motion
 
 
 def y_up(motion: Motion) -> Motion:
     """The object's own frame turns with the world. The rest pose is y up already."""
+    require_type("motion", motion, Motion)
     moving = motion.joints, motion.rotations, motion.object_rotation, motion.object_position
     require(all(np.isfinite(array).all() for array in moving), "the motion holds NaN or infinity")
     new = motion.turned(Z_UP_FROM_Y_UP.T)

@@ -10,7 +10,7 @@ from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
 from jaxgen.checks import check_shapes
 from jaxgen.diffusion import Denoiser, classifier_free
-from jaxgen.errors import require
+from jaxgen.errors import require_type
 from jaxgen.geometry.fields import distance
 from jaxgen.geometry.rotations import norm
 from jaxgen.geometry.transforms import Z, about
@@ -61,8 +61,7 @@ class Keyframes(NamedTuple):
 
 
 def check_request(model: Model, request: Request) -> None:
-    found = type(request).__name__
-    require(isinstance(request, Request), f"request must come from encode_request, not be {found}")
+    require_type("request", request, Request)
     check_shapes(
         {
             "request.text": (request.text, (model.generator.text_width,)),

@@ -16,7 +16,7 @@ from jax.sharding import Mesh as DeviceMesh
 from jaxgen.checks import check_seed, check_shapes
 from jaxgen.diffusion import Guide, Solver
 from jaxgen.diffusion.modes import Guidance, require_count, require_options
-from jaxgen.errors import require
+from jaxgen.errors import require, require_type
 from jaxgen.io.configs import with_settings
 from jaxgen.io.documents import naming
 from jaxgen.mesh.read import read_mesh
@@ -99,6 +99,7 @@ def encode_request(
     model: Model, text: str, prop: Prop, *, seconds: float | None = None, side: int = 0
 ) -> Request:
     """The arrays that `sample_poses` takes. `side` picks the side that the person comes to."""
+    require_type("prop", prop, Prop)
     keyframes = np.int32(model.generator.config.data.keyframes(_seconds(model, seconds)))
     texts = (read_text(network, text) for network in model)
     fields: tuple = (*texts, prop.shape(side), keyframes, np.float32(prop.surface(side).yaw))
