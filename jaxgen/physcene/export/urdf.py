@@ -7,17 +7,9 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from jaxgen.physcene.export import stage as staging
 from jaxgen.physcene.export.markup import JOINT_DAMPING, JOINT_FRICTION, add, mesh_file, write_xml
-from jaxgen.physcene.export.stage import (
-    FLOOR,
-    START,
-    WORLD,
-    Body,
-    Stage,
-    bodies_of,
-    stage_of,
-    wall_shape,
-)
+from jaxgen.physcene.export.stage import FLOOR, START, WORLD, Body, Stage, bodies_of, stage_of
 from jaxgen.physcene.furniture.meshing import inertia_of
 from jaxgen.physcene.furniture.piece import UNTURNED, Shape
 from jaxgen.physcene.pipeline.scenes.house import HouseScene
@@ -88,7 +80,7 @@ def write_urdf(path: str | Path, scene: Scene | HouseScene) -> None:
     """Write a room or a house, with each object as a link that is named by its id."""
     stage, robot = stage_of(scene), Element("robot", name="jaxgen")
     add(add(robot, "mujoco"), "compiler", strippath="false", fusestatic="false")
-    room = [_slab(stage), *map(wall_shape, stage.walls)]
+    room = [_slab(stage), *map(staging.wall_shape, stage.walls)]
     bodies = [body for item in stage.objects for body in bodies_of(item)]
     shapes = room + [shape for body in bodies for shape in body.link.shapes]
     for colour, finish in {shape.finish.colour[1:]: shape.finish for shape in shapes}.items():

@@ -4,7 +4,6 @@ Fronts are set into the body and hinged on their outer edge, so at a right angle
 within the piece's width, and the piece may stand in a corner.
 """
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ from jaxgen.physcene.furniture.designs.kit import Kit, about, divided, ends, ext
 from jaxgen.physcene.furniture.piece import Finish, Joint, Span
 
 PANEL, GAP, HANDLE = 0.018, 0.003, 0.028
-RIGHT_ANGLE = (0.0, math.pi / 2)
 
 _BAR, _DRAWER_WALL = 0.01, 0.008
 _TRAVEL, _LONGEST_TRAVEL = 0.7, 0.38  # Of a drawer's depth; metres.
@@ -63,7 +61,7 @@ def _door(kit: Kit, face: float, ys: Span, zs: Span, left: bool, look: Look) -> 
     z = min(max(_GRIP_HEIGHT, low), high)
     anchor, axis = (face, ys[left], middle(zs)), (0, 0, 1 if left else -1)
     handle = (face + HANDLE - _BAR / 2, y, z)
-    with kit.moving("door", Joint("hinge", anchor, axis, RIGHT_ANGLE, handle)):
+    with kit.moving("door", Joint("hinge", anchor, axis, k.QUARTER, handle)):
         kit.box((face - look.thickness, face), ys, zs, look.front)
         _handle(kit, face, y, z, length, True, look)
 
@@ -71,7 +69,7 @@ def _door(kit: Kit, face: float, ys: Span, zs: Span, left: bool, look: Look) -> 
 def _oven(kit: Kit, face: float, ys: Span, zs: Span) -> None:
     y, z = middle(ys), zs[1] - 0.04
     handle = (face + HANDLE - _BAR / 2, y, z)
-    with kit.moving("oven", Joint("hinge", (face, y, zs[0]), (0, 1, 0), RIGHT_ANGLE, handle)):
+    with kit.moving("oven", Joint("hinge", (face, y, zs[0]), (0, 1, 0), k.QUARTER, handle)):
         kit.box((face - PANEL, face), ys, zs, k.IRON._replace(density=700))
         kit.box((face, face + 0.002), inset(ys, 0.06), inset(zs, 0.2 * extent(zs)), k.GLASS)
         _handle(kit, face, y, z, 0.8 * extent(ys), False, Look(k.IRON, k.IRON))
@@ -125,6 +123,6 @@ def lid(kit: Kit, xs: Span, ys: Span, zs: Span, finish: Finish) -> None:
     """A lid hinged at its back, whose lip ends at `xs[1]`."""
     y, lip = middle(ys), ends(xs, 0.02)[1]
     handle = (middle(lip), y, middle(zs))
-    with kit.moving("lid", Joint("hinge", (xs[0], y, zs[1]), (0, -1, 0), RIGHT_ANGLE, handle)):
+    with kit.moving("lid", Joint("hinge", (xs[0], y, zs[1]), (0, -1, 0), k.QUARTER, handle)):
         kit.box((xs[0], lip[0]), ys, zs, finish)
         kit.box(lip, about(y, extent(ys) / 3), zs, finish)

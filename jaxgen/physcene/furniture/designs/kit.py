@@ -26,6 +26,9 @@ RUST, MUSTARD, LEAF = Finish("#b8603f", 60), Finish("#d6a743", 60), Finish("#5a8
 RED, BLUE, BLACK = Finish("#bf4038", 600), Finish("#4e7bb5", 600), Finish("#26272b", 500)
 WICKER, SHADE = Finish("#cdb182", 200), Finish("#f6e9c4", 10)
 
+QUARTER = (0.0, math.pi / 2)
+"""The limits of a hinge that opens to a right angle."""
+
 _AXES = {"x": (0.0, math.pi / 2, 0.0), "y": (math.pi / 2, 0.0, 0.0), "z": (0.0, 0.0, 0.0)}
 
 

@@ -3,15 +3,7 @@
 from collections.abc import Sequence
 
 from jaxgen.physcene.furniture.designs import kit as k
-from jaxgen.physcene.furniture.designs.carcass import (
-    GAP,
-    HANDLE,
-    PANEL,
-    RIGHT_ANGLE,
-    Look,
-    carcass,
-    lid,
-)
+from jaxgen.physcene.furniture.designs.carcass import GAP, HANDLE, PANEL, Look, carcass, lid
 from jaxgen.physcene.furniture.designs.kit import Kit, about, divided, ends, extent, inset, middle
 from jaxgen.physcene.furniture.piece import Finish, Joint, Span
 
@@ -157,7 +149,7 @@ def toilet(kit: Kit, boxed: bool, seat: Finish) -> None:
     kit.rod((x, 0), 0.94 * size, (0.4 * z * boxed, z - 0.1), light, taper=1.6)
     kit.ring((x, 0), size, 0.05, (z - 0.1, z), k.CHINA, 12)
     zs, hinge = (z + GAP, z + 0.02), max(x - size / 2 - 0.02, tank[1] + 0.01)
-    joint = Joint("hinge", (hinge, 0, zs[1]), (0, -1, 0), RIGHT_ANGLE, (kit.xs[1], 0, middle(zs)))
+    joint = Joint("hinge", (hinge, 0, zs[1]), (0, -1, 0), k.QUARTER, (kit.xs[1], 0, middle(zs)))
     with kit.moving("lid", joint):
         kit.rod((x, 0), size, zs, seat)
         kit.box((hinge, x), about(0, 0.7 * size), (zs[0], zs[1] - 0.001), seat)
@@ -183,7 +175,7 @@ def front_loader(kit: Kit, finish: Finish, plinth: bool = False) -> None:
     for band in ends(zs, (extent(zs) - mouth) / 2):
         kit.box(front, about(0, mouth), band, finish)
     grip = (kit.xs[1] - 0.008, -0.42 * size, z)
-    hinge = Joint("hinge", (face + 0.03, size / 2, z), (0, 0, 1), RIGHT_ANGLE, grip)
+    hinge = Joint("hinge", (face + 0.03, size / 2, z), (0, 0, 1), k.QUARTER, grip)
     with kit.moving("door", hinge):
         kit.rod((0, z), size, (face + GAP, face + 0.03), k.STEEL._replace(density=400), "x")
         kit.rod((0, z), 0.7 * size, (face + 0.03, face + 0.035), k.GLASS, "x")

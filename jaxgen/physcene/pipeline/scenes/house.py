@@ -11,13 +11,8 @@ from shapely.geometry.base import BaseGeometry
 
 from jaxgen.errors import require
 from jaxgen.io.documents import naming
-from jaxgen.physcene.pipeline.scenes.check import (
-    TOLERANCE,
-    Problem,
-    Report,
-    check_scene,
-    robot_floor,
-)
+from jaxgen.physcene.pipeline.scenes import check
+from jaxgen.physcene.pipeline.scenes.check import TOLERANCE, Problem, Report
 from jaxgen.physcene.pipeline.scenes.footprints import strips
 from jaxgen.physcene.pipeline.scenes.scene import Sampling, Scene, SceneObject, numbered
 from jaxgen.physcene.pipeline.scenes.walls import THICKEST, THICKNESS, gaps_behind
@@ -175,7 +170,7 @@ def _isolated(scene: HouseScene) -> list[Problem]:
     ways = [way for own, _ in doorways(plans) for way in own]
     floors = [plan.polygon for plan in plans]
     floor = shapely.union_all([*floors, *ways]).buffer(-width / 2, quad_segs=4)
-    free = [robot_floor(room) for room in scene.rooms]
+    free = [check.robot_floor(room) for room in scene.rooms]
     # Inside a room only its own free region counts; the doorways join those.
     inner = shapely.union_all([each.buffer(-width / 2 - 0.005, quad_segs=4) for each in floors])
     porches = (floor - inner) & shapely.union_all(ways).buffer(width / 2 + 0.01, quad_segs=4)
@@ -189,7 +184,7 @@ def _isolated(scene: HouseScene) -> list[Problem]:
 def check_house(scene: HouseScene, *, tolerance: float = TOLERANCE) -> Report:
     """Judge each room as `check_scene` does, and whether the robot can get to them all."""
     problems, first = list[Problem](), 0
-    reports = [check_scene(room, tolerance=tolerance) for room in scene.rooms]
+    reports = [check.check_scene(room, tolerance=tolerance) for room in scene.rooms]
     for index, (room, report) in enumerate(zip(scene.rooms, reports, strict=True)):
         for p in report.problems:
             objects = tuple(first + i for i in p.objects)
