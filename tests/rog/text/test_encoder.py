@@ -1,7 +1,7 @@
 import importlib
 import json
 
-import huggingface_hub
+import huggingface_hub.constants
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
