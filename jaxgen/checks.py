@@ -94,8 +94,13 @@ def check_key(key: Any) -> None:
     require(is_key(key), f"key must be one jax.random.key(seed), not {found}")
 
 
-def check_seed(seed: Any) -> None:
+def check_not_key(seed: Any) -> None:
+    """The part of `check_seed` that holds for a traced seed too."""
     require(not is_key(seed), "seed must be a whole number, such as 0, and not a JAX key")
+
+
+def check_seed(seed: Any) -> None:
+    check_not_key(seed)
     whole = not _shape(seed) and not isinstance(seed, str | None) and seed % 1 == 0
     require(whole, f"seed must be a whole number, not {seed!r}")
     require(0 <= seed < 2**32, f"the seed must lie between 0 and {2**32 - 1}, not {seed}")

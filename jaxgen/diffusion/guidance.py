@@ -139,6 +139,16 @@ def tilt_weight(scale: ArrayLike) -> Weight:
     return lambda step: scale * step.now.sigma * step.now.ratio
 
 
+def strength_weight(strength: ArrayLike) -> Weight:
+    """`tilt_weight` without its 1 / alpha.
+
+    That factor is right for a linear energy, but at high noise it throws the estimate far past the
+    minimum of a curved one.
+    """
+    check_shapes({"strength": (strength, "")})
+    return lambda step: strength * step.now.sigma**2
+
+
 def refine_guide(
     objective: Callable[[PRNGKeyArray, Array, Step], Callable[[Array], Array]],
     iterations: int,

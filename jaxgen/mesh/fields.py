@@ -51,7 +51,9 @@ def standing_field(points: np.ndarray, *, size: int, margin: float) -> Field:
         order = np.argsort(-np.linalg.norm(nodes[*cells.T] - points, axis=1))
         sample = np.full((size,) * 3, -1)
         sample[*cells[order].T] = order
-        nearest = ndimage.distance_transform_edt(sample < 0, sampling=cell, return_indices=True)[1]
+        nearest = ndimage.distance_transform_edt(
+            sample < 0, sampling=cell, return_distances=False, return_indices=True
+        )
         distances = np.linalg.norm(nodes - points[sample[*nearest]], axis=-1)
         walls = sample >= 0
         walls[:, :, : cells[:, 2].min() + 1] = True

@@ -8,8 +8,7 @@ import jax.numpy as jnp
 import optax
 from jaxtyping import Array, PRNGKeyArray
 
-from jaxgen.checks import is_key
-from jaxgen.errors import require
+from jaxgen.checks import check_not_key
 
 Metrics = dict[str, Array]
 
@@ -38,7 +37,7 @@ class TrainState(NamedTuple):
 
 def init_state(task: Task, optimizer: optax.GradientTransformation, seed: int) -> TrainState:
     """The state before the first step."""
-    require(not is_key(seed), "seed must be a whole number, such as 0, and not a JAX key")
+    check_not_key(seed)
     params = task.init(jax.random.split(jax.random.key(seed))[0])
     ema = jax.tree.map(jnp.copy, params)
     return TrainState(jnp.int32(0), jnp.uint32(seed), params, ema, optimizer.init(params))

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from jaxtyping import Array, ArrayLike, Float
 
 from jaxgen import diffusion
-from jaxgen.checks import check_shapes
 from jaxgen.diffusion import Guide, Step, during, edit_guide
+from jaxgen.diffusion.guidance import strength_weight
 from jaxgen.physcene.model.codec import POSITION, Rows
 from jaxgen.physcene.model.known import Known, decode_known
 from jaxgen.physcene.model.layout import Floor, Layout, check_floor
@@ -31,13 +31,7 @@ def push_guide(model: Model, floor: Floor, *, known: Known | None = None) -> Gui
 
 
 def energy_guide(model: Model, floor: Floor, energy: Energy, strength: ArrayLike = 1.0) -> Guide:
-    """Lean toward layouts of low energy, as the density p(layout) exp(-strength x energy) does.
-
-    The weight is `tilt_weight`'s, without its 1 / alpha: that is right for a linear energy, but at
-    high noise it throws the estimate far past the minimum of a curved one.
-    """
-    check_shapes({"strength": (strength, "")})
+    """Lean toward layouts of low energy, as the density p(layout) exp(-strength x energy) does."""
     return diffusion.energy_guide(
-        lambda clean: energy(decode_sample(model, clean, floor), floor),
-        lambda step: strength * step.now.sigma**2,
+        lambda clean: energy(decode_sample(model, clean, floor), floor), strength_weight(strength)
     )

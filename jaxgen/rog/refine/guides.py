@@ -5,7 +5,7 @@ from collections.abc import Callable
 from jaxtyping import Array, ArrayLike, Float
 
 from jaxgen import diffusion
-from jaxgen.checks import check_shapes
+from jaxgen.diffusion.guidance import strength_weight
 from jaxgen.rog.model.samples import Keyframes, Request, decode_sample, keyframes_of
 from jaxgen.rog.model.trained import Model
 
@@ -17,9 +17,8 @@ def energy_guide(
     model: Model, request: Request, energy: Energy, strength: ArrayLike = 1.0
 ) -> diffusion.Guide:
     """Lean toward clips of low energy, as the density p(clip) exp(-strength x energy) does."""
-    check_shapes({"strength": (strength, "")})
 
     def score(clean: Array) -> Array:
         return energy(keyframes_of(model, decode_sample(model, clean, request), request))
 
-    return diffusion.energy_guide(score, lambda step: strength * step.now.sigma**2)
+    return diffusion.energy_guide(score, strength_weight(strength))
