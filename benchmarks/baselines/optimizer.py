@@ -9,6 +9,7 @@ from torch import Tensor
 
 from benchmarks.baselines.transformer import Params, tensors
 from jaxgen.training.config import TrainConfig
+from jaxgen.training.optimizer import stacked_matrices
 
 _MOMENTUM = 0.95
 _QUINTIC = (3.4445, -4.7750, 2.0315)
@@ -38,8 +39,9 @@ class Trainer:
         self._config, self._steps = config, 0
         self._leaves, self._averages = jax.tree.leaves(self.params), jax.tree.leaves(self.ema)
         self._matrices, kernels, others = [], [], []
-        for path, leaf in jax.tree.leaves_with_path(self.params):
-            if config.optimizer == "muon" and leaf.ndim == 3:
+        stacks = jax.tree.leaves(stacked_matrices(self.params))
+        for (path, leaf), stack in zip(jax.tree.leaves_with_path(self.params), stacks, strict=True):
+            if config.optimizer == "muon" and stack:
                 self._matrices.append(leaf)
             else:
                 (kernels if "kernel" in jax.tree_util.keystr(path) else others).append(leaf)

@@ -6,7 +6,7 @@ import pytest
 
 from jaxgen.nn.transformer import Transformer
 from jaxgen.training.config import TrainConfig
-from jaxgen.training.optimizer import make_optimizer
+from jaxgen.training.optimizer import make_optimizer, stacked_matrices
 from jaxgen.training.step import Task, init_state, make_step
 
 
@@ -39,6 +39,10 @@ def test_trainer(optimizer):
     rng = np.random.default_rng(0)
     shapes = {"tall": (2, 5, 3), "wide": (2, 3, 5), "kernel": (5, 5), "bias": (5,)}
     params = {name: rng.normal(size=shape).astype(np.float32) for name, shape in shapes.items()}
+    # With a bias for each layer, the 3-D arrays are a stack of matrices, which Muon takes.
+    stack = {"tall": params.pop("tall"), "wide": params.pop("wide"), "bias": np.ones((2, 5), "f4")}
+    params["stack"] = stack
+    assert sum(jax.tree.leaves(stacked_matrices(params))) == 2
     batch = rng.normal(size=(8, 5)).astype(np.float32)
     config = TrainConfig(
         steps=4, batch_size=8, optimizer=optimizer, learning_rate=0.1, muon_learning_rate=0.2,
@@ -46,7 +50,8 @@ def test_trainer(optimizer):
     )  # fmt: skip
 
     def loss(p, x):
-        return (((x @ p["kernel"] + p["bias"]) @ p["tall"] @ p["wide"] - x) ** 2).mean()
+        hidden = x @ p["kernel"] + p["bias"] + p["stack"]["bias"][:, None]
+        return ((hidden @ p["stack"]["tall"] @ p["stack"]["wide"] - x) ** 2).mean()
 
     task = Task(lambda key: params, lambda p, key, x, step: (loss(p, x), {}), None)
     step = jax.jit(make_step(task, make_optimizer(config), accumulate=2))
@@ -56,5 +61,5 @@ def test_trainer(optimizer):
         for name, value in trainer.step(loss, tensors([batch[::2], batch[1::2]])).items():
             np.testing.assert_allclose(value.cpu(), metrics[name], rtol=1e-4)
     for ours, theirs in ((state.params, trainer.params), (state.ema, trainer.ema)):
-        for name in shapes:
-            np.testing.assert_allclose(theirs[name].detach().cpu(), ours[name], atol=1e-4)
+        for a, b in zip(jax.tree.leaves(theirs), jax.tree.leaves(ours), strict=True):
+            np.testing.assert_allclose(a.detach().cpu(), b, atol=1e-4)
