@@ -463,10 +463,14 @@ def prepare(
     from jaxgen.physcene.datasets import rooms as data
 
     if source is None:
+        from jaxgen.parallel.runner import usual_workers
+        from jaxgen.physcene.datasets.teacher.homes import SECONDS_A_ROOM
+
         n = _TAUGHT_ROOMS if n is None else n
+        workers = usual_workers(n * SECONDS_A_ROOM)
         with progress("furnishing", n) as advance:
             rooms = data.prepare_taught(
-                out, n, seed=seed or 0, force=force, notify=warn, advance=advance
+                out, n, seed=seed or 0, force=force, notify=warn, advance=advance, workers=workers
             )
     else:
         rooms = data.prepare(source, out, kind=kind, force=force, notify=warn)

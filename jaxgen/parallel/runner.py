@@ -109,7 +109,7 @@ def _start_all(pool: Executor, workers: int) -> None:
             del os.environ[name]
 
 
-def finished(work: Callable[[A], B], tasks: Iterable[A], workers: int) -> Iterator[B]:
+def finished(work: Callable[[A], B], tasks: Iterable[A], workers: int) -> Generator[B, None, None]:
     """`map(work, tasks)`, in so many processes, or with none in this one. `work` is sent once."""
     if not workers:
         yield from map(work, tasks)

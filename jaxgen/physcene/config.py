@@ -14,7 +14,11 @@ from jaxgen.training.distil import DistilConfig
 
 @dataclasses.dataclass(frozen=True)
 class ModelConfig:
-    """The network, and the scale of each channel that it denoises."""
+    """The network, and the scale of each channel that it denoises.
+
+    Up to `own_slots` of the slots are kept for each room type's commonest pieces. `contacts` adds
+    the head that closes the gaps between neighbours.
+    """
 
     slots: int = 12
     code_width: int = 0
@@ -27,11 +31,15 @@ class ModelConfig:
     output: Literal["structured", "plain"] = "structured"
     class_scale: float = 4.0
     position_scale: float = 1.5
+    own_slots: int = 0
+    contacts: bool = False
 
     def __post_init__(self) -> None:
         require_positive(self, "slots", "width", "layers", "heads", "expansion", "pair_width")
         require_positive(self, "code_hidden", "class_scale", "position_scale")
         require_within(self, 0, math.inf, "code_width")
+        require_within(self, 0, self.slots, "own_slots")
+        require(self.output == "structured" or not self.contacts, "contacts needs structured output")
         require(self.width % self.heads == 0, "width must be a multiple of heads")
 
 
@@ -81,12 +89,16 @@ class DataConfig:
     """How rooms become training examples.
 
     `shape_model`, "shipped" or a folder, gives objects the codes of library pieces in place of the
-    data's own, so that the sampled codes retrieve pieces.
+    data's own, so that the sampled codes retrieve pieces. If the data is `ordered`, a category's
+    objects stay in their order, and rooms are turned but never mirrored. With `decorate`, rugs and
+    what hangs are not learned, but added to each finished room.
     """
 
     segments: int = 16
     variants: int = 0
     shape_model: str = ""
+    ordered: bool = False
+    decorate: bool = False
 
     def __post_init__(self) -> None:
         require_within(self, 4, math.inf, "segments")

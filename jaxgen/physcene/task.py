@@ -29,7 +29,8 @@ from jaxgen.training.unused import warn_of_built_in
 
 _BUILT_IN_ONLY = (
     "model.width", "model.layers", "model.heads", "model.expansion", "model.pair_width",
-    "model.code_hidden", "loss.shape_weight", "loss.class_weight", "loss.intrusion_weight",
+    "model.code_hidden", "model.contacts", "loss.shape_weight", "loss.class_weight",
+    "loss.intrusion_weight",
 )  # fmt: skip
 
 
@@ -85,6 +86,8 @@ def draw_chances(key: PRNGKeyArray, model: Model) -> Chances:
     flip_key, drop_key, step_key, noise_key = jax.random.split(key, 4)
     log_ratio = (noise.log_ratio_mean, noise.log_ratio_deviation)
     flips = jax.random.bernoulli(flip_key, shape=(3,))
+    if config.data.ordered:  # A mirror would reverse the order along a wall.
+        flips = flips.at[2].set(flips[0] ^ flips[1])
     drop = jax.random.bernoulli(drop_key, config.loss.plan_dropout)
     ratio = log_ratio if noise.spacing == "log" else None
     return Chances(flips, drop, draw_step(step_key, noise.levels(), log_ratio=ratio), noise_key)

@@ -8,7 +8,7 @@ from jaxgen.data.batches import Stacked, shuffled
 from jaxgen.errors import require
 from jaxgen.io.copies import on_disk
 from jaxgen.physcene.config import Config, fixed_settings
-from jaxgen.physcene.datasets.examples import Examples
+from jaxgen.physcene.datasets.examples import Examples, learned
 from jaxgen.physcene.datasets.rooms import open_rooms
 from jaxgen.physcene.datasets.statistics import measure_catalogue
 from jaxgen.physcene.pipeline.retrieval import retriever_for, with_codes
@@ -21,8 +21,8 @@ from jaxgen.training.warm_start import warm_started
 def make_job(config: Config, data: Path) -> Job:
     config, teacher = with_teacher(config)
     rooms = open_rooms(on_disk(data))
-    scenes = rooms.scenes("train")
-    catalogue = measure_catalogue(scenes, rooms.source)
+    scenes = [learned(scene, config) for scene in rooms.scenes("train")]
+    catalogue = measure_catalogue(scenes, rooms.source, own_slots=config.model.own_slots)
     unseen = rooms.scenes("validation") if "validation" in rooms.sizes else []
     if Path(config.data.shape_model).is_dir() and config.data.shape_model not in ("", "shipped"):
         found = str(Path(config.data.shape_model).resolve())  # Sampling needs it, from any folder.

@@ -7,10 +7,18 @@ import numpy as np
 
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.datasets.remodel import remodel
+from jaxgen.physcene.furniture.names import DECORATION
 from jaxgen.physcene.model.catalogue import Catalogue
 from jaxgen.physcene.pipeline.floors import floor_arrays, frame_of, layout_arrays
 from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
 from jaxgen.physcene.task import Example
+
+
+def learned(scene: Scene, config: Config) -> Scene:
+    """A room without the decoration that a model of this config leaves to the finishing."""
+    if not config.data.decorate:
+        return scene
+    return scene.holding(item for item in scene.objects if item.category not in DECORATION)
 
 
 def _example(
@@ -18,12 +26,13 @@ def _example(
 ) -> Example:
     segments = config.data.segments
     floor = floor_arrays(catalogue, scene.plan, scene.room, segments, segments)
-    return Example(floor, layout_arrays(objects, frame_of(scene.plan), catalogue, config.model))
+    frame, room = frame_of(scene.plan), int(floor.room)
+    return Example(floor, layout_arrays(objects, frame, catalogue, config.model, room))
 
 
 def make_example(scene: Scene, config: Config, catalogue: Catalogue) -> Example:
     """A scene's furniture as one example for `make_task`, without what lies on it."""
-    standing = [item for item in scene.objects if item.on is None]
+    standing = [item for item in learned(scene, config).objects if item.on is None]
     objects = [item for item in standing if item.category in catalogue.names]
     if unknown := sorted({item.category for item in standing} - set(catalogue.names)):
         warnings.warn(f"left out, as the catalogue lacks them: {', '.join(unknown)}", stacklevel=2)
@@ -55,6 +64,7 @@ class Examples:
         rng, scene = np.random.default_rng(index), self._scenes[room]
         if variant:
             scene = remodel(rng, scene)
-        # Files list a category's objects in an order that the network must not learn.
-        objects = [scene.objects[i] for i in rng.permutation(len(scene.objects))]
+        objects = list(scene.objects)
+        if not self._config.data.ordered:  # Files have an order that the network must not learn.
+            objects = [objects[i] for i in rng.permutation(len(objects))]
         return _example(scene, objects, self._config, self._catalogue)

@@ -160,14 +160,15 @@ def prepare_taught(
     force: bool = False,
     notify: Notify = warnings.warn,
     advance: Callable[[], object] = lambda: None,
+    workers: int = 0,
 ) -> RoomData:
     """Have the teacher furnish `count` rooms as the data folder `out`, with their roles.
 
-    `advance` is called for each room.
+    `advance` is called for each room. So many `workers` share the work, and don't change it.
     """
     require(1 <= count <= MOST_TAUGHT, f"`count` must be from 1 to {MOST_TAUGHT}, not {count}")
     with folders.claimed(Path(out), force=force):
-        taught = homes.taught_homes(count, seed, notify, advance).items()
+        taught = homes.taught_homes(count, seed, notify, advance, workers).items()
         scenes = {home: [room.scene for room in rooms] for home, rooms in taught}
         roles = {home: [room.roles for room in rooms] for home, rooms in taught}
         return write_rooms(scenes, Path(out), source=homes.SOURCE, roles=roles)

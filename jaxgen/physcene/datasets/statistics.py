@@ -14,6 +14,7 @@ from jaxgen.physcene.plans.plan import inward_normals
 
 _LEAST_DEVIATION = 0.05  # Some categories have a single size, and all on the floor one height.
 _SQUARE = np.radians(2)
+_OWNS_A_SLOT = 0.2  # The least share of rooms that fill it.
 
 
 def _numbers(values: np.ndarray) -> Any:
@@ -31,8 +32,19 @@ def _measure(scene: Scene) -> np.ndarray:
     return np.column_stack([np.log(size), bottom, arrangement.wall_gaps(scene), *habits])
 
 
-def measure_catalogue(scenes: Sequence[Scene], source: str) -> Catalogue:
-    """The room types and categories of `scenes`, with their statistics."""
+def _own_slots(counts: np.ndarray, most: int) -> np.ndarray:
+    """The slots of each category in a type of room, given the counts (categories, rooms)."""
+    shares = (counts[..., None] > np.arange(most)).mean(axis=1)
+    commonest = np.argsort(-shares, axis=None, kind="stable")[:most]
+    chosen = commonest[shares.ravel()[commonest] >= _OWNS_A_SLOT]
+    return np.bincount(chosen // most, minlength=len(counts))
+
+
+def measure_catalogue(scenes: Sequence[Scene], source: str, *, own_slots: int = 0) -> Catalogue:
+    """The room types and categories of `scenes`, with their statistics.
+
+    `own_slots` is the model's setting of that name.
+    """
     rooms = collections.Counter(str(scene.room) for scene in scenes)
     room_names = sorted(rooms, key=lambda room: (-rooms[room], room))
     in_room = [np.array([scene.room == room for scene in scenes]) for room in room_names]
@@ -40,10 +52,13 @@ def measure_catalogue(scenes: Sequence[Scene], source: str) -> Catalogue:
     owners = np.repeat(np.arange(len(scenes)), [len(scene.objects) for scene in scenes])
     table = np.concatenate([_measure(scene) for scene in scenes])
 
-    def category(name: str) -> Category:
-        extents = table[names == name, :4]
+    kinds = sorted(set(names.tolist()))
+    tally = np.array([np.bincount(owners[names == name], minlength=len(scenes)) for name in kinds])
+    own = [_own_slots(tally[:, chosen], own_slots) for chosen in in_room if own_slots]
+
+    def category(index: int, name: str) -> Category:
+        extents, counts = table[names == name, :4], tally[index]
         gaps, seated, square, clear = table[names == name, 4:].T
-        counts = np.bincount(owners[names == name], minlength=len(scenes))
         return Category(
             name=name,
             mean=_numbers(extents.mean(axis=0)),
@@ -58,9 +73,10 @@ def measure_catalogue(scenes: Sequence[Scene], source: str) -> Catalogue:
             table=is_table(name),
             most=tuple(int(counts[chosen].max()) for chosen in in_room),
             share=_numbers(np.array([(counts[chosen] > 0).mean() for chosen in in_room])),
+            own=tuple(int(slots[index]) for slots in own),
         )
 
-    categories = sorted(map(category, sorted(set(names.tolist()))), key=lambda c: -sum(c.mean[:2]))
+    categories = sorted(map(category, range(len(kinds)), kinds), key=lambda c: -sum(c.mean[:2]))
     gaps = table[table[:, 4] <= arrangement.WALL_DISTANCE, 4]
     areas = [scene.plan.polygon.area for scene in scenes if scene.plan]
     half_size = round(float(np.sqrt(np.median(areas)) / 2), 3)

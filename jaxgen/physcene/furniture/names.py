@@ -10,6 +10,12 @@ from collections.abc import Callable
 
 Rule = Callable[[str], bool]
 
+DECORATION = (
+    "wall_cabinet", "range_hood", "ceiling_lamp", "rug", "mirror", "picture", "wall_shelf",
+    "wall_lamp",
+)  # fmt: skip
+"""What lies under the furniture or hangs above it, and so follows from where that stands."""
+
 _LOW_OR_WIDE = {"arm", "lounge", "side", "coffee", "end", "bedside", "night", "console"}
 _AGAINST_WALL = {
     "bed", "sofa", "dresser", "wardrobe", "cabinet", "shelf", "bookshelf", "shelving", "stand",

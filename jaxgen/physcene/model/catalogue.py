@@ -25,7 +25,8 @@ class Category:
     `mean`, `deviation`, `low` and `high` describe its three log extents and the height of its
     underside. `at_wall`, `at_table`, `square` and `front_clear` are the shares that have their back
     to a wall, sit at a table, are square to a wall, and have space in front. By room type, `most`
-    is the largest count seen in a room, and `share` the share of rooms with one or more.
+    is the largest count seen in a room, and `share` the share of rooms with one or more. `own` is
+    how many slots are its own in each, if any category has some.
     """
 
     name: str
@@ -41,6 +42,8 @@ class Category:
     table: bool
     most: tuple[int, ...]
     share: tuple[float, ...]
+    # The repr is a run's fingerprint of its data, which a new field would change.
+    own: tuple[int, ...] = dataclasses.field(default=(), repr=False)
 
 
 class _Table(Sequence[Category]):
@@ -105,6 +108,13 @@ class Catalogue:
     def column(self, field: str) -> Array:
         """One field of every category, stacked."""
         return jnp.asarray(self._table.columns[field])
+
+    def own(self, room: Any) -> Any:
+        """How many slots each category has to itself in a type of room. See `slots`."""
+        table = self._table.columns["own"]
+        if not table.shape[1]:
+            return np.zeros(len(table), np.int32)
+        return table[:, room] if isinstance(room, int | np.integer) else jnp.asarray(table)[:, room]
 
     def room_index(self, room: str | None) -> int:
         """The index of a room type, whatever its case and spacing. None is the commonest type."""

@@ -19,6 +19,7 @@ from jaxgen.physcene.model.catalogue import Catalogue
 from jaxgen.physcene.model.layout import Floor, Layout
 
 POSITION, FRONT, EXTENTS = slice(0, 2), slice(2, 4), slice(4, 8)
+WIDTH = EXTENTS.start + 1
 
 Rows = Float[Array, "slots channels"]
 
@@ -78,7 +79,7 @@ class Codec:
         return Boxes(position, size, unit(rows[:, FRONT]))
 
     def decode(self, rows: Rows, floor: Floor) -> Layout:
-        """The likeliest layout. A room is never empty: the first slot is always in use."""
+        """The likeliest layout. A room is never empty: one slot is always in use."""
         check_shapes({"sample": (rows, self.shape)})
         classes = rows[:, self.geometry_width :]
         category = classes[:, :-1].argmax(-1)
@@ -86,7 +87,8 @@ class Codec:
         present = likelier if self._soft else classes.argmax(-1) < self.classes - 1
         boxes = self.boxes(rows, jax.nn.one_hot(category, self.classes - 1), floor)
         code = rows[:, EXTENTS.stop : self.geometry_width]
-        return Layout(boxes, category, code, present.at[0].set(True))
+        surest = classes[:, -1].argmin() if self.config.own_slots else 0
+        return Layout(boxes, category, code, present.at[surest].set(True))
 
     @property
     def _soft(self) -> bool:

@@ -15,17 +15,18 @@ from jaxtyping import Array, Float
 
 from jaxgen.diffusion.denoiser import Predicts, to_clean
 from jaxgen.diffusion.schedules import Level
-from jaxgen.geometry import Boxes
-from jaxgen.geometry.planar import Planar, Rectangles
 from jaxgen.geometry.vectors import dot
 from jaxgen.nn.dense import Dense, Mlp, zero_dense
 from jaxgen.nn.embeddings import LevelEmbedding
 from jaxgen.nn.transformer import Layer, Transformer
-from jaxgen.physcene.model.codec import EXTENTS, FRONT, POSITION, Codec, Rows
-from jaxgen.physcene.model.layout import DOOR_CLEARANCE, Floor
+from jaxgen.physcene.model.codec import EXTENTS, FRONT, Codec, Rows
+from jaxgen.physcene.model.heads import CodeHead, ContactHead, WallHead
+from jaxgen.physcene.model.layout import Floor
 from jaxgen.physcene.model.relations import relations, squash
+from jaxgen.physcene.model.slots import own_slots
 
-_PAST_END = 10.0  # A metre past a wall's end is as bad as this many metres of sliding.
+_RANKS = 8  # Of a category's own slots that are told apart.
+_OWNED = 6.0  # The logit by which a slot favours its owner, or emptiness, before any evidence.
 
 
 class Estimate(NamedTuple):
@@ -34,109 +35,6 @@ class Estimate(NamedTuple):
     clean: Rows
     geometry: Float[Array, "slots geometry"]
     logits: Float[Array, "slots classes"]
-
-
-def sketched_walls(floor: Floor) -> Rectangles:
-    """The segments that the network sees, as flat rectangles that face the room."""
-    return floor.sketch.extruded(0.0, 0.0).footprints
-
-
-def spots_at_walls(
-    boxes: Rectangles, walls: Rectangles, gap: float, slide: Array | float = 0.0
-) -> Planar:
-    """The nearest centre that puts a box's back `gap` from a wall, between its ends.
-
-    A positive `slide` goes the way that the wall runs, which is to the right of its front.
-    """
-    play = jnp.maximum(walls.half.y - boxes.half.y - gap, 0)
-    aside = jnp.clip(walls.front.cross(boxes.centre - walls.centre) - slide, -play, play)
-    return walls.centre + walls.front.left * aside + walls.front * (boxes.half.x + gap)
-
-
-def ways_past_doors(
-    half: Planar, spots: Planar, floor: Floor
-) -> tuple[Float[Array, "slots walls"], Float[Array, "slots walls"]]:
-    """The slide along each wall that takes a box out of the doors' zones, and how far that would
-    carry it past the wall's end. Both are in metres, and zero for a spot that is clear."""
-    walls = sketched_walls(floor)
-    zones = floor.doors.extruded(DOOR_CLEARANCE, 0.0).footprints[:, None, None]
-    offset = spots - zones.centre
-    along, reach = offset.cross(walls.front), half.y + zones.reach(walls.front.left)
-    level = jnp.abs(offset.dot(walls.front)) < half.x + zones.reach(walls.front)
-    inside = floor.doors.mask[:, None, None] & level & (jnp.abs(along) < reach)
-    forward = jnp.where(inside, reach - along, 0).max(axis=0)
-    backward = jnp.where(inside, reach + along, 0).max(axis=0)
-    place, play = (spots - walls.centre).cross(walls.front), walls.half.y - half.y
-    past_end = jnp.clip(place + forward - play, 0, forward)
-    past_start = jnp.clip(backward - place - play, 0, backward)
-    onward = forward + _PAST_END * past_end < backward + _PAST_END * past_start
-    return jnp.where(onward, forward, -backward), jnp.where(onward, past_end, past_start)
-
-
-class WallHead(nn.Module):
-    """Mixes a free placement with one at every wall, so it meets any wall's direction exactly."""
-
-    codec: Codec
-    dtype: DTypeLike
-
-    @nn.compact
-    def __call__(
-        self, tokens: Array, pairs: Array, free: Boxes, noisy: Rows, level: Level, floor: Floor
-    ) -> tuple[Float[Array, "slots 1"], Float[Array, "slots 4"]]:
-        """The weight of standing free, and the weighted sum of the poses at the walls."""
-        boxes, walls = free.footprints[:, None], sketched_walls(floor)
-        gap, hidden = self.codec.catalogue.wall_gap, 2 * self.codec.config.pair_width
-        units = Planar.of(1 / self.codec.metres(floor))
-        spots = spots_at_walls(boxes, walls, gap)
-        # How badly each spot explains x_t: Gaussian when near, and heavy-tailed when far.
-        variance = level.sigma**2 + 1e-3
-        miss = Planar.of(noisy[:, None, POSITION]) - spots.scaled(units) * level.alpha
-        turn = Planar.of(noisy[:, None, FRONT]) - walls.front * level.alpha
-        misfits = [4 * jnp.log1p(error.dot(error) / variance / 8) for error in (miss, turn)]
-        shift = walls.front.local(spots - boxes.centre)
-        aside, stuck = ways_past_doors(*jax.lax.stop_gradient((boxes.half, spots, floor)))
-        clues = [
-            *(misfit / 4 for misfit in misfits),
-            squash(jnp.abs(shift.y), 0.3),
-            squash(shift.x, 0.3),
-            squash(2 * (walls.half.y - boxes.half.y), 0.5),
-            squash(jnp.abs(aside), 0.3),
-            squash(stuck, 0.1),
-        ]
-        pairs = jnp.concatenate([pairs, jnp.stack(clues)])
-        mixed = Dense(hidden, self.dtype, leading=True, name="pair")(pairs)
-        mixed += Dense(hidden, self.dtype, name="slot")(tokens).T[..., None]
-        scores = zero_dense(3, self.dtype, "score", leading=True)(nn.silu(mixed))
-        free_logit = zero_dense(1, self.dtype, "free")(tokens) - 3
-        logits = 3 * scores[0] - sum(misfits) - 4 * clues[-1]
-        logits = jnp.where(floor.sketched_walls.mask, logits, -1e9)
-        weights = nn.softmax(jnp.hstack([free_logit, logits]))
-
-        slide = level.sigma * scores[1] + nn.sigmoid(scores[2] + 2) * aside
-        spots = spots_at_walls(boxes, walls, gap, slide).scaled(units)
-        options = spots.x, spots.y, walls.front.x, walls.front.y
-        return weights[:, :1], jnp.column_stack([(weights[:, 1:] * o).sum(axis=1) for o in options])
-
-
-class CodeHead(nn.Module):
-    """Denoises each slot's shape code, given its kind and size. The layout doesn't depend on it."""
-
-    hidden: int
-    dtype: DTypeLike
-
-    @nn.compact
-    def __call__(self, noisy: Array, slots: Array, chances: Array, level: Level) -> Array:
-        usual = zero_dense(noisy.shape[1], self.dtype, "usual")(chances)
-        residue = noisy - level.alpha * usual
-        inputs = jnp.hstack([slots, 4 * chances])
-        hidden = Dense(self.hidden, self.dtype, name="slot")(inputs)
-        hidden += Dense(self.hidden, self.dtype, name="code")(residue)
-        for layer in range(2):
-            embedded = LevelEmbedding(32, self.dtype, name=f"level_{layer}")(level)
-            scale = zero_dense(self.hidden, self.dtype, f"scale_{layer}")(embedded)
-            mix = Dense(self.hidden, self.dtype, name=f"mix_{layer}")
-            hidden += mix(nn.silu(hidden * (1 + scale)))
-        return usual + zero_dense(noisy.shape[1], self.dtype, "out")(nn.silu(hidden))
 
 
 class EncodedFloor(NamedTuple):
@@ -183,6 +81,10 @@ class Network(nn.Module):
         if config.output == "structured":  # The code has a head of its own.
             noisy, split = jnp.hstack([noisy[:, : EXTENTS.stop], noisy[:, split:]]), EXTENTS.stop
         evidence = noisy[:, split:] * (level.alpha * config.class_scale / level.sigma**2)
+        if config.own_slots:
+            owner, rank, owned = own_slots(codec.catalogue.own(floor.room), config.slots)
+            owners = owned[:, None] * jax.nn.one_hot(owner, codec.classes)
+            evidence += _OWNED * owners.at[:, -1].set(owned)
         evidence -= evidence.max(-1, keepdims=True)
         guess = codec.boxes(level.alpha * noisy, nn.softmax(evidence[:, :-1]), floor)
 
@@ -195,6 +97,9 @@ class Network(nn.Module):
         slots = jnp.hstack([noisy[:, :split], 3 * nn.softmax(evidence), guess.size, guess.xy / 3])
         tokens = Dense(config.width, self.dtype, name="slot_in")(slots)
         tokens += self.param("slot_order", nn.initializers.normal(0.5), tokens.shape) + condition
+        if config.own_slots:
+            roles = jnp.hstack([owned[:, None] * jax.nn.one_hot(rank, _RANKS), owners])
+            tokens += Dense(config.width, self.dtype, name="owner")(4 * roles)
         mask = jnp.concatenate([jnp.ones(config.slots, bool), floor.sketch.mask])
         tokens = self.transformer(tokens, condition, context, mask, pairs.transpose(1, 2, 0))
         output = zero_dense(noisy.shape[1], self.dtype, "out")(tokens)
@@ -209,6 +114,9 @@ class Network(nn.Module):
         freedom, at_walls = head(tokens, pairs[..., config.slots :], free, noisy, level, floor)
         pose = freedom * clean[:, : FRONT.stop] + at_walls
         geometry = jnp.hstack([pose, clean[:, FRONT.stop : split]])
+        if config.contacts:
+            contacts = ContactHead(codec, self.dtype, name="contacts")
+            geometry += contacts(tokens, pairs, geometry, logits, level, floor)
         chances = nn.softmax(logits)
         if config.code_width:
             facts = jnp.hstack([tokens, geometry[:, EXTENTS], jnp.log(free.size)])

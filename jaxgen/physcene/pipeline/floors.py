@@ -10,6 +10,7 @@ from jaxgen.geometry import Boxes, Segments
 from jaxgen.physcene.config import ModelConfig
 from jaxgen.physcene.model.catalogue import Catalogue
 from jaxgen.physcene.model.layout import Floor, Layout
+from jaxgen.physcene.model.slots import dealt
 from jaxgen.physcene.pipeline.scenes.scene import SceneObject, box_arrays, numbered
 from jaxgen.physcene.plans.outline import edges_of
 from jaxgen.physcene.plans.plan import Plan
@@ -143,19 +144,35 @@ def floor_arrays(
 
 
 def layout_arrays(
-    objects: Sequence[SceneObject], frame: Frame, catalogue: Catalogue, config: ModelConfig
+    objects: Sequence[SceneObject],
+    frame: Frame,
+    catalogue: Catalogue,
+    config: ModelConfig,
+    room: int | None = None,
 ) -> Layout:
-    """Objects in slots, largest category first. The smallest are left out if slots run short."""
+    """Objects in the slots of a type of `room`, or with none in the order of their categories.
+
+    The smallest are left out if slots run short.
+    """
     names = catalogue.names
     objects = sorted(objects, key=lambda item: names.index(item.category))
+    kinds = np.array([names.index(item.category) for item in objects], int)
+    counts = np.bincount(kinds, minlength=len(names))
+    own = catalogue.own(room) if room is not None and config.own_slots else 0 * counts
+    category, rank, present = dealt(counts, np.asarray(own), config.slots)
+    source = np.where(present, (counts.cumsum() - counts)[category] + rank, len(objects))
+
+    def in_slots(rows: np.ndarray, dtype: type = np.float32) -> Any:
+        return _padded(rows, len(objects) + 1, dtype)[source]
+
     position, size, front = box_arrays(objects)
     position[:, :2] = frame.to_floor(position[:, :2])
     codes = [_padded(np.array(item.shape_code), config.code_width) for item in objects]
     return Layout(
-        Boxes(*(_padded(rows, config.slots) for rows in (position, size, front @ frame.rotation))),
-        _padded(np.array([names.index(item.category) for item in objects]), config.slots, np.int32),
-        _padded(np.array(codes).reshape(len(objects), config.code_width), config.slots),
-        _padded(np.ones(len(objects)), config.slots, bool),
+        Boxes(*map(in_slots, (position, size, front @ frame.rotation))),
+        in_slots(kinds, np.int32),
+        in_slots(np.array(codes).reshape(len(objects), config.code_width)),
+        present,
     )
 
 

@@ -14,7 +14,7 @@ from jaxgen.geometry.vectors import cross, dot, left_of, length
 from jaxgen.physcene.config import FullGuidanceConfig
 from jaxgen.physcene.model.catalogue import USUAL, Catalogue
 from jaxgen.physcene.model.layout import Floor, Layout
-from jaxgen.physcene.model.network import sketched_walls, spots_at_walls
+from jaxgen.physcene.model.heads import sketched_walls, spots_at_walls
 from jaxgen.physcene.model.stock import Needs, needs_of
 from jaxgen.physcene.refine.energies import Energies, descend
 from jaxgen.physcene.refine.relocation import relocated

@@ -16,7 +16,7 @@ from jaxgen.geometry.polygons import FAR
 from jaxgen.physcene.config import FullGuidanceConfig
 from jaxgen.physcene.model.catalogue import Catalogue
 from jaxgen.physcene.model.layout import Floor, Layout
-from jaxgen.physcene.model.network import sketched_walls
+from jaxgen.physcene.model.heads import sketched_walls
 from jaxgen.physcene.model.standards import FRONT_SPACE
 from jaxgen.physcene.model.stock import Needs, opened
 from jaxgen.physcene.refine import zones

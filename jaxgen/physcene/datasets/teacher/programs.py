@@ -60,6 +60,11 @@ def _second_desk(odds: float, area: float) -> Extra:
     return Extra(partial(tables.desk, role="second_desk"), odds, area)
 
 
+def _seldom(*kinds: str) -> tuple[Extra, ...]:
+    """Things that few rooms have, so that a model knows where they go when it is asked for one."""
+    return tuple(_one(kind, 0.02) for kind in kinds)
+
+
 _PLANTS = (_one("house_plant", 0.6, 7), _one("house_plant", 0.4, 18))
 _HAMPER = _by("laundry_hamper", 0.4, "wardrobe_0", "dresser")
 _BIN = Extra(cooking.waste_bin, 0.85)
@@ -87,6 +92,7 @@ _COUPLE = (
     _HAMPER,
     _one("low_shelves", 0.3, 22),
     *_PLANTS,
+    *_seldom("safe", "room_decor"),
 )
 _STUDENT = (
     Extra(tables.desk, 1),
@@ -98,6 +104,7 @@ _STUDENT = (
     _more("bookcase", 0.4, 14),
     _HAMPER,
     *_PLANTS,
+    *_seldom("boots", "basket_ball", "baseball_bat"),
 )
 _CHILD = (
     Extra(tables.desk, 0.75),
@@ -109,6 +116,7 @@ _CHILD = (
     _one("bookcase", 0.4, 11),
     Extra(sitting.reading_corner, 0.4, 14),
     _HAMPER,
+    *_seldom("basket_ball", "baseball_bat"),
 )
 _LIVING = (
     *_ROUND_THE_SOFA,
@@ -121,6 +129,7 @@ _LIVING = (
     _one("console", 0.4, 30),
     *_PLANTS,
     _one("dog_bed", 0.08, 14),
+    *_seldom("room_decor", "cart"),
 )
 _KITCHEN = (
     _BIN,
@@ -129,6 +138,7 @@ _KITCHEN = (
     _one("low_shelves", 0.3, 22),
     Extra(sitting.reading_corner, 0.3, 36),
     *_PLANTS,
+    *_seldom("cart", "garbage_bag", "vacuum_cleaner"),
 )
 _BATH = (
     Extra(washing.laundry, 0.6, 4),
@@ -139,6 +149,7 @@ _BATH = (
     _one("laundry_hamper", 0.65, 4, "washing_machine"),
     _one("low_shelves", 0.4, 15),
     _one("house_plant", 0.35, 7),
+    *_seldom("plunger"),
 )
 _STUDY = (
     _one("bookcase", 0.9),
@@ -153,6 +164,7 @@ _STUDY = (
     Extra(sitting.side_seat, 0.6, 18),
     Extra(sitting.sofa_lamp, 0.5),
     *_PLANTS,
+    *_seldom("safe"),
 )
 _DINING = (
     _one("sideboard", 0.95),
@@ -173,6 +185,7 @@ _HALL = (
     _one("console", 0.6, 5),
     _one("bookcase", 0.3, 9),
     _one("house_plant", 0.35, 5),
+    *_seldom("boots", "vacuum_cleaner"),
 )
 _STUDIO = (
     Extra(sitting.second_use_sofa, 0.9, 20),

@@ -24,6 +24,10 @@ class _Kind(NamedTuple):
 
 _CORNER, _MIDDLE = Liking(corner=3.0), Liking(corner=0.5, middle=2.0)
 _TUCKED = Liking(only_corners=True)
+_ODDMENTS = (
+    "room_decor", "vacuum_cleaner", "garbage_bag", "boots", "basket_ball", "baseball_bat",
+    "plunger",
+)  # fmt: skip
 _KINDS = {
     "wardrobe": _Kind("wardrobe", Liking(corner=4.0, daylight=-0.2), WARDROBE_DOOR, 0.05),
     "dresser": _Kind("dresser", _MIDDLE, CABINET_DOOR),
@@ -45,6 +49,9 @@ _KINDS = {
     "waste_basket": _Kind("garbage_can", _TUCKED, aside=0.03),
     "toy_box": _Kind("box", _TUCKED, aside=0.05),
     "dog_bed": _Kind("dog_bed", _TUCKED, aside=0.1),
+    "safe": _Kind("safe", _TUCKED, CABINET_DOOR, 0.05),
+    "cart": _Kind("cart", _MIDDLE),
+    **{name: _Kind(name, _TUCKED, aside=0.05) for name in _ODDMENTS},
 }
 _SEVERAL = ("wardrobe", "bookcase", "house_plant")
 

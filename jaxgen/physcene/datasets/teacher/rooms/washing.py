@@ -54,7 +54,7 @@ def basin(room: Room, *, double: bool = False) -> list[Item]:
         add("second_sink", "sink", size, size.width + 0.005, parent="sink")
     box = group.bounds()
     if room.clear is not LEAST:
-        group.claim(MARGIN, box.x0 - 0.08, box.x1 + 0.08, 0, size.depth)
+        group.claim(MARGIN, box.x0 - 0.05, box.x1 + 0.05, 0, size.depth)
     near = next((item.centre for item in room.every("toilet")), None)
     liking = Liking(corner=0.5, middle=1.0, window=-6.0, door=-0.3, pull=0.5, toward=near)
     return search.at_wall(room, group, liking)
