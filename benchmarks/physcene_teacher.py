@@ -49,6 +49,14 @@ MEASURES = {
 }
 
 
+def real_plans(scenes: Sequence[Scene]) -> dict[str, list[physcene.Plan]]:
+    """The outlines of some rooms, as plans of the first six types."""
+    plans = {room: [s.plan for s in scenes if s.plan and s.room == room] for room in ROOMS}
+    for room, other in RETYPED.items():
+        plans[room] = [dataclasses.replace(plan, room=room) for plan in plans[other]]
+    return plans
+
+
 def habit_scores(plans: Sequence[physcene.Plan]) -> dict[str, float | None]:
     start = time.process_time()
     scenes = [physcene.teach(plan, 0, index).scene for index, plan in enumerate(plans)]
@@ -120,10 +128,7 @@ def main() -> None:
     warnings.filterwarnings("ignore", "found no place")  # The table counts those rooms.
     drawn = list(designed_rooms.sweet_home(options.sweet_home))
     if options.data:
-        rooms = open_rooms(options.data).scenes(options.split) + drawn
-        plans = {room: [s.plan for s in rooms if s.plan and s.room == room] for room in ROOMS}
-        for room, other in RETYPED.items():
-            plans[room] = [dataclasses.replace(plan, room=room) for plan in plans[other]]
+        plans = real_plans(open_rooms(options.data).scenes(options.split) + drawn)
         columns = {room: habit_scores(own) for room, own in plans.items()}
         print_table(f"The teacher on {options.split} and drawn outlines", SCORES, columns)
 

@@ -34,7 +34,7 @@ LibraryOption = Annotated[
 ]
 ModelOption = Annotated[
     Path | None,
-    Option(help="A model folder, a workdir, or one that ships: procthor. [default: procthor]"),
+    Option(help="A model folder, a workdir, or one that ships: homes, procthor. [default: homes]"),
 ]
 UnitsOption = Annotated[str | None, Option(help="m, cm, mm, in or ft, in place of the plans' own.")]
 ScaleOption = Annotated[float | None, Option(help="Metres a pixel of a mask image.")]
@@ -253,6 +253,9 @@ def sample(
         None, "--with", help="Categories to have, as in bed=1,chair=2,desk."
     ),
     banned: list[str] | None = Option(None, "--without", help="Categories to leave out."),
+    relations: list[str] | None = Option(
+        None, "--relation", help='Such as "desk near window"; or with "away from" or "facing".'
+    ),
     robot_width: float | None = Option(None, help="In metres. [default: 0.3, or the kept scene's]"),
     small_objects: bool = Option(True, help="Lay cups, books and such on the furniture."),
     clutter: int | None = Option(
@@ -283,6 +286,7 @@ def sample(
     from jaxgen.physcene.pipeline.homes import Homes
     from jaxgen.physcene.pipeline.scenes.scene import Scene
     from jaxgen.physcene.pipeline.scenes.scene_file import read_scene
+    from jaxgen.physcene.pipeline.shortfalls import note_shortfalls
     from jaxgen.physcene.plans.room_types import nearest_type
     from jaxgen.physcene.store import folder_of, load_model
 
@@ -306,7 +310,7 @@ def sample(
             loaded, [item.plan for item in inputs], Wishes(counts, kept.objects), seed=seed,
             room=room, guidance=guidance, steps=steps, library=library, small_objects=small_objects,
             robot_width=kept.robot_width if robot_width is None else robot_width,
-            settings=settings or (), n=n, clutter=clutter,
+            settings=settings or (), n=n, clutter=clutter, relations=relations or (),
         )  # fmt: skip
     stems, sources = [item.stem for item in inputs], list(filter(None, [keep, *(plans or ())]))
     kinds = comma_list(formats)
@@ -327,6 +331,7 @@ def sample(
     _warn_of_halls(inputs)
     _warn_of_unused(plans or [], units=units, scale=scale, layers=layers)
     _warn_of_strays(kept)
+    note_shortfalls(tally.lacking, warn)
     _report(tally, path_of(out), time.monotonic() - started, guidance, own_share().label)
 
 
@@ -499,6 +504,7 @@ def evaluate(
     from jaxgen.cli.tables import print_table
     from jaxgen.io.copies import on_disk
     from jaxgen.physcene.datasets.rooms import open_rooms
+    from jaxgen.physcene.evaluation import habits
     from jaxgen.physcene.evaluation.articulated import ARTICULATED_LABELS
     from jaxgen.physcene.evaluation.evaluate import TABLES
     from jaxgen.physcene.evaluation.evaluate import evaluate as run
@@ -524,7 +530,7 @@ def evaluate(
         print(json.dumps({**about, **results}, indent=1))
         return
     say(f"{len(real)} {split} plans, {n} sample{'s' * (n > 1)} of each, seed {seed}")
-    labels = {"images": IMAGE_LABELS, "articulated": ARTICULATED_LABELS}
+    labels = {"images": IMAGE_LABELS, "articulated": ARTICULATED_LABELS, "habits": habits.LABELS}
     for name, columns in results.items():
         print_table(TABLES[name], labels.get(name, LABELS), columns)
         if name == "images":

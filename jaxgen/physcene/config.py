@@ -39,7 +39,9 @@ class ModelConfig:
         require_positive(self, "code_hidden", "class_scale", "position_scale")
         require_within(self, 0, math.inf, "code_width")
         require_within(self, 0, self.slots, "own_slots")
-        require(self.output == "structured" or not self.contacts, "contacts needs structured output")
+        require(
+            self.output == "structured" or not self.contacts, "contacts needs structured output"
+        )
         require(self.width % self.heads == 0, "width must be a multiple of heads")
 
 
@@ -156,7 +158,10 @@ class PaperGuidanceConfig:
         require_within(self, 2, math.inf, "agent_boxes", "grid")
 
 
-ENERGIES = ("overlap", "walls", "doors", "windows", "fronts", "reach", "counts")
+ENERGIES = (
+    "overlap", "walls", "doors", "windows", "fronts", "reach", "counts", "parents", "runs",
+    "relations",
+)  # fmt: skip
 """The names of the default guidance's energies."""
 
 
@@ -164,7 +169,7 @@ ENERGIES = ("overlap", "walls", "doors", "windows", "fronts", "reach", "counts")
 class FullGuidanceConfig:
     """Our guidance, projection and redraws. Lengths are in metres, and angles in radians.
 
-    The first seven fields weigh the energies of the same names.
+    The fields that are named in `ENERGIES` weigh those.
     """
 
     overlap: float = 1.0
@@ -192,6 +197,9 @@ class FullGuidanceConfig:
     least_walkable: float = 0.97
     robot_width: float = 0.3
     grid: int = 64
+    parents: float = 1.0
+    runs: float = 1.0
+    relations: float = 1.0
 
     def __post_init__(self) -> None:
         require_positive(self, "largest_push", "draws", "rounds", "seat_back")

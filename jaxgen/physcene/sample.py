@@ -13,14 +13,14 @@ from jaxgen.checks import check_shapes
 from jaxgen.diffusion.modes import Guidance, require_guidance
 from jaxgen.errors import require
 from jaxgen.geometry.vectors import length
-from jaxgen.physcene.model.known import Known, decode_known, known_guide
+from jaxgen.physcene.model.known import Known, known_guide, known_layout, known_needs
 from jaxgen.physcene.model.layout import Floor, Layout
 from jaxgen.physcene.model.trained import Model
 from jaxgen.physcene.paper.guide import paper_guide
 from jaxgen.physcene.refine.brief import Brief, no_brief
 from jaxgen.physcene.refine.energies import Energies, Energy
 from jaxgen.physcene.refine.guides import energy_guide, push_guide
-from jaxgen.physcene.refine.projection import project
+from jaxgen.physcene.refine.projection import project, resized
 from jaxgen.physcene.refine.redraws import Draw, Search, advance, begin
 from jaxgen.physcene.refine.verdict import judge
 from jaxgen.training.student import sampler_of
@@ -39,8 +39,9 @@ def draw_layout(
     guide: diffusion.Guide | None = None,
     solver: diffusion.Solver | None = None,
     energies: Energies | None = None,
+    named: ArrayLike = False,
 ) -> Draw:
-    """`sample_layout`, keeping what is `known`."""
+    """`sample_layout`, keeping what is `known`, and leaving out none of the `named` categories."""
     require_guidance(guidance)
     require(guidance == "full" or not energies, "energies are those of the guidance 'full'")
     model, solver, levels = sampler_of(model, steps, solver)
@@ -64,11 +65,15 @@ def draw_layout(
         return codec.pack(clean)
 
     rows = codec.unpack(diffusion.sample(key, packed, solver, levels, (math.prod(codec.shape),)))
-    drawn, needs = decode_known(model, rows, floor, known)
+    layout = drawn = known_layout(model, rows, floor, known)
     fixed = floor, model.catalogue, model.config.full_guidance
+    if guidance == "full" and model.catalogue.fitted:
+        pinned = jnp.zeros_like(drawn.present) if known is None else known.needs.pinned
+        layout = resized(drawn, pinned, *fixed, energies)
+    needs = known_needs(model, layout, known)
     if guidance != "full":
         return Draw(drawn, needs, jnp.zeros(len(drawn.present)), judge(drawn, needs, *fixed))
-    layout, verdict = project(drawn, *fixed, needs, energies)
+    layout, verdict = project(layout, *fixed, needs, energies, named)
     return Draw(layout, needs, length(layout.boxes.xy - drawn.boxes.xy), verdict)
 
 
@@ -105,7 +110,8 @@ def next_draw(
     """One turn of `sample_valid`'s loop. Only `"full"` guidance redraws."""
 
     def draw(turn: Array, known: Known) -> Draw:
-        return draw_layout(jax.random.fold_in(key, turn), model, floor, known, **options)
+        own = jax.random.fold_in(key, turn)
+        return draw_layout(own, model, floor, known, named=brief.named, **options)
 
     return advance(search, draw, model, floor, brief, redraw=options["guidance"] == "full")
 

@@ -40,6 +40,16 @@ def parted(stored: Any, config: Any) -> tuple[Any, Student | None]:
     return stored["teacher"], Student(stored["student"], _checksum(stored["teacher"], config))
 
 
+def changed_alike(model: Any, change: Callable[[Any], Any]) -> Any:
+    """With one `change` to the parameters and the student's, which then still stands for them."""
+    params, student = change(model.params), model.student
+    if student is not None:
+        faithful = student.origin == _checksum(model.params, model.config)
+        origin = _checksum(params, model.config) if faithful else student.origin
+        student = Student(change(student.params), origin)
+    return model.replace(params=params, student=student)
+
+
 def usual_steps(model: Any, guidance: str, *, steered: bool = False) -> int:
     """The student's steps if it can stand for the model, and otherwise the teacher's.
 

@@ -9,6 +9,7 @@ import jax
 from jaxgen.diffusion.modes import Guidance, require_count
 from jaxgen.errors import require
 from jaxgen.physcene.evaluation.articulated import articulated_score
+from jaxgen.physcene.evaluation.habits import score_habits
 from jaxgen.physcene.evaluation.image_scores import DEFAULT_NETWORK, image_scorer
 from jaxgen.physcene.evaluation.metrics import Scores, score
 from jaxgen.physcene.model.trained import Model, init_model
@@ -19,6 +20,7 @@ from jaxgen.physcene.pipeline.scenes.scene import Scene
 TABLES = {
     "conditioned": "On the floor plans, by guidance",
     "articulated": "On meshes, closed and with every joint open, by guidance",
+    "habits": "The habits of rooms that people live in, by guidance",
     "unconditional": "With no plan, by guidance",
     "ablation": "The paper's terms, one at a time",
     "untrained": "With untrained weights, by guidance",
@@ -93,11 +95,11 @@ def evaluate(
     results: dict[str, dict[str, Scores]] = {}
     done: dict[tuple[int, Guidance, bool], tuple[_Run, list[Scene]]] = {}
     images = image_scorer(real, image_network) if "images" in tables else None
-    judges = {"images": images, "articulated": articulated_score}
+    judges = {"images": images, "articulated": articulated_score, "habits": score_habits}
     for table in tables:
         judge = judges.get(table) or (lambda scenes: score(scenes, real))
         results[table] = {}
-        if table in ("conditioned", "articulated"):
+        if table in ("conditioned", "articulated", "habits"):
             own = judges.get(table) or score
             results[table]["real"] = own([Retriever().furnished(scene) for scene in real])
         for column, run in _columns(table, model, seed):

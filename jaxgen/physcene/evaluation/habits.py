@@ -13,7 +13,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from jaxgen.physcene.furniture.names import is_bed, is_chair
-from jaxgen.physcene.model.standards import TOLERANCE
+from jaxgen.physcene.model import standards
 from jaxgen.physcene.pipeline.scenes import arrangement
 from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
 
@@ -43,13 +43,6 @@ LABELS = HABITS | {
     "others": "other things, a room",
 }
 
-# Metres.
-_NIGHTSTAND, _BED_HEAD, _BED_SIDE, _DOUBLE_BED = 0.2, 0.3, 0.45, 1.4
-_COFFEE_TABLE, _VIEWING = 0.7, (1.5, 5.0)
-_WORKTOP, _TOUCHING = 1.2, 0.02
-_FIXTURE_FRONT, _BEHIND_CHAIR = 0.5, 0.3
-_BATHROOM_AREA = 4.0  # Square metres.
-_FACING = math.radians(30)
 _UNITS = ("counter_top", "stove", "kitchen_sink", "dishwasher")
 
 Observations = Iterator[tuple[str, float]]
@@ -82,7 +75,7 @@ class _Floor:
         return self.shapes[a.id].distance(self.shapes[b.id])
 
     def is_free(self, zone: BaseGeometry, *but: SceneObject) -> bool:
-        core, plan = zone.buffer(-TOLERANCE / 10, join_style="mitre"), self.scene.plan
+        core, plan = zone.buffer(-standards.TOLERANCE / 10, join_style="mitre"), self.scene.plan
         others = [self.shapes[item.id] for item in self.items if item not in but]
         return (plan is None or plan.polygon.covers(core)) and not any(map(core.intersects, others))
 
@@ -93,34 +86,48 @@ def _sleeping(floor: _Floor) -> Observations:
     yield "clothes", bool(floor.every("wardrobe", "dresser"))
     for bed in beds:
         back, half = -bed.size[0] / 2, bed.size[1] / 2
-        head = _box(bed, (back, back + _BED_HEAD))
-        stands = [o for o in floor.every("nightstand") if head.distance(_box(o)) <= _NIGHTSTAND]
+        head = _box(bed, (back, back + standards.BED_HEAD))
+        stands = [
+            o for o in floor.every("nightstand") if head.distance(_box(o)) <= standards.NIGHTSTAND
+        ]
         yield "nightstand", bool(stands)
-        sides = (_box(bed, left=(s * half, s * (half + _BED_SIDE))) for s in (-1, 1))
+        sides = (_box(bed, left=(s * half, s * (half + standards.BED_SIDE))) for s in (-1, 1))
         free = sum(floor.is_free(side, bed, *stands) for side in sides)
-        yield "bed_sides", free >= 1 + (bed.size[1] >= _DOUBLE_BED)
+        yield "bed_sides", free >= 1 + (bed.size[1] >= standards.DOUBLE_BED)
 
 
 def _looks_at(a: SceneObject, b: SceneObject) -> bool:
     way = np.subtract(b.position, a.position)[:2]
-    return bool(a.axes[0] @ way >= math.cos(_FACING) * np.hypot(*way))
+    return bool(a.axes[0] @ way >= math.cos(standards.VIEWING_ANGLE) * np.hypot(*way))
 
 
 def _sitting(floor: _Floor) -> Observations:
     """A room with no sofa has none of a sofa's habits."""
     sofas, tables, stands = (floor.every(name) for name in ("sofa", "coffee_table", "tv_stand"))
     yield "sofa", bool(sofas)
-    yield "coffee_table", any(
-        _before(sofa, _COFFEE_TABLE).intersects(_box(table)) for sofa in sofas for table in tables
-    )  # fmt: skip
+    yield (
+        "coffee_table",
+        any(
+            _before(sofa, standards.COFFEE_TABLE).intersects(_box(table))
+            for sofa in sofas
+            for table in tables
+        ),
+    )
     facing = ((a, b) for a in sofas for b in stands if _looks_at(a, b) and _looks_at(b, a))
     far = ((floor.gap(a, b), math.dist(a.position[:2], b.position[:2])) for a, b in facing)
-    yield "tv", any(gap >= _VIEWING[0] and centres <= _VIEWING[1] for gap, centres in far)
+    yield (
+        "tv",
+        any(
+            gap >= standards.VIEWING[0] and centres <= standards.VIEWING[1] for gap, centres in far
+        ),
+    )
 
 
 def _runs(floor: _Floor, units: Sequence[SceneObject]) -> int:
     """How many sets of touching units there are. A run may turn a corner."""
-    grown = [floor.shapes[unit.id].buffer(_TOUCHING / 2, join_style="mitre") for unit in units]
+    grown = [
+        floor.shapes[unit.id].buffer(standards.TOUCHING / 2, join_style="mitre") for unit in units
+    ]
     return int(shapely.get_num_geometries(shapely.union_all(grown)))
 
 
@@ -128,11 +135,21 @@ def _cooking(floor: _Floor) -> Observations:
     counts = [len(floor.every(name)) for name in ("fridge", "stove", "kitchen_sink")]
     units, stoves = floor.every(*_UNITS), floor.every("stove")
     yield "appliances", counts == [1, 1, 1]
-    yield "worktop", sum(item.size[1] for item in floor.every("counter_top")) >= _WORKTOP
-    yield "stove_in_run", bool(stoves) and all(
-        any(unit.category != "stove" and floor.gap(stove, unit) <= _TOUCHING for unit in units)
-        for stove in stoves
-    )  # fmt: skip
+    yield (
+        "worktop",
+        sum(item.size[1] for item in floor.every("counter_top")) >= standards.LEAST_WORKTOP,
+    )
+    yield (
+        "stove_in_run",
+        bool(stoves)
+        and all(
+            any(
+                unit.category != "stove" and floor.gap(stove, unit) <= standards.TOUCHING
+                for unit in units
+            )
+            for stove in stoves
+        ),
+    )
     # A fridge neither joins two runs nor stands alone for free.
     most = max(_runs(floor, units), _runs(floor, units + floor.every("fridge")))
     yield "runs", bool(units) and most <= 2
@@ -141,10 +158,10 @@ def _cooking(floor: _Floor) -> Observations:
 def _washing(floor: _Floor) -> Observations:
     toilets, sinks, plan = floor.every("toilet"), floor.every("sink"), floor.scene.plan
     yield "toilet_and_sink", len(toilets) == 1 and bool(sinks)
-    if plan is None or plan.polygon.area >= _BATHROOM_AREA:
+    if plan is None or plan.polygon.area >= standards.BATHROOM_AREA:
         yield "bath", bool(floor.every("bathtub", "shower"))
     for item in toilets + sinks:
-        yield "fixture_fronts", floor.is_free(_before(item, _FIXTURE_FRONT), item)
+        yield "fixture_fronts", floor.is_free(_before(item, standards.FIXTURE_FRONT), item)
 
 
 def _seating(floor: _Floor) -> Observations:
@@ -155,7 +172,10 @@ def _seating(floor: _Floor) -> Observations:
         if own:
             seated[min((floor.gap(chair, table), table.id) for table in own)[1]] += 1
             back = -chair.size[0] / 2
-            yield "behind_chairs", floor.is_free(_box(chair, (back - _BEHIND_CHAIR, back)), chair)
+            yield (
+                "behind_chairs",
+                floor.is_free(_box(chair, (back - standards.BEHIND_CHAIR, back)), chair),
+            )
     for table in tables:
         habit, least = ("desk_chair", 1) if table.category == "desk" else ("dining_chairs", 2)
         yield habit, seated[table.id] >= least

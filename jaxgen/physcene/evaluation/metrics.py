@@ -7,10 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from jaxgen.physcene.furniture import names
+from jaxgen.physcene.furniture.kitchens import is_fitted
 from jaxgen.physcene.pipeline.scenes import arrangement
 from jaxgen.physcene.pipeline.scenes.check import Report, check_scene, touching_pairs
 from jaxgen.physcene.pipeline.scenes.footprints import Footprints
-from jaxgen.physcene.pipeline.scenes.scene import Scene
+from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
 
 Scores = dict[str, float | None]
 
@@ -18,9 +19,13 @@ _TOUCH = 0.001  # Metres. The paper's metrics have no tolerance; this one only a
 _SMOOTHING = 1e-6
 
 
+def _stands(item: SceneObject) -> bool:
+    return item.on_floor and not item.underfoot
+
+
 def category_kl(real: Sequence[Scene], generated: Sequence[Scene]) -> float:
     """KL(real || generated) of the pooled category frequencies, smoothed as the authors do."""
-    standing = ((o for s in each for o in s.objects if o.on_floor) for each in (real, generated))
+    standing = ((o for s in each for o in s.objects if _stands(o)) for each in (real, generated))
     counts = [collections.Counter(item.category for item in items) for items in standing]
     p, q = (np.array([c[name] for name in counts[0]]) / max(c.total(), 1) for c in counts)
     return float((p * np.log((p + _SMOOTHING) / (q + _SMOOTHING))).sum())
@@ -32,7 +37,7 @@ def _observations(scene: Scene) -> dict[str, Sequence[float]]:
     # The rest judge the furniture's boxes, as they can in rooms that have no pieces.
     furniture = (dataclasses.replace(o, piece=None) for o in scene.objects if o.on is None)
     scene = scene.holding(furniture)
-    standing = np.array([item.on_floor for item in scene.objects], bool)
+    standing = np.array(list(map(_stands, scene.objects)), bool)
     categories = [item.category for item in scene.objects]
     report, exact = check_scene(scene), check_scene(scene, tolerance=_TOUCH)
 
@@ -46,8 +51,11 @@ def _observations(scene: Scene) -> dict[str, Sequence[float]]:
         return values[standing & np.array(list(map(test, categories)), bool)].tolist()
 
     colliding = blamed(exact, "overlap", "buried")
-    boxes = among([i for pair in touching_pairs(Footprints(scene.objects), _TOUCH) for i in pair])
+    pairs = touching_pairs(Footprints(scene.objects), _TOUCH)
+    boxes = among([i for pair in pairs if not any(scene.objects[j].underfoot for j in pair) for i in pair])
     singles = collections.Counter(filter(names.is_one_a_room, categories))
+    if is_fitted(categories):  # A run has several.
+        del singles["counter_top"]
     found: dict[str, Sequence[float]] = {
         "col_obj": colliding,
         "col_scene": [any(colliding)],

@@ -28,6 +28,7 @@ from jaxgen.physcene.pipeline.homes import Builder, Homes
 from jaxgen.physcene.pipeline.scenes.house import HouseScene, rooms_of
 from jaxgen.physcene.pipeline.scenes.scene import Scene
 from jaxgen.physcene.pipeline.scenes.scene_file import read_scene, write_scene
+from jaxgen.physcene.pipeline.shortfalls import Shortfall
 from jaxgen.physcene.plans.plan_file import plan_document
 
 WRITERS: dict[str, tuple[str, Callable[[Path, Scene | HouseScene], None]]] = {
@@ -60,6 +61,7 @@ class Tally:
     dropped: int = 0
     kept: int = 0
     overview: Path | None = None
+    lacking: list[tuple[Shortfall, str]] = dataclasses.field(default_factory=list)
 
     def add(self, scene: Scene | HouseScene) -> None:
         assert scene.sampling is not None
@@ -86,6 +88,7 @@ class Tally:
         for name, count in vars(other).items():
             if isinstance(count, int):
                 setattr(self, name, getattr(self, name) + count)
+        self.lacking += other.lacking
 
 
 def _is_of_run(path: Path, homes: Homes, plan: int) -> bool:
@@ -152,11 +155,13 @@ class _Task(NamedTuple):
 
 def _write_scenes(builder: Builder, task: _Task) -> Tally:
     tally = Tally()
-    for scene, paths in zip(builder.scenes(task.plans, task.rows), task.paths, strict=True):
+    scenes = builder.scenes(task.plans, task.rows)
+    for plan, scene, paths in zip(task.plans, scenes, task.paths, strict=True):
         for kind, path in paths.items():
             with naming(path):
                 WRITERS[kind][1](path, scene)
         tally.add(scene)
+        tally.lacking += ((one, path.name) for one in builder.lacks(plan, scene))
     return tally
 
 

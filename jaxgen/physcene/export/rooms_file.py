@@ -27,7 +27,7 @@ FORMAT = "jaxgen.room-arrays/1"
 ROOMS_A_SHARD = 4096
 MAX_BYTES = 2**30
 
-_SETTINGS = ("seed", "guidance", "steps", "options", "small_objects", "clutter")
+_SETTINGS = ("seed", "guidance", "steps", "options", "small_objects", "clutter", "decorate")
 # Each array's kinds of number, and its axes after the first: "s" is the slots, and "?" any size.
 _ARRAYS = {
     "category": ("i", "s"), "position": ("f", "s3"), "size": ("f", "s3"), "yaw": ("f", "s"),
@@ -55,6 +55,7 @@ class _Context(pydantic.BaseModel):
     options: str
     small_objects: bool
     clutter: Annotated[int, pydantic.Field(ge=0, le=MOST_CLUTTER)] | None = None
+    decorate: bool = False
     sites: list[_Site]
 
 

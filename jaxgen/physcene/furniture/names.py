@@ -35,6 +35,16 @@ def snake_case(name: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
+def word_forms(name: str) -> tuple[str, ...]:
+    """A name's letters, and what those would be if it is a plural.
+
+    >>> word_forms("TV stands")
+    ('tvstands', 'tvstand', 'tvstands')
+    """
+    word = snake_case(name).replace("_", "")
+    return word, word.removesuffix("s"), word.removesuffix("es")
+
+
 def _words(category: str) -> list[str]:
     return category.removesuffix("_top").removesuffix("_unit").split("_")
 

@@ -11,6 +11,7 @@ import numpy as np
 from jaxtyping import Array
 
 from jaxgen.errors import InputError
+from jaxgen.physcene.furniture.kitchens import is_fitted
 
 Extents = tuple[float, float, float, float]
 
@@ -108,6 +109,15 @@ class Catalogue:
     def column(self, field: str) -> Array:
         """One field of every category, stacked."""
         return jnp.asarray(self._table.columns[field])
+
+    def among(self, *names: str) -> Array:
+        """Whether each category is one of these."""
+        return jnp.asarray([name in names for name in self._table.names])
+
+    @property
+    def fitted(self) -> bool:
+        """Whether it knows fitted kitchens. The habits of `refine.habits` then hold."""
+        return is_fitted(self._table.names)
 
     def own(self, room: Any) -> Any:
         """How many slots each category has to itself in a type of room. See `slots`."""

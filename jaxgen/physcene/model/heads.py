@@ -116,7 +116,13 @@ class ContactHead(nn.Module):
 
     @nn.compact
     def __call__(
-        self, tokens: Array, pairs: Array, geometry: Array, logits: Array, level: Level, floor: Floor
+        self,
+        tokens: Array,
+        pairs: Array,
+        geometry: Array,
+        logits: Array,
+        level: Level,
+        floor: Floor,
     ) -> Float[Array, "slots geometry"]:
         """What to add to `geometry`."""
         codec, slots, hidden = self.codec, len(tokens), self.codec.config.pair_width

@@ -43,19 +43,35 @@ def nothing_known(config: ModelConfig) -> Known:
     )
 
 
+def _pinned(known: Known, given: Any, drawn: Any) -> Any:
+    def pin(kept: Array, other: Array) -> Array:
+        return jnp.where(known.needs.pinned.reshape(-1, *[1] * (other.ndim - 1)), kept, other)
+
+    return jax.tree.map(pin, given, drawn)
+
+
+def known_layout(model: Model, rows: Rows, floor: Floor, known: Known | None) -> Layout:
+    """An estimate's layout, with pinned boxes exactly as they were given."""
+    layout = model.codec.decode(rows, floor)
+    if known is None:
+        return layout
+    return layout._replace(boxes=_pinned(known, known.layout.boxes, layout.boxes))
+
+
+def known_needs(model: Model, layout: Layout, known: Known | None) -> Needs:
+    """The needs of a layout's pieces. The pinned ones keep their own."""
+    needs = needs_of(model.stock, layout, model.catalogue)
+    if known is None:
+        return needs
+    needs = _pinned(known, known.needs._replace(relations=None), needs)
+    return needs._replace(relations=known.needs.relations)
+
+
 def decode_known(
     model: Model, rows: Rows, floor: Floor, known: Known | None
 ) -> tuple[Layout, Needs]:
-    """An estimate's layout, with pinned boxes exactly as they were given, and its pieces' needs."""
-    layout = model.codec.decode(rows, floor)
-    if known is None:
-        return layout, needs_of(model.stock, layout, model.catalogue)
-
-    def pin(given: Array, drawn: Array) -> Array:
-        return jnp.where(known.needs.pinned.reshape(-1, *[1] * (drawn.ndim - 1)), given, drawn)
-
-    layout = layout._replace(boxes=jax.tree.map(pin, known.layout.boxes, layout.boxes))
-    return layout, jax.tree.map(pin, known.needs, needs_of(model.stock, layout, model.catalogue))
+    layout = known_layout(model, rows, floor, known)
+    return layout, known_needs(model, layout, known)
 
 
 def known_guide(model: Model, floor: Floor, known: Known) -> Guide:

@@ -12,6 +12,7 @@ from jaxtyping import Array, Bool, Float, Int
 from jaxgen.checks import check_shapes
 from jaxgen.errors import require
 from jaxgen.geometry import Boxes, Segments
+from jaxgen.geometry.vectors import cross
 
 DOOR_CLEARANCE = 0.5
 """Metres inside each door that the network learns to leave clear."""
@@ -35,6 +36,12 @@ class Floor(NamedTuple):
     windows: Segments
     sketch: Segments
     traits: Float[Array, "sketch 4"]
+
+    @property
+    def area(self) -> Float[Array, ""]:
+        """In square metres, and 0 with no plan."""
+        start, end, mask = self.walls
+        return (mask * cross(start, end)).sum() / 2
 
     @property
     def sketched_walls(self) -> Segments:

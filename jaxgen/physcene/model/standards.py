@@ -27,3 +27,14 @@ ARM = 0.7
 WALL_DISTANCE, WALL_ANGLE = 0.15, math.radians(10)
 TABLE_DISTANCE, MOST_BENEATH, FACING_ANGLE = 0.3, 0.8, math.radians(45)
 FRONT_SPACE, WINDOW_SPACE, ABOVE_SILL = 0.3, 0.3, 0.4
+
+# The habits. docs/physcene/teacher.md defines each.
+NIGHTSTAND, BED_HEAD, BED_SIDE, DOUBLE_BED = 0.2, 0.3, 0.45, 1.4
+COFFEE_TABLE, VIEWING, VIEWING_ANGLE = 0.7, (1.5, 5.0), math.radians(30)
+LEAST_WORKTOP, TOUCHING = 1.2, 0.02
+FIXTURE_FRONT, BEHIND_CHAIR = 0.5, 0.3
+BATHROOM_AREA = 4.0
+"""Square metres from which a bathroom has a bath or a shower."""
+
+NEAR, AWAY = 0.5, 1.5
+"""The most and the least between two things, in the relations of those names."""

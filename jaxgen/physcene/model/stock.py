@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxgen.geometry import Boxes
+from jaxgen.physcene.furniture.kitchens import UNITS, covered_fronts
 from jaxgen.physcene.model.catalogue import Catalogue
 from jaxgen.physcene.model.layout import Layout
 
@@ -69,13 +70,26 @@ class Stock(NamedTuple):
     exists: Bool[Array, "categories designs"]
     knee_room: Bool[Array, "categories designs"]
     handed: Bool[Array, "categories designs"]
+    blind: Bool[Array, "categories designs"]
     parts: Parts
+
+
+WINDOW, DOOR, NOTHING = -1, -2, -3
+
+
+class Relations(NamedTuple):
+    """A category, an index of `relations.KINDS`, and another category, a `WINDOW` or a `DOOR`."""
+
+    subject: Int[Array, " relations"]
+    kind: Int[Array, " relations"]
+    target: Int[Array, " relations"]
 
 
 class Needs(NamedTuple):
     """Each slot's design among its category's, and that one's parts.
 
     The flags say whether seats fit under it, whether it may be mirrored, and whether it stays put.
+    `relations` are those that the room was asked for, if any were.
     """
 
     design: Int[Array, " slots"]
@@ -83,6 +97,7 @@ class Needs(NamedTuple):
     knee_room: Bool[Array, " slots"]
     handed: Bool[Array, " slots"]
     pinned: Bool[Array, " slots"]
+    relations: Relations | None = None
 
     @property
     def margins(self) -> Float[Array, "slots 4"]:
@@ -100,6 +115,11 @@ def needs_of(stock: Stock | None, layout: Layout, catalogue: Catalogue) -> Needs
     styles = jax.tree.map(lambda field: jnp.asarray(field)[layout.category], stock.styles)
     log_size = jnp.log(jnp.maximum(layout.boxes.size, 1e-3))
     misfits = styles.misfits(log_size[:, None], layout.code[:, None])
+    if catalogue.fitted:  # A unit is blind just where another covers its front.
+        units = layout.present & catalogue.among(*UNITS)[layout.category]
+        blind = jnp.asarray(stock.blind)[layout.category]
+        covered = covered_fronts(*layout.boxes, units) & blind.any(axis=1)
+        misfits = jnp.where(blind == covered[:, None], misfits, jnp.inf)
     design = jnp.where(jnp.asarray(stock.exists)[layout.category], misfits, jnp.inf).argmin(axis=1)
     low, high = (catalogue.column(end)[layout.category, :2] for end in ("low", "high"))
     place = (log_size[:, :2] - low) / jnp.maximum(high - low, 1e-3) * np.array(CELLS)

@@ -12,17 +12,21 @@ from jaxgen.io.documents import suggestion
 from jaxgen.physcene.config import ModelConfig
 from jaxgen.physcene.furniture.designs.built_in import PLAIN, small_designs
 from jaxgen.physcene.furniture.library import BROADER, kin_of
-from jaxgen.physcene.furniture.names import is_seat, is_table, snake_case
+from jaxgen.physcene.furniture.names import DECORATION, is_seat, is_table, snake_case, word_forms
 from jaxgen.physcene.model.catalogue import USUAL, Catalogue, Category
 from jaxgen.physcene.model.known import Known
 from jaxgen.physcene.model.stock import Needs, no_parts
+from jaxgen.physcene.model.trained import Model
 from jaxgen.physcene.pipeline.floors import Frame, layout_arrays
 from jaxgen.physcene.pipeline.scenes.scene import SceneObject
 from jaxgen.physcene.pipeline.stock import parts_of
 from jaxgen.physcene.refine.brief import Brief
+from jaxgen.physcene.refine.counts import GROUPED
 
 Counts = Mapping[str, int | None]
 """How many of each category: 0 forbids it, and None asks for one or more."""
+
+_MOSTLY = 0.7  # Of the slots.
 
 
 class Wishes(NamedTuple):
@@ -37,24 +41,32 @@ class Wishes(NamedTuple):
         return item not in self.keep and have > (1 if count is None else count)
 
 
-def known_counts(counts: Counts, catalogue: Catalogue) -> dict[str, int | None]:
-    """The counts under the model's own names, whatever their case, spacing and plural."""
+def askable(model: Model) -> list[str]:
+    """The categories that a model's rooms can be asked to have."""
+    return [*model.catalogue.names, *DECORATION * model.config.data.decorate]
+
+
+def known_name(given: str, names: Sequence[str], more: Sequence[str] = ()) -> str:
+    """One of `names` or `more`, whatever its case, spacing and plural."""
+    spelt = {word_forms(name)[0]: name for name in (*more, *names)}
+    if name := next((spelt[form] for form in word_forms(given) if form in spelt), None):
+        return name
+    kin = kin_of(snake_case(given))  # A couch is a sofa, though they are spelt apart.
+    kin = kin if kin in spelt.values() else BROADER.get(kin or "")
+    hint = suggestion(kin if kin and kin in spelt.values() else given, spelt.values())
+    hint = hint or f"; this model knows {', '.join(names)}"
+    raise InputError(f"unknown category {given!r:.60}{hint}")
+
+
+def known_counts(counts: Counts, names: Sequence[str]) -> dict[str, int | None]:
+    """The counts under a model's own `askable` names."""
     small = list(dict.fromkeys(design.category for design in small_designs()))
-    names = {name.replace("_", ""): name for name in (*small, *catalogue.names)}
     known: dict[str, int | None] = {}
     for given, count in counts.items():
-        word = snake_case(given).replace("_", "")
-        forms = word, word.removesuffix("s"), word.removesuffix("es")
-        name = next((names[form] for form in forms if form in names), None)
-        if name is None:
-            kin = kin_of(snake_case(given))  # A couch is a sofa, though they are spelt apart.
-            kin = kin if kin in names.values() else BROADER.get(kin or "")
-            hint = suggestion(kin if kin and kin in names.values() else given, names.values())
-            hint = hint or f"; this model knows {', '.join(catalogue.names)}"
-            raise InputError(f"unknown category {given!r:.60}{hint}")
+        name = known_name(given, names, small)
         require(count is None or count >= 0, f"the count of {name} must be 0 or more, not {count}")
         require(known.setdefault(name, count) == count, f"{name} is asked for in two ways")
-        placed = name in catalogue.names or count == 0
+        placed = name in names or count == 0
         require(placed, f"{name} is a small object, which can be forbidden but not asked for")
     return known
 
@@ -93,13 +105,21 @@ class Control:
 
     @property
     def pinned(self) -> list[SceneObject]:
-        """The kept furniture, in the order of its slots. What lies on it needs none."""
-        furniture = (item for item in self.wishes.keep if item.on is None)
+        """The kept furniture, in the order of its slots.
+
+        What lies on it needs none, and neither does a rug. Decoration gets slots if it leaves some.
+        """
+        furniture = [item for item in self.wishes.keep if item.on is None and not item.underfoot]
+        if len(furniture) > _MOSTLY * self.config.slots:
+            learned = self.catalogue.names
+            furniture = [
+                o for o in furniture if o.category in learned or o.category not in DECORATION
+            ]
         return sorted(furniture, key=lambda item: self.catalogue.names.index(self._slot_name(item)))
 
     @property
     def _required(self) -> collections.Counter[str]:
-        counts = self.wishes.counts.items()
+        counts = (pair for pair in self.wishes.counts.items() if pair[0] in self.catalogue.names)
         wanted = collections.Counter({name: 1 if n is None else n for name, n in counts})
         return wanted - collections.Counter(item.category for item in self.pinned)
 
@@ -110,6 +130,7 @@ class Control:
 
         def unlike(kind: Category) -> float:
             special = kind.seat or kind.table or kind.share[self.room] >= USUAL
+            special |= self.catalogue.fitted and kind.name in (*GROUPED, "fridge", "tv_stand")
             return float(np.abs(np.log(item.size) - kind.mean[:3]).sum()) + 100 * special
 
         return min(self.catalogue.categories, key=unlike).name
@@ -126,6 +147,7 @@ class Control:
                 field[slot] = value
             knee_room[slot] = is_table(item.category) and item.piece and item.piece.knee_room
         pinned, least = layout.present, collections.Counter(item.category for item in objects)
+        places: Any = np.arange(self.config.slots, dtype=np.int32)
         flags: Any = knee_room, np.zeros_like(pinned), pinned
         least += self._required
         columns: Any = (
@@ -133,5 +155,5 @@ class Control:
             np.array([counts.get(name) is not None for name in names]),
             np.array([name in counts or name in least for name in names]),
         )
-        needs = Needs(0 * layout.category, parts, *flags)
+        needs = Needs(places, parts, *flags)
         return Brief(Known(layout, pinned, pinned, needs), *columns)

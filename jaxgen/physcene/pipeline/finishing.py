@@ -2,21 +2,26 @@
 
 import dataclasses
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxgen.physcene.furniture.kitchens import is_fitted
 from jaxgen.physcene.furniture.library import Library
 from jaxgen.physcene.furniture.palettes import PALETTES
+from jaxgen.physcene.model.standards import STRICT
 from jaxgen.physcene.pipeline import styling
 from jaxgen.physcene.pipeline.clutter import with_clutter
-from jaxgen.physcene.pipeline.control import Wishes
+from jaxgen.physcene.pipeline.control import Counts, Wishes
+from jaxgen.physcene.pipeline.decorating import decorated, without_faults
 from jaxgen.physcene.pipeline.floors import objects_of
-from jaxgen.physcene.pipeline.repair import drop_offenders, refitted
+from jaxgen.physcene.pipeline.relations import Relation
+from jaxgen.physcene.pipeline.repair import drop_extras, drop_offenders, refitted
 from jaxgen.physcene.pipeline.retrieval import Retriever, built_as
 from jaxgen.physcene.pipeline.scenes.check import check_scene
 from jaxgen.physcene.pipeline.scenes.scene import Sampling, Scene, renumbered
+from jaxgen.physcene.pipeline.shortfalls import MAIN, Shortfall, shortfalls
 from jaxgen.physcene.pipeline.small_objects import with_small_objects
 
 
@@ -56,7 +61,8 @@ class Site(NamedTuple):
 class Finisher:
     """What all the rooms of a batch share. `Rows` index `categories` and the names of `designs`.
 
-    A `clutter` of None lays as many things as ProcTHOR's houses have.
+    A `clutter` of None lays as many things as ProcTHOR's houses have. With `decorate`, rooms
+    get rugs and hung things.
     """
 
     library: Library
@@ -68,6 +74,15 @@ class Finisher:
     options: str
     small_objects: bool
     clutter: int | None = None
+    decorate: bool = False
+
+    def lacks(
+        self, scene: Scene, counts: Counts, relations: Sequence[Relation]
+    ) -> Iterator[Shortfall]:
+        """What a finished room falls short of."""
+        if self.guidance == "full":
+            mains = MAIN.get(scene.room or "", ()) if is_fitted(self.categories) else ()
+            yield from shortfalls(scene, counts, relations, mains)
 
     def _drawn(self, site: Site, row: Rows) -> Scene:
         used, plan, kept = row.category >= 0, site.empty.plan, site.wishes.keep
@@ -82,11 +97,12 @@ class Finisher:
         moved = tuple(row.moved[used].astype(float).round(3).tolist())
         made = int(row.index), self.guidance, self.steps, int(row.draws)
         sampling = Sampling(*made, moved=moved, options=self.options)
+        objects += (item for item in kept if item.on is None and item.id not in site.pinned)
         objects = list(renumbered(objects, kept)) if kept else objects
         return site.empty.holding(objects, seed=self.seed, sampling=sampling)
 
-    def _mended(self, scene: Scene, wishes: Wishes) -> tuple[Scene, bool]:
-        """A drawn room, matched and repaired, and whether it is known to be valid.
+    def _mended(self, scene: Scene, wishes: Wishes, seed: str) -> tuple[Scene, bool]:
+        """A drawn room, matched, repaired and decorated, and whether it is known to be valid.
 
         The device judged the designs that it chose. So others take their place only if the exact
         check passes them as strictly.
@@ -96,24 +112,34 @@ class Finisher:
         if retriever.fitted:
             scene = styling.with_runs(scene, retriever, ids)
         swaps = list(styling.swaps_for(scene, retriever, ids))
-        if swaps and (matched := styling.all_swapped(scene, swaps)):
-            return matched, True
+
+        def dressed(bare: Scene) -> Scene:
+            if not self.decorate:
+                return bare
+            return decorated(random.Random(f"decoration {seed}"), bare, retriever, wishes.counts)
+
+        if swaps or self.decorate:
+            hopeful = dressed(styling.swapped(scene, swaps))
+            if check_scene(hopeful, tolerance=STRICT).valid:
+                return hopeful, True
         if not (valid := check_scene(scene).valid):
-            scene = drop_offenders(refitted(scene, retriever, kept), wishes)
+            drop = drop_extras if retriever.fitted else drop_offenders
+            scene = drop(refitted(scene, retriever, kept), wishes)
             swaps = swaps and list(styling.swaps_for(scene, retriever, ids))
-        return styling.some_swapped(scene, swaps), valid
+        scene = styling.some_swapped(scene, swaps)
+        return without_faults(dressed(scene), scene) if self.decorate else scene, valid
 
     def scene(self, site: Site, row: Rows) -> Scene:
         """One room with its pieces and small objects. Exact geometry says whether it is valid."""
         scene, (counts, kept), valid = self._drawn(site, row), site.wishes, False
+        seeds = [int(self.seed), int(site.label), int(row.index)]
         if full := self.guidance == "full":
-            scene, valid = self._mended(scene, site.wishes)
+            scene, valid = self._mended(scene, site.wishes, str(seeds))
         lying = [item for item in kept if item.on is not None]
         scene = scene.holding((*scene.objects, *lying))
         scene = dataclasses.replace(scene, valid=(valid and not lying) or check_scene(scene).valid)
         if not full:
             return scene
-        seeds = [int(self.seed), int(site.label), int(row.index)]
         draw = random.Random(str(seeds)).random  # The one method whose stream Python keeps.
         palette = PALETTES[int(draw() * len(PALETTES))]
         if self.small_objects and self.clutter is None:

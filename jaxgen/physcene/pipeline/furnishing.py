@@ -23,18 +23,27 @@ from jaxgen.physcene.model.layout import Floor, Layout
 from jaxgen.physcene.model.trained import Model
 from jaxgen.physcene.pipeline import floors
 from jaxgen.physcene.pipeline.clutter import require_clutter, usual_clutter
-from jaxgen.physcene.pipeline.control import Control, Counts, Wishes, known_counts
+from jaxgen.physcene.pipeline.control import Control, Counts, Wishes, askable, known_counts
 from jaxgen.physcene.pipeline.draws import Drawer, usual_lanes
 from jaxgen.physcene.pipeline.finishing import Finisher, Rows, Site
 from jaxgen.physcene.pipeline.floors import boxes_in_plans, capacity_for, frame_of, scene_objects
+from jaxgen.physcene.pipeline.own_categories import with_own_categories
+from jaxgen.physcene.pipeline.relations import (
+    Relation,
+    known_relations,
+    relation_arrays,
+    split,
+    with_related,
+)
 from jaxgen.physcene.pipeline.repair import refitted
 from jaxgen.physcene.pipeline.retrieval import Retriever, retriever_for
 from jaxgen.physcene.pipeline.scenes.check import check_scene
 from jaxgen.physcene.pipeline.scenes.scene import ROBOT_WIDTH, ROBOT_WIDTHS, Scene, SceneObject
+from jaxgen.physcene.pipeline.shortfalls import note_shortfalls
 from jaxgen.physcene.pipeline.stock import stock_of
 from jaxgen.physcene.plans.plan import Plan
 from jaxgen.physcene.plans.room_types import nearest_type, note_unknown_types
-from jaxgen.physcene.refine.brief import no_brief
+from jaxgen.physcene.refine.brief import no_brief, with_relations
 from jaxgen.physcene.refine.energies import Energies, Energy
 from jaxgen.physcene.refine.redraws import Room
 from jaxgen.physcene.store import load_model
@@ -98,14 +107,34 @@ def _for_robot(model: Model, width: float) -> Model:
     return dataclasses.replace(model, config=config)
 
 
+def understood(
+    model: Model, library: Library, counts: Counts, relations: str | Sequence[str]
+) -> tuple[Model, Counts, tuple[Relation, ...]]:
+    """Counts and relations under the model's names. It gains those that only `library` has."""
+    words = [*counts, *(word for phrase in split(relations) for word in phrase[::2])]
+    model = with_own_categories(model, library, words)
+    related = known_relations(relations, model.catalogue.names)
+    return model, known_counts(counts, askable(model)), related
+
+
 def _control(model: Model, retriever: Retriever, empty: Scene, wishes: Wishes) -> Control:
     given, catalogue = retriever.furnished(empty.holding(wishes.keep)), model.catalogue
     keep = refitted(given, retriever, [item for item in wishes.keep if item.piece]).objects
     wishes, room = (
-        Wishes(known_counts(wishes.counts, catalogue), keep),
+        Wishes(known_counts(wishes.counts, askable(model)), keep),
         catalogue.room_index(empty.room),
     )
     return Control(wishes, room, frame_of(empty.plan), catalogue, model.config.model)
+
+
+def _in_order(rooms: Room) -> Room:
+    """With the used slots first, by category, and the kept pieces of each in their own order."""
+    layout, slots = rooms.layout, rooms.pinned.shape[1]
+    order = np.lexsort(
+        (np.where(rooms.pinned, rooms.design, slots), layout.category, ~layout.present)
+    )
+    rows = np.arange(len(order))[:, None]
+    return jax.tree.map(lambda field: field[rows, order] if field.ndim > 1 else field, rooms)
 
 
 class Furnisher:
@@ -140,6 +169,7 @@ class Furnisher:
         energies: Energies | None = None,
         settings: Sequence[str] = (),
         n: int = 1,
+        relations: Sequence[Relation] = (),
     ) -> None:
         given = model.config
         model = dataclasses.replace(model, config=with_settings(given, settings, SAMPLING))
@@ -148,6 +178,7 @@ class Furnisher:
             steered = any(part is not None for part in (energy, guide, solver))
             steps = usual_steps(model, guidance, steered=steered)
         require_options(guidance, seed, steps)
+        require(guidance == "full" or not relations, "relations need the guidance 'full'")
         if clutter is not None:
             require_clutter(clutter, guidance, small_objects)
         mesh = data_mesh() if mesh is None else mesh
@@ -168,17 +199,22 @@ class Furnisher:
         options = ([design.name for design in library.own], library.only_own, not small_objects)
         asked = (*options, {plan: control.wishes for plan, control in controls.items()}, *changes)
         asked += () if clutter is None else (f"clutter {clutter}",)
+        asked += tuple(map(str, relations))
         digest = hashlib.sha256(repr(asked).encode()).hexdigest()[:12] if any(asked) else ""
         names = self._number_names(retriever, controls)
         things = usual_clutter(model.catalogue.names) if clutter is None else int(clutter)
         self.finisher = Finisher(
-            library, *names, seed, guidance, steps, digest, small_objects, things
-        )
+            library, *names, seed, guidance, steps, digest, small_objects, things,
+            model.config.data.decorate,
+        )  # fmt: skip
+        self.relations = tuple(relations)
 
         capacity, briefed = capacity_for(plans), {plan: row for row, plan in enumerate(controls, 1)}
         self._origins, self._angles = map(np.array, zip(*map(frame_of, plans), strict=True))
         briefs = [no_brief(model.config.model, model.catalogue)]
         briefs += [control.brief() for control in controls.values()]
+        related = relation_arrays(relations, model.catalogue.names)
+        briefs = [with_relations(brief, related) for brief in briefs]
         self.drawer = Drawer(
             model, mesh, [_floor(model, plan, room, capacity) for plan in plans], briefs,
             labels=[site.label for site in self.sites],
@@ -205,6 +241,7 @@ class Furnisher:
 
     def in_plans(self, rooms: Room, plans: np.ndarray, indices: np.ndarray) -> Rows:
         """Drawn rooms in their plans' coordinates. An empty slot holds zeros."""
+        rooms = _in_order(rooms) if self.model.config.model.own_slots else rooms
         layout, used = rooms.layout, rooms.layout.present
         frames = self._origins[plans, None], self._angles[plans, None]
         position, size, yaw = boxes_in_plans(layout.boxes, *frames)
@@ -262,6 +299,7 @@ def furnish(
     guide: Guide | None = None,
     solver: Solver | None = None,
     energies: Energies | None = None,
+    relations: str | Sequence[str] = (),
 ) -> list[Scene]:
     """Furnish each plan `n` times, and return the scenes plan by plan.
 
@@ -272,18 +310,28 @@ def furnish(
     rounding not on `n` or the devices.
 
     Pieces come from `library`. `counts`, such as `{"chair": 2, "sofa": 0}`, asks for and forbids
-    categories, with None for one or more. The objects in `keep` stay where they are.
+    categories, with None for one or more. The objects in `keep` stay where they are. Each of
+    `relations`, such as `"desk near window"`, asks for its pieces and says how they stand.
     `clutter` is the number of small things in each room, up to 50, and by default the model's own.
     """
     require_count(n)
     plans = plans if isinstance(plans, Sequence) else [plans]
+    model, counts, related = understood(
+        load_model() if model is None else model, library, counts or {}, relations
+    )
+    counts = with_related(counts, related)
     furnisher = Furnisher(
-        load_model() if model is None else model, plans, seed=seed, room=room, guidance=guidance,
+        model, plans, seed=seed, room=room, guidance=guidance,
         steps=steps, energy=energy, strength=strength, mesh=mesh, chunk=chunk, library=library,
         robot_width=robot_width, small_objects=small_objects, guide=guide, solver=solver,
-        wishes=[Wishes(counts or {}, tuple(keep))] * len(plans), energies=energies, n=n,
-        clutter=clutter,
+        wishes=[Wishes(counts, tuple(keep))] * len(plans), energies=energies, n=n,
+        clutter=clutter, relations=related,
     )  # fmt: skip
     types = (plan.room for plan in plans if plan and not room)
     note_unknown_types(types, furnisher.model.catalogue.rooms, warnings.warn)
-    return list(furnisher.scenes(np.ndindex(len(plans), n)))
+    scenes = list(furnisher.scenes(np.ndindex(len(plans), n)))
+    lacking = (furnisher.finisher.lacks(scene, counts, related) for scene in scenes)
+    note_shortfalls(
+        ((one, f"scene {i}") for i, each in enumerate(lacking) for one in each), warnings.warn
+    )
+    return scenes

@@ -9,23 +9,36 @@ import numpy as np
 
 from jaxgen.diffusion.modes import require_count
 from jaxgen.errors import require
+from jaxgen.physcene.furniture.library import BUILT_IN
 from jaxgen.physcene.model.trained import Model
-from jaxgen.physcene.pipeline.control import Counts, Wishes, known_counts, require_none_forbidden
+from jaxgen.physcene.pipeline.control import Counts, Wishes, require_none_forbidden
 from jaxgen.physcene.pipeline.finishing import Finisher, Rows, Site
-from jaxgen.physcene.pipeline.furnishing import Furnisher
-from jaxgen.physcene.pipeline.scenes.house import House, HouseScene, check_house, with_own_ids
+from jaxgen.physcene.pipeline.furnishing import Furnisher, understood
+from jaxgen.physcene.pipeline.relations import Relation, with_related
+from jaxgen.physcene.pipeline.scenes.house import (
+    House,
+    HouseScene,
+    check_house,
+    rooms_of,
+    with_own_ids,
+)
 from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
+from jaxgen.physcene.pipeline.shortfalls import Shortfall, note_shortfalls
 from jaxgen.physcene.plans.plan import Plan
 from jaxgen.physcene.plans.room_types import nearest_type, note_unknown_types, stays_empty
 from jaxgen.physcene.store import load_model
 
 _ROOM_LABEL = 2**20  # A room's seed depends on its plan's index plus this times its own.
+_SELDOM = 0.1
 
 
 def _wishes_by_room(
     model: Model, house: House, room: str | None, wishes: Wishes
 ) -> dict[int, Wishes]:
-    """A count holds in each room of a type that has such things, and a ban in every room."""
+    """A count holds in each room of a type that has such things, and a ban in every room.
+
+    What hardly any room has goes into the largest, if no type of the house's has it.
+    """
     require_none_forbidden(wishes)
     catalogue, kept = model.catalogue, house.sorted_into_rooms(wishes.keep)
     types = {
@@ -36,8 +49,12 @@ def _wishes_by_room(
     require(bool(types), "the house has only halls and corridors, which are left empty")
     counts: dict[int, dict[str, int | None]] = {index: {} for index in types}
     for name, count in wishes.counts.items():
-        most = catalogue.categories[catalogue.names.index(name)].most if count != 0 else None
-        homes = [index for index, kind in types.items() if most is None or most[kind]]
+        homes = list(types)
+        if count != 0 and name in catalogue.names:
+            category = catalogue.categories[catalogue.names.index(name)]
+            homes = [index for index in homes if category.most[types[index]]]
+            if not homes and max(category.share) < _SELDOM:
+                homes = [max(types, key=lambda index: house.rooms[index].polygon.area)]
         require(bool(homes), f"no room of the house is of a type that has a {name}")
         for index in homes:
             counts[index][name] = count
@@ -56,6 +73,13 @@ class Builder:
     plans: Sequence[Plan | House | None]
     rows: Sequence[dict[int, int]]
     kept: tuple[SceneObject, ...]
+    relations: tuple[Relation, ...] = ()
+
+    def lacks(self, plan: int, scene: Scene | HouseScene) -> Iterator[Shortfall]:
+        """What the rooms of a plan's sample fall short of."""
+        for room, row in self.rows[plan].items():
+            counts = self.sites[row].wishes.counts
+            yield from self.finisher.lacks(rooms_of(scene)[room], counts, self.relations)
 
     def empty(self, plan: int) -> Scene | HouseScene:
         """What a plan's samples are before they are furnished."""
@@ -98,13 +122,21 @@ class Builder:
 class Homes:
     """A `Furnisher` whose plans may be houses. The same `wishes` hold for every plan.
 
+    A relation asks a room for its pieces, but in a house it only holds where they are.
     `places` has the plan of each of the furnisher's sites, and its room in that plan.
     """
 
     def __init__(
-        self, model: Model, plans: Sequence[Plan | House | None], wishes: Wishes, **options: Any
+        self,
+        model: Model,
+        plans: Sequence[Plan | House | None],
+        wishes: Wishes,
+        relations: str | Sequence[str] = (),
+        **options: Any,
     ) -> None:
-        wishes = Wishes(known_counts(wishes.counts, model.catalogue), wishes.keep)
+        library = options.get("library", BUILT_IN)
+        model, counts, related = understood(model, library, wishes.counts, relations)
+        wishes, alone = (Wishes(c, wishes.keep) for c in (counts, with_related(counts, related)))
         rows, rooms, labels, asked = (
             list[dict[int, int]](),
             list[Plan | None](),
@@ -113,16 +145,18 @@ class Homes:
         )
         for index, plan in enumerate(plans):
             whole = isinstance(plan, House)
-            each = {0: wishes}
+            each = {0: alone}
             if isinstance(plan, House):
                 each = _wishes_by_room(model, plan, options.get("room"), wishes)
             rows.append({room: len(rooms) + row for row, room in enumerate(each)})
             rooms += [plan.rooms[room] for room in each] if isinstance(plan, House) else [plan]
             labels += [index + _ROOM_LABEL * (room + whole) for room in each]
             asked += each.values()
-        self.furnisher = Furnisher(model, rooms, wishes=asked, labels=labels, **options)
+        self.furnisher = Furnisher(
+            model, rooms, wishes=asked, labels=labels, relations=related, **options
+        )
         self.builder = Builder(
-            self.furnisher.finisher, self.furnisher.sites, plans, rows, wishes.keep
+            self.furnisher.finisher, self.furnisher.sites, plans, rows, wishes.keep, related
         )
         self.places = np.array(
             [(p, room) for p, each in enumerate(rows) for room in each], np.int32
@@ -156,4 +190,9 @@ def furnish_house(
     if not options.get("room"):
         furnished = (plans[room].room for room in homes.places[:, 1])
         note_unknown_types(furnished, model.catalogue.rooms, warnings.warn)
-    return [s for s in homes.scenes(np.zeros(n, int), np.arange(n)) if isinstance(s, HouseScene)]
+    scenes = [s for s in homes.scenes(np.zeros(n, int), np.arange(n)) if isinstance(s, HouseScene)]
+    lacking = (
+        (one, f"scene {i}") for i, s in enumerate(scenes) for one in homes.builder.lacks(0, s)
+    )
+    note_shortfalls(lacking, warnings.warn)
+    return scenes

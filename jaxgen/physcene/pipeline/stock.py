@@ -93,7 +93,7 @@ def _handles(builds: Sequence[_Built]) -> np.ndarray:
 
 
 def _level(builds: Sequence[_Built], *, seat: bool) -> np.ndarray:
-    """How high a seat is ahead of its back, or the underside of a table's top."""
+    """How high a seat is ahead of its back, or the underside of the middle of a table's top."""
     levels = []
     for piece, size in builds:
         bounds = piece.bounds
@@ -102,7 +102,8 @@ def _level(builds: Sequence[_Built], *, seat: bool) -> np.ndarray:
                 bounds[bounds[:, 1, 0] > (SEAT_BACK - 0.5) * size[0], 1, 2].max(initial=0)
             )
         else:
-            levels.append(bounds[~_is_leg(piece, size), 0, 2].min(initial=size[2]))
+            over_knees = ~_is_leg(piece, size) & (bounds[:, :, 1].prod(axis=1) <= 0)
+            levels.append(bounds[over_knees, 0, 2].min(initial=size[2]))
     return np.array([0 if seat else builds[0][1][2] - levels[0], max(levels)])
 
 
@@ -185,4 +186,4 @@ def stock_of(retriever: Retriever, catalogue: Catalogue) -> Stock:
     parts = Parts(*map(table, zip(*cells, strict=True)))
     real = table([np.ones(len(designs)) for designs in found], bool)
     styled = Styles(*map(table, zip(*styles, strict=True)))
-    return Stock(styled, real, flags("knee_room"), flags("handed"), parts)
+    return Stock(styled, real, *map(flags, ("knee_room", "handed", "blind")), parts)

@@ -106,23 +106,18 @@ def swaps_for(scene: Scene, retriever: Retriever, kept: Container[str] = ()) -> 
             yield Swap([index], designs)
 
 
-def _swapped(scene: Scene, indices: list[int], design: Design) -> Scene:
+def swapped(scene: Scene, swaps: Sequence[Swap]) -> Scene:
+    """The room with each swap's best design."""
+    best = {index: designs[0] for indices, designs in swaps for index in indices}
     items = enumerate(scene.objects)
-    return scene.holding(built_as(o, design, scene.plan) if i in indices else o for i, o in items)
-
-
-def all_swapped(scene: Scene, swaps: Sequence[Swap]) -> Scene | None:
-    """The room with each swap's best design, if it is valid as strictly as the device asks."""
-    for indices, designs in swaps:
-        scene = _swapped(scene, indices, designs[0])
-    return scene if check_scene(scene, tolerance=STRICT).valid else None
+    return scene.holding(built_as(o, best[i], scene.plan) if i in best else o for i, o in items)
 
 
 def some_swapped(scene: Scene, swaps: Sequence[Swap]) -> Scene:
-    """Make each swap in turn, with the best of its designs that leaves the room valid."""
+    """Make each swap in turn, with the best of its designs that leaves the room strictly valid."""
     for indices, designs in swaps:
-        tried = (all_swapped(scene, [Swap(indices, [design])]) for design in designs)
-        scene = next(filter(None, tried), scene)
+        tried = (swapped(scene, [Swap(indices, [design])]) for design in designs)
+        scene = next((new for new in tried if check_scene(new, tolerance=STRICT).valid), scene)
     return scene
 
 

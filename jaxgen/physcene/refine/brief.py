@@ -11,14 +11,18 @@ from jaxgen.physcene.config import ModelConfig
 from jaxgen.physcene.model.catalogue import Catalogue
 from jaxgen.physcene.model.known import Known, nothing_known
 from jaxgen.physcene.model.layout import Layout
-from jaxgen.physcene.refine.counts import counts_of
+from jaxgen.physcene.model.slots import dealt
+from jaxgen.physcene.model.stock import Relations
+from jaxgen.physcene.refine.counts import counts_of, orphans, seats_lacking
 
 
 class Brief(NamedTuple):
     """The first slots of `kept` are pinned, in the order of their categories.
 
     A room has `least` of each category or more, the kept ones included, and just so many where
-    that count is `exact`. `named` marks the categories that the user counted or kept.
+    that count is `exact`. `named` marks the categories that the user counted or kept. The
+    relations that were asked for are among the needs of `kept`, and a kept piece's design is its
+    place there.
     """
 
     kept: Known
@@ -33,9 +37,15 @@ def no_brief(config: ModelConfig, catalogue: Catalogue) -> Brief:
     return Brief(nothing_known(config), none.astype(np.int32), none, none)
 
 
+def with_relations(brief: Brief, relations: Relations | None) -> Brief:
+    needs = brief.kept.needs._replace(relations=relations)
+    return brief._replace(kept=brief.kept._replace(needs=needs))
+
+
 def _wished_counts(proposal: Layout, brief: Brief, room: Array, catalogue: Catalogue) -> Array:
     """The counts that are asked for, and what the network proposed that they leave open."""
     table, share = catalogue.column("table"), catalogue.column("share")[:, room]
+    table &= ~(catalogue.among("counter_top") & catalogue.fitted)
     chair, settled, kinds = catalogue.column("at_table") > 0.5, brief.least, np.arange(len(table))
 
     def commonest(among: Array) -> Array:
@@ -45,6 +55,9 @@ def _wished_counts(proposal: Layout, brief: Brief, room: Array, catalogue: Catal
     no_table = ~(table & (settled + extras > 0)).any()
     brought = commonest(table & ~brief.exact) & no_table & (chair & (settled > 0)).any()
     extras = jnp.where(no_table & ~brought.any() & chair, 0, extras) + brought
+    if catalogue.fitted:
+        extras = jnp.where(orphans(settled + extras, catalogue), 0, extras)
+        extras += ~brief.exact * seats_lacking(settled + extras, catalogue)
     extras += commonest(~brief.exact) & ((settled + extras).sum() == 0)  # A room is never empty.
     spare = len(proposal.present) - settled.sum() - (jnp.cumsum(extras) - extras)
     return settled + jnp.clip(spare, 0, extras)
@@ -52,17 +65,14 @@ def _wished_counts(proposal: Layout, brief: Brief, room: Array, catalogue: Catal
 
 def amended(proposal: Layout, brief: Brief, room: Array, catalogue: Catalogue) -> Known:
     """What the next draws hold fixed: the wished list of objects, with the kept ones pinned."""
-    counts, slots = (
+    counts, kept = (
         _wished_counts(proposal, brief, room, catalogue),
-        np.arange(len(proposal.present)),
+        counts_of(brief.kept.layout, catalogue),
     )
-    ends, kept = jnp.cumsum(counts), counts_of(brief.kept.layout, catalogue)
-    category = jnp.minimum((ends <= slots[:, None]).sum(axis=1), len(counts) - 1)
-    rank, present = slots - (ends - counts)[category], slots < ends[-1]
+    category, rank, present = dealt(counts, jnp.asarray(catalogue.own(room)), len(proposal.present))
     pinned = jnp.logical_and(present, rank < kept[category])
     source = jnp.where(pinned, (jnp.cumsum(kept) - kept)[category] + rank, 0)
-    layout, needs = jax.tree.map(
-        lambda x: jnp.asarray(x)[source], (brief.kept.layout, brief.kept.needs)
-    )
+    given = brief.kept.layout, brief.kept.needs._replace(relations=None)
+    layout, needs = jax.tree.map(lambda x: jnp.asarray(x)[source], given)
     layout = layout._replace(category=category, present=present)
     return Known(layout, jnp.ones_like(present), pinned, needs._replace(pinned=pinned))

@@ -92,8 +92,8 @@ def _obstacles(
         )
 
     meet = (overlap_height(swept.take(np.s_[:, None]), swept) > 0) & (index[:, None] != index)
-    solid = zones.stands(layout) & ~catalogue.column("seat")[layout.category]
-    ahead = solid[:, None] & zones.opens_ahead(layout, catalogue) & (index[:, None] != index)
+    clear = zones.clearances(layout, catalogue)
+    reach = zones.hull(wide, clear.zones, clear.strict) if catalogue.fitted else wide
     windows, heights = zones.window_zones(floor)
     tall = (zones.bottoms(boxes) + boxes.size[:, 2])[:, None] > heights
     tall &= ~zones.hangs(layout, catalogue)[:, None] & ~layout.overhead[:, None]
@@ -102,11 +102,11 @@ def _obstacles(
     pair = in_pairs(np.s_[:, None], tucks), in_pairs(np.s_[None], tucks.T)
     kinds = [
         _Obstacles("objects", "overlap", *pair, meet & present),
-        _Obstacles("fronts", "fronts", own, zones.front_zones(shut), ahead),
+        _Obstacles("fronts", "fronts", own, clear.zones, clear.pairs),
         _Obstacles(
             "legs", "overlap", own, legs[table], tucks.any(axis=1)[:, None] & has_leg[table]
         ),
-        _Obstacles("walls", "walls", wide[:, None], walls, floor.walls.mask[None]),
+        _Obstacles("walls", "walls", reach[:, None], walls, floor.walls.mask[None]),
         _Obstacles(
             "doors", "doors", own, doors, low & ~layout.overhead[:, None] & floor.doors.mask
         ),
@@ -159,7 +159,9 @@ def contacts_of(
     catalogue: Catalogue,
     config: FullGuidanceConfig,
     gate: Gate | None = None,
+    parent: Int[Array, " slots"] | None = None,
 ) -> Contacts:
+    """Slots of one `parent` move as one, so they have no contacts with each other."""
     groups, table = _obstacles(layout, needs, floor, catalogue, config, gate)
     widths, slots = [group.active.shape[1] for group in groups], len(layout.present)
     kinds, energies = (np.repeat(names, widths) for names in list(zip(*groups, strict=True))[:2])
@@ -173,9 +175,16 @@ def contacts_of(
     axis = where(_AXES % 2 == 0, front, front.left)
     way, is_wall, (ease, held, _) = b.front.local(axis), kinds == "walls", mobility
     ours = ease[:, None] * (1 - held[:, None] * axis.dot(a.front) ** 2)
-    rest = (0, len(kinds) - slots)  # Only objects yield: no front's owner does, and no table's leg.
-    theirs = jnp.pad(ease, rest) * (1 - jnp.pad(held, rest) * way.x**2)
+    # Objects yield, and among groups the owners of clearances too. No table's leg does.
+    yielding = 1 if parent is None else 2
+    ease, held = (
+        jnp.pad(jnp.tile(x, yielding), (0, len(kinds) - yielding * slots)) for x in (ease, held)
+    )
+    theirs = ease * (1 - held * way.x**2)
     active &= layout.present[:, None]
+    if parent is not None:
+        kin = jnp.pad(jnp.tile(parent[:, None] == parent, 2), ((0, 0), (0, len(kinds) - 2 * slots)))
+        active &= ~jnp.where(kinds == "legs", (parent == parent[table])[:, None], kin)
     first = int(is_wall.argmax())
     ends = jnp.pad(_open_ends(floor.walls), ((0, 0), (first, len(kinds) - first - is_wall.sum())))
     return Contacts(

@@ -7,7 +7,7 @@ import flax.struct
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Bool, Float
+from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
 from jaxgen.checks import check_shapes, scalar_of
 from jaxgen.errors import require
@@ -20,12 +20,16 @@ from jaxgen.physcene.model.layout import Floor, Layout
 from jaxgen.physcene.model.stock import Needs
 from jaxgen.physcene.refine.contacts import contacts_of, escapes, mobility_of
 from jaxgen.physcene.refine.reach import Gate, gate_of
+from jaxgen.physcene.refine.relations import relations_energy
 from jaxgen.physcene.refine.zones import in_the_way
 
 Energy = Callable[[Layout, Floor], Float[Array, ""]]
 """A differentiable score of a layout, in the floor's own frame; lower is better."""
 
-_OF_PLACES = [name for name in ENERGIES if name != "counts"]
+_OF_PLACES = ENERGIES[: ENERGIES.index("counts")]
+_RELATED = (
+    0.6  # The share of the descent in which relations pull. The rest is left to the contacts.
+)
 
 
 @flax.struct.dataclass
@@ -56,6 +60,12 @@ def terms_of(energies: Energies | None, config: FullGuidanceConfig) -> dict[str,
         check_shapes({f"the weight of {name}": (given.weight, "")})
         terms[name] = given
     return terms
+
+
+def weight_of(name: str, energies: Energies | None, config: FullGuidanceConfig) -> ArrayLike:
+    """That of a built-in energy. It is 0 if a user's has taken its place."""
+    term = terms_of(energies, config)[name]
+    return 0.0 if term.energy else term.weight
 
 
 def built_in(
@@ -93,21 +103,27 @@ def descend(
     *,
     energies: Energies | None = None,
     gate: Gate | None = None,
+    parent: Int[Array, " slots"] | None = None,
 ) -> Layout:
     """Move the boxes down the gradient of the weighted energies, without turning them.
 
     The built-in energies' gradient is scaled by each box's mobility, and a user's is in metres.
     The step is divided by the greatest built-in weight above 1, and is `largest_push` at most.
-    The energy `reach` clears the `gate`, if one is given.
+    The energy `reach` clears the `gate`, if one is given. Each slot moves as its `parent` does.
     """
     terms = terms_of(energies, config)
     theirs = [(name, term.energy, term.weight) for name, term in terms.items() if term.energy]
-    weights = jnp.array([0.0 if terms[name].energy else terms[name].weight for name in _OF_PLACES])
+    weights = jnp.array([weight_of(name, energies, config) for name in _OF_PLACES])
     inside = _brought_inside(
         layout, needs.pinned | (terms["walls"].weight == 0), floor, config.margin
     )
     mobility = mobility_of(layout, needs, backed)
-    contacts = contacts_of(inside, needs, mobility, floor, catalogue, config, gate)
+    if parent is not None:
+        inside = inside._replace(
+            boxes=layout.boxes.moved((inside.boxes.xy - layout.boxes.xy)[parent])
+        )
+        mobility = jax.tree.map(lambda field: field[parent], mobility)
+    contacts = contacts_of(inside, needs, mobility, floor, catalogue, config, gate, parent)
     columns = weights[np.array([_OF_PLACES.index(name) for name in contacts.energies])]
     columns /= jnp.maximum(weights.max(), 1)
 
@@ -121,10 +137,29 @@ def descend(
         each = (w * scalar_of(f"energies[{n!r}]", f(moved(shift), floor)) for n, f, w in theirs)
         return sum(each, jnp.zeros(()))
 
-    def step(_: int, shift: Array) -> Array:
-        gradient = jax.grad(of_contacts)(shift, shift) * mobility.ease
+    def of_relations(shift: Array) -> ArrayLike:
+        assert needs.relations is not None
+        energy = relations_energy(needs.relations, moved(shift), floor, catalogue)
+        return jnp.minimum(weight_of("relations", energies, config), 1) * energy
+
+    def of_groups(shift: Array) -> Array:
+        """Objects' pairs are there both ways round."""
+        shares = columns / (1 + (contacts.kinds == "objects"))
+        return (shares * escapes(contacts, shift, shift) ** 2).sum() / 2
+
+    def step(turn: Array, shift: Array) -> Array:
+        if parent is None:
+            gradient = jax.grad(of_contacts)(shift, shift) * mobility.ease
+        else:
+            gradient = jax.grad(of_groups)(shift) * mobility.ease
         if theirs:
             gradient += jax.grad(of_user)(shift) * (mobility.ease > 0)
+        if needs.relations is not None:
+            pulls = (mobility.ease > 0) & (turn < _RELATED * iterations)
+            gradient += jax.grad(of_relations)(shift) * pulls
+        if parent is not None:  # The hardest push each way, since three chairs may meet one wall.
+            each = gradient[:, None] * (parent[:, None] == parent)
+            gradient = each.max(axis=-1).clip(0) + each.min(axis=-1).clip(max=0)
         push = mobility.way(Planar(*gradient))
         return shift - jnp.stack([push.x, push.y]) * jnp.minimum(
             1, config.largest_push / push.length

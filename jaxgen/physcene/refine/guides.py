@@ -1,5 +1,6 @@
 """Our energies, and a user's, as guides for the core's sampler."""
 
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float
 
@@ -12,8 +13,10 @@ from jaxgen.physcene.model.layout import Floor, Layout, check_floor, check_layou
 from jaxgen.physcene.model.stock import needs_of
 from jaxgen.physcene.model.trained import Model, decode_sample
 from jaxgen.physcene.refine.counts import counts_energy, recounted
-from jaxgen.physcene.refine.energies import Energies, Energy, built_in, terms_of
-from jaxgen.physcene.refine.projection import nudge
+from jaxgen.physcene.refine.energies import Energies, Energy, built_in, weight_of
+from jaxgen.physcene.refine.habits.parents import parents_energy, ties_of
+from jaxgen.physcene.refine.habits.runs import runs_energy
+from jaxgen.physcene.refine.projection import in_unbroken_runs, nudge
 
 
 def default_energies(model: Model, layout: Layout, floor: Floor) -> dict[str, Float[Array, ""]]:
@@ -22,12 +25,19 @@ def default_energies(model: Model, layout: Layout, floor: Floor) -> dict[str, Fl
     check_layout(layout)
     needs = needs_of(model.stock, layout, model.catalogue)
     classes = model.codec.encode(layout, floor)[:, model.codec.geometry_width :]
-    counts = counts_energy(
-        classes / model.config.model.class_scale, layout, floor.room, model.catalogue
+    catalogue, config, scale = (
+        model.catalogue,
+        model.config.full_guidance,
+        model.config.model.class_scale,
     )
-    return built_in(layout, needs, floor, model.catalogue, model.config.full_guidance) | {
-        "counts": counts
-    }
+    found = built_in(layout, needs, floor, catalogue, config)
+    found["counts"] = counts_energy(classes / scale, layout, floor, catalogue)
+    if catalogue.fitted:
+        fixed = jax.lax.stop_gradient(layout)
+        found["parents"] = parents_energy(layout, ties_of(fixed, needs, floor, catalogue))
+        nearest = in_unbroken_runs(fixed, needs.pinned, floor, catalogue, config)
+        found["runs"] = runs_energy(layout.boxes, nearest)
+    return found
 
 
 def push_guide(
@@ -39,8 +49,7 @@ def push_guide(
     """
     check_floor(floor)
     config, codec, catalogue = model.config.full_guidance, model.codec, model.catalogue
-    counts, scale = terms_of(energies, config)["counts"], model.config.model.class_scale
-    weight = 0.0 if counts.energy else counts.weight
+    weight, scale = weight_of("counts", energies, config), model.config.model.class_scale
     weight = weight if known is None else weight * ~known.categories.any()
 
     def push(clean: Rows, step: Step) -> Rows:
@@ -48,8 +57,10 @@ def push_guide(
             clean[:, : codec.geometry_width],
             clean[:, codec.geometry_width :] / scale,
         )
-        chances = recounted(chances, codec.decode(clean, floor), floor.room, catalogue, weight)
+        chances = recounted(chances, codec.decode(clean, floor), floor, catalogue, weight)
         clean = jnp.hstack([geometry, scale * chances])
+        if not config.push_iterations:
+            return clean
         layout, needs = decode_known(model, clean, floor, known)
         shift = nudge(layout, floor, catalogue, config, needs, energies).boxes.xy - layout.boxes.xy
         return clean.at[:, POSITION].add(layout.present[:, None] * shift / codec.metres(floor))

@@ -1,30 +1,44 @@
-"""Move a layout the short way onto the constraints. It never adds, removes or resizes anything."""
+"""Move a layout the short way onto the constraints. It never adds anything.
+
+Only where the habits hold does it resize pieces, or leave out an extra that has no place.
+"""
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Int
+from jaxtyping import Array, ArrayLike, Bool, Int
 
-from jaxgen.geometry.boxes import half_extent
+from jaxgen.geometry.boxes import Boxes, half_extent
+from jaxgen.geometry.planar import Rectangles
 from jaxgen.geometry.polygons import FAR
 from jaxgen.geometry.vectors import cross, dot, left_of, length
 from jaxgen.physcene.config import FullGuidanceConfig
 from jaxgen.physcene.model.catalogue import USUAL, Catalogue
-from jaxgen.physcene.model.layout import Floor, Layout
 from jaxgen.physcene.model.heads import sketched_walls, spots_at_walls
+from jaxgen.physcene.model.layout import Floor, Layout
 from jaxgen.physcene.model.stock import Needs, needs_of
-from jaxgen.physcene.refine.energies import Energies, descend
+from jaxgen.physcene.refine.counts import extras_of
+from jaxgen.physcene.refine.energies import Energies, descend, weight_of
+from jaxgen.physcene.refine.habits.parents import drawn_to_parents, matched, ties_of
+from jaxgen.physcene.refine.habits.runs import in_runs, packed, units_of
 from jaxgen.physcene.refine.relocation import relocated
 from jaxgen.physcene.refine.verdict import Verdict, judge
 
+_MOST_LEFT_OUT = 2  # A draw that needs more is drawn again.
 
-def snap_to_walls(
+
+class _Round(NamedTuple):
+    layout: Layout
+    verdict: Verdict
+    parent: Int[Array, " slots"]
+
+
+def _nearest_walls(
     layout: Layout, floor: Floor, catalogue: Catalogue, config: FullGuidanceConfig
-) -> tuple[Layout, Bool[Array, " slots"]]:
-    """Back furniture onto the wall that it nearly stands against, and say which was."""
+) -> tuple[Layout, Bool[Array, " slots"], Rectangles]:
     boxes, walls = layout.boxes.footprints[:, None], sketched_walls(floor)
     spots = spots_at_walls(boxes, walls, catalogue.wall_gap)
     turn = (boxes.front - walls.front).length / config.snap_angle
@@ -35,7 +49,45 @@ def snap_to_walls(
     habit = catalogue.column("at_wall")[layout.category]
     snaps = (habit > 0.5) & (cost.min(axis=1) < 1)
     xy = spots[np.arange(len(wall)), wall]
-    return layout.posed(snaps, xy.stacked(), walls.front[wall].stacked()), snaps
+    return layout.posed(snaps, xy.stacked(), walls.front[wall].stacked()), snaps, walls[wall]
+
+
+def snap_to_walls(
+    layout: Layout, floor: Floor, catalogue: Catalogue, config: FullGuidanceConfig
+) -> tuple[Layout, Bool[Array, " slots"]]:
+    """Back furniture onto the wall that it nearly stands against, and say which was."""
+    return _nearest_walls(layout, floor, catalogue, config)[:2]
+
+
+def in_unbroken_runs(
+    layout: Layout,
+    pinned: Bool[Array, " slots"],
+    floor: Floor,
+    catalogue: Catalogue,
+    config: FullGuidanceConfig,
+) -> Boxes:
+    """The boxes at the minimum of the energy `runs`."""
+    snapped, backed, walls = _nearest_walls(layout, floor, catalogue, config)
+    units = units_of(layout, catalogue) & ~pinned
+    layout = layout.posed(units, snapped.boxes.xy, snapped.boxes.front)
+    return packed(layout, walls, backed, pinned, floor, catalogue, config)
+
+
+def resized(
+    layout: Layout,
+    pinned: Bool[Array, " slots"],
+    floor: Floor,
+    catalogue: Catalogue,
+    config: FullGuidanceConfig,
+    energies: Energies | None = None,
+) -> Layout:
+    """Match each set, and take one step down `runs`. Sizes decide the needs of `project`."""
+    layout = matched(layout, pinned, catalogue)
+    weight = jnp.minimum(weight_of("runs", energies, config), 1)
+    now, best = layout.boxes, in_unbroken_runs(layout, pinned, floor, catalogue, config)
+    position, size = (a + weight * (b - a) for a, b in zip(now[:2], best[:2], strict=True))
+    front = jnp.where(weight > 0, best.front, now.front)
+    return layout._replace(boxes=Boxes(position, size, front))
 
 
 def square_up(
@@ -97,6 +149,8 @@ def nudge(
 ) -> Layout:
     """A few steps of descent, for an estimate that the network will go on to refine."""
     backed = snap_to_walls(layout, floor, catalogue, config)[1]
+    if catalogue.fitted:  # A push would only break a run.
+        needs = needs._replace(pinned=needs.pinned | (backed & units_of(layout, catalogue)))
     return descend(
         layout,
         needs,
@@ -116,11 +170,15 @@ def project(
     config: FullGuidanceConfig,
     needs: Needs | None = None,
     energies: Energies | None = None,
+    named: ArrayLike = False,
 ) -> tuple[Layout, Verdict]:
     """Square up, and then in each of some rounds snap to walls, draw up chairs, descend and judge.
 
     A later round runs only if there are faults, and begins by relocating the objects at fault. The
     best round's layout is returned, with the verdict on it. Some layouts stay invalid.
+
+    Where the habits hold, pieces are drawn to their parents and move with them, and runs stay.
+    One more round leaves out the extras that are still at fault, but for the `named` categories.
     """
     needs = needs_of(None, layout, catalogue) if needs is None else needs
     fixed, squared = (floor, catalogue, config), square_up(layout, floor, catalogue, config)
@@ -129,22 +187,48 @@ def project(
     shapes = judged.eval_shape(layout)
     unjudged = jax.tree.map(lambda spec: jnp.zeros(spec.shape, spec.dtype), shapes)
 
-    def relocate(layout: Layout, verdict: Verdict) -> Layout:
-        return relocated(layout, verdict, nearest_tables(layout, needs, catalogue), needs, *fixed)
+    held, index = needs, np.arange(len(layout.present))
+    if catalogue.fitted:
+        held = needs._replace(pinned=needs.pinned | in_runs(layout, catalogue))
+    weight = weight_of("parents", energies, config)
 
-    def improve(first: Array, old: Layout, before: Verdict) -> tuple[Layout, Verdict]:
-        layout = jax.lax.cond(first, lambda layout, _: layout, relocate, old, before)
+    def relocate(best: _Round) -> Layout:
+        layout, verdict, parent = best
+        table = parent if catalogue.fitted else nearest_tables(layout, needs, catalogue)
+        return relocated(layout, verdict, table, held, *fixed)
+
+    def thin(best: _Round) -> Layout:
+        layout, verdict, _ = best
+        faults = verdict.offenders | verdict.awkward | verdict.blockers
+        asked = jnp.broadcast_to(named, len(catalogue.names))[layout.category] | needs.pinned
+        gone = faults & extras_of(layout, floor, catalogue) & ~asked
+        gone &= jnp.cumsum(gone[::-1])[::-1] <= jnp.minimum(
+            _MOST_LEFT_OUT, layout.present.sum() - 1
+        )
+        return layout._replace(present=layout.present & ~gone)
+
+    def improve(turn: Array, old: _Round) -> _Round:
+        ways = [lambda best: best.layout, relocate, thin][: 2 + catalogue.fitted]
+        layout = jax.lax.switch((turn > 0) + 1 * (turn == config.rounds), ways, old)
         snapped, backed = snap_to_walls(layout, *fixed)
-        layout = layout.posed(~needs.pinned, snapped.boxes.xy, snapped.boxes.front)
-        layout = draw_up_seats(layout, needs, catalogue, config)
-        steering: dict[str, Any] = {"energies": energies, "gate": before.gate}
-        layout = descend(layout, needs, backed, *fixed, config.iterations, **steering)
-        verdict = judged(layout)
-        better = first | (verdict.cost <= before.cost)
-        return jax.tree.map(functools.partial(jnp.where, better), (layout, verdict), (old, before))
+        layout = layout.posed(~held.pinned, snapped.boxes.xy, snapped.boxes.front)
+        steering: dict[str, Any] = {"energies": energies, "gate": old.verdict.gate}
+        if catalogue.fitted:
+            ties = ties_of(layout, needs, floor, catalogue)
+            layout = drawn_to_parents(layout, ties, weight)
+            steering["parent"] = jnp.where(jnp.greater(weight, 0), ties.parent, index)
+        else:
+            layout = draw_up_seats(layout, needs, catalogue, config)
+        layout = descend(layout, held, backed, *fixed, config.iterations, **steering)
+        new = _Round(layout, judged(layout), steering.get("parent", old.parent))
+        better = (turn == 0) | (new.verdict.cost <= old.verdict.cost)
+        return jax.tree.map(functools.partial(jnp.where, better), new, old)
 
-    def turn(index: Array, state: tuple[Layout, Verdict]) -> tuple[Layout, Verdict]:
-        wanted = (index == 0) | (state[1]._replace(odd_list=jnp.array(False)).cost > 0)
-        return jax.lax.cond(wanted, improve, lambda _, *same: same, index == 0, *state)
+    def step(turn: Array, best: _Round) -> _Round:
+        none = jnp.array(False)
+        wanted = (turn == 0) | (best.verdict._replace(odd_list=none, broken=none).cost > 0)
+        return jax.lax.cond(wanted, improve, lambda _, same: same, turn, best)
 
-    return jax.lax.fori_loop(0, config.rounds, turn, (layout, unjudged))
+    first = _Round(layout, unjudged, jnp.asarray(index))
+    best = jax.lax.fori_loop(0, config.rounds + catalogue.fitted, step, first)
+    return best.layout, best.verdict

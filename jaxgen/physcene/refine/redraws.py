@@ -7,15 +7,18 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
+from jaxgen.physcene.model.catalogue import Catalogue
 from jaxgen.physcene.model.known import Known, nothing_known
 from jaxgen.physcene.model.layout import Floor, Layout
 from jaxgen.physcene.model.stock import Needs
 from jaxgen.physcene.model.trained import Model
 from jaxgen.physcene.refine.brief import Brief, amended
 from jaxgen.physcene.refine.counts import counts_of, is_odd
+from jaxgen.physcene.refine.habits.runs import units_of
 from jaxgen.physcene.refine.verdict import Verdict
 
 _STUCK = 1000.0  # More than any cost.
+_GROUP = 0.5  # Metres between two pieces of one group.
 
 
 class Draw(NamedTuple):
@@ -66,7 +69,16 @@ def _either(first: Array, yes: Any, no: Any) -> Any:
     return jax.tree.map(lambda a, b: jnp.where(first, a, b).astype(b.dtype), yes, no)
 
 
-def _to_keep(draw: Draw, verdict: Verdict, draws: Array, limit: int) -> Known:
+def _with_neighbours(faults: Array, layout: Layout, catalogue: Catalogue) -> Array:
+    """A group is drawn again as a whole, and so is a kitchen."""
+    shapes, units = layout.boxes.footprints, units_of(layout, catalogue)
+    near = layout.present & (shapes[:, None].gap(shapes) < _GROUP) & (units[:, None] == units)
+    for _ in range(2):
+        faults = (near & faults).any(axis=1)
+    return faults | (units & (units & faults).any())
+
+
+def _to_keep(draw: Draw, verdict: Verdict, draws: Array, limit: int, catalogue: Catalogue) -> Known:
     """What the next draw keeps of this one.
 
     The list of objects stays, since drawing whole rooms until one passes would favour emptier ones.
@@ -74,11 +86,15 @@ def _to_keep(draw: Draw, verdict: Verdict, draws: Array, limit: int) -> Known:
     other draw also keeps the boxes that were not at fault.
     """
     layout, faults = draw.layout, verdict.offenders | verdict.awkward
-    keeps_list = ~verdict.odd_list & (draws != (limit + 1) // 2)
+    if catalogue.fitted:
+        faults = _with_neighbours(faults, layout, catalogue)
+    keeps_list = ~verdict.odd_list & ~verdict.broken & (draws != (limit + 1) // 2)
     boxes = layout.present & ~faults & keeps_list & faults.any() & (draws % 2 == 1)
     pinned = draw.needs.pinned & keeps_list
     categories = jnp.full(len(boxes), keeps_list)
-    return Known(layout, categories, boxes | pinned, draw.needs._replace(pinned=pinned))
+    return Known(
+        layout, categories, boxes | pinned, draw.needs._replace(pinned=pinned, relations=None)
+    )
 
 
 def advance(
@@ -96,9 +112,10 @@ def advance(
     gets twice the draws while its best has an offender that was asked for, and so can't be dropped.
     """
     catalogue, config, rounds = model.catalogue, model.config.full_guidance, search.rounds + 1
-    drawn = draw(rounds, search.known)
+    needs = search.known.needs._replace(relations=brief.kept.needs.relations)
+    drawn = draw(rounds, search.known._replace(needs=needs))
     layout, needs, moved, verdict = drawn
-    verdict = verdict._replace(odd_list=is_odd(layout, floor.room, catalogue, ~brief.named))
+    verdict = verdict._replace(odd_list=is_odd(layout, floor, catalogue, ~brief.named))
     needed = (counts_of(layout, catalogue) <= brief.least)[layout.category]
     cost = verdict.cost + _STUCK * (verdict.offenders & needed).any()
 
@@ -106,7 +123,7 @@ def advance(
     room = Room(layout, needs.design, needs.pinned, moved, verdict.valid & ~broken, draws)
     room, best = _either(broken | (cost < search.cost), (room, cost), (search.room, search.cost))
     done = broken | (cost == 0) | (draws >= config.draws * (1 + (best >= _STUCK))) | (not redraw)
-    known = _to_keep(drawn, verdict, draws, config.draws)
+    known = _to_keep(drawn, verdict, draws, config.draws, catalogue)
     judged = Search(room._replace(draws=draws), best, known, rounds, done)
 
     asks = brief.named.any()

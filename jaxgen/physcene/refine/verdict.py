@@ -21,10 +21,14 @@ from jaxgen.physcene.model.layout import Floor, Layout
 from jaxgen.physcene.model.standards import STRICT, TOLERANCE
 from jaxgen.physcene.model.stock import Needs, opened
 from jaxgen.physcene.refine import zones
-from jaxgen.physcene.refine.counts import is_odd
+from jaxgen.physcene.refine.counts import extras_of, is_odd
+from jaxgen.physcene.refine.habits.runs import is_broken, units_of
+from jaxgen.physcene.refine.habits.verdict import unserved
 from jaxgen.physcene.refine.reach import Gate, Walk, walk
+from jaxgen.physcene.refine.relations import unrelated
 
 _MOSTLY = 0.75
+_MAIN = 10.0  # Square metres, more than any piece has.
 
 Slots = Bool[Array, " slots"]
 
@@ -35,7 +39,8 @@ class Verdict(NamedTuple):
     `offenders` are the objects to blame if it is not `valid`, and `awkward` those that stand as
     their kind seldom does. `odd_list` says that no arrangement would help: the set of objects is
     wrong. `pocketed` says that the robot is kept from too much of the free floor, and
-    `blockers` marks the object at the `gate` that does it.
+    `blockers` marks the object at the `gate` that does it. `broken` says that the kitchen's units
+    don't make runs.
     """
 
     valid: Bool[Array, ""]
@@ -45,16 +50,17 @@ class Verdict(NamedTuple):
     pocketed: Bool[Array, ""]
     blockers: Slots
     gate: Gate
+    broken: Bool[Array, ""]
 
     @property
     def cost(self) -> Float[Array, ""]:
         """Zero for a room to accept. Of rooms with faults, the one of least cost is kept."""
         counts = 2 * self.offenders.sum(axis=-1) + self.awkward.sum(axis=-1)
-        return counts + 3 * self.odd_list + self.pocketed / 2
+        return counts + 3 * self.odd_list + self.pocketed / 2 + 1.5 * self.broken
 
 
-def _at_table(layout: Layout, catalogue: Catalogue) -> Slots:
-    """Near a table, facing in through its nearest side, and not mostly beneath it."""
+def _at_table(layout: Layout, catalogue: Catalogue) -> Bool[Array, "slots slots"]:
+    """Near each table, facing in through its nearest side, and not mostly beneath it."""
     tables = layout.boxes.footprints
     seats = tables[:, None]
     offset = seats.centre - tables.centre
@@ -65,7 +71,7 @@ def _at_table(layout: Layout, catalogue: Catalogue) -> Slots:
     near = tables.squared_distance(seats.centre + seats.front * seats.half.x)
     shallow = zones.backs(seats, 1 - standards.MOST_BENEATH).gap(tables) >= 0
     real = layout.present & catalogue.column("table")[layout.category]
-    return (real & facing & shallow & (near <= standards.TABLE_DISTANCE**2)).any(axis=1)
+    return real & facing & shallow & (near <= standards.TABLE_DISTANCE**2)
 
 
 def _leaves(shapes: Rectangles, floor: Floor) -> Slots:
@@ -75,28 +81,38 @@ def _leaves(shapes: Rectangles, floor: Floor) -> Slots:
     return (floor.walls.mask & (gaps < -STRICT)).any(axis=1) | outside
 
 
-def _awkward(layout: Layout, floor: Floor, catalogue: Catalogue) -> Slots:
+def _awkward(
+    layout: Layout, yields: Array, floor: Floor, catalogue: Catalogue, config: FullGuidanceConfig
+) -> Slots:
+    """`yields` says which of two slots is to blame for a habit that they break."""
     shapes, walls = layout.boxes.footprints, floor.walls.extruded(0.0, 0.0).footprints
-    at_wall, clear, at_table, seat = (
-        catalogue.column(name)[layout.category]
-        for name in ("at_wall", "front_clear", "at_table", "seat")
+    at_wall, clear, at_table = (
+        catalogue.column(name)[layout.category] for name in ("at_wall", "front_clear", "at_table")
     )
-    fronts, solid = zones.front_zones(shapes), zones.stands(layout) & ~seat
-    cramped = (solid & (fronts[:, None].gap(shapes) < -STRICT)).any(axis=1) | _leaves(fronts, floor)
+    space, owners, pairs, _ = zones.clearances(layout, catalogue)
+    intrudes = pairs & (shapes[:, None].gap(space) < -STRICT)
+    blamed = intrudes & yields & catalogue.fitted
+    cramped = (
+        blamed.any(axis=1) | (intrudes & ~blamed).any(axis=0) | (owners & _leaves(space, floor))
+    )
 
     backs = (shapes.centre - shapes.front * shapes.half.x)[:, None]
     aligned = shapes.front[:, None].dot(walls.front) >= np.cos(standards.WALL_ANGLE)
     near = walls.squared_distance(backs) <= standards.WALL_DISTANCE**2
     # In a large room a sofa would drift, though it is only mostly at a wall.
     belongs = (at_wall >= USUAL) | ((at_wall >= _MOSTLY) & (clear >= USUAL))
+    if catalogue.fitted:
+        belongs &= ~catalogue.among("counter_top")[layout.category]  # It may be an island.
     adrift = belongs & floor.walls.mask.any() & ~(floor.walls.mask & aligned & near).any(axis=1)
 
     windows, heights = zones.window_zones(floor)
     tall = (zones.bottoms(layout.boxes) + layout.boxes.size[:, 2])[:, None] > heights
     covers = (floor.windows.mask & tall & (shapes[:, None].gap(windows) < 0)).any(axis=1)
     faults = adrift | (covers & ~zones.hangs(layout, catalogue))
-    faults |= zones.opens_ahead(layout, catalogue) & cramped
-    return layout.present & (faults | ((at_table > 0.5) & ~_at_table(layout, catalogue)))
+    seated = _at_table(layout, catalogue)
+    if catalogue.fitted and config.parents:
+        faults |= unserved(layout, seated, catalogue)
+    return layout.present & (faults | cramped | ((at_table > 0.5) & ~seated.any(axis=1)))
 
 
 def _collisions(
@@ -130,15 +146,18 @@ def judge(
 ) -> Verdict:
     """Judge a layout.
 
-    The smaller of two objects takes the blame. A pinned one never does, and what the pinned ones
-    do by themselves is no fault of the others.
+    The smaller of two objects takes the blame, and among habits an extra before a main piece. A
+    pinned one never does, and what the pinned ones do by themselves is no fault of the others.
     """
     layout, floor = jax.lax.stop_gradient((layout, floor))
     shapes, pinned, planned = layout.boxes.footprints, needs.pinned, floor.walls.mask.any()
     loose, low = layout.present & ~pinned, zones.in_the_way(layout, catalogue)
     side, index = zones.sides(layout, needs, floor), np.arange(len(pinned))
     meet = _collisions(layout, needs, side, catalogue)
-    area = jnp.where(pinned, FAR, shapes.half.x * shapes.half.y)
+    area = shapes.half.x * shapes.half.y
+    if catalogue.fitted:
+        area += _MAIN * (~extras_of(layout, floor, catalogue) + 1.0 * units_of(layout, catalogue))
+    area = jnp.where(pinned, FAR, area)
     yields = (area[:, None] < area) | ((area[:, None] == area) & (index[:, None] > index))
 
     gaps = shapes[:, None].gap(floor.doors.extruded(config.door_zone, 0.0).footprints)
@@ -160,12 +179,18 @@ def judge(
     blockers = _nearest(
         shapes, loose & low, full.gate.place[None], (pocketed & full.gate.exists)[None]
     )
+    awkward, broken = _awkward(layout, yields, floor, catalogue, config), jnp.array(False)
+    if needs.relations is not None:
+        awkward |= unrelated(needs.relations, layout, floor, catalogue)
+    if catalogue.fitted and config.runs:
+        broken = is_broken(layout, catalogue) & ~(pinned & units_of(layout, catalogue)).any()
     return Verdict(
         valid=~(meet.any() | astray.any() | cut_off.any()) & served[0].all(),
         offenders=offenders,
-        awkward=_awkward(layout, floor, catalogue) & ~pinned,
-        odd_list=is_odd(layout, floor.room, catalogue, True),
+        awkward=awkward & ~pinned,
+        odd_list=is_odd(layout, floor, catalogue, True),
         pocketed=pocketed,
         blockers=blockers,
         gate=full.gate._replace(exists=full.gate.exists & planned),
+        broken=broken & planned,
     )

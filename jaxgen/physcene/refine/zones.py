@@ -1,11 +1,13 @@
 """The places that furniture must leave clear, and the seats that may tuck under tables."""
 
+from typing import NamedTuple
+
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
 from jaxgen.geometry import Boxes, Segments
-from jaxgen.geometry.planar import Planar, Rectangles
+from jaxgen.geometry.planar import Planar, Rectangles, where
 from jaxgen.geometry.polygons import FAR
 from jaxgen.physcene.furniture.names import hangs_from_ceiling
 from jaxgen.physcene.model.catalogue import USUAL, Catalogue
@@ -13,8 +15,13 @@ from jaxgen.physcene.model.layout import Floor, Layout
 from jaxgen.physcene.model.standards import (
     ABOVE_SILL,
     AGENT_HEIGHT,
+    BED_SIDE,
+    BEHIND_CHAIR,
+    DOUBLE_BED,
+    FIXTURE_FRONT,
     FRONT_SPACE,
     ON_FLOOR,
+    STRICT,
     WINDOW_SPACE,
 )
 from jaxgen.physcene.model.stock import Needs
@@ -43,6 +50,8 @@ def in_the_way(layout: Layout, catalogue: Catalogue) -> Bool[Array, " slots"]:
 def opens_ahead(layout: Layout, catalogue: Catalogue) -> Bool[Array, " slots"]:
     """The slots of kinds that stand at a wall, and nearly always have space in front."""
     kinds = (catalogue.column("at_wall") > 0.5) & (catalogue.column("front_clear") >= USUAL)
+    if catalogue.fitted:  # One in a corner has none.
+        kinds &= ~catalogue.among("counter_top")
     return layout.present & kinds[layout.category]
 
 
@@ -51,6 +60,57 @@ def front_zones(shapes: Rectangles) -> Rectangles:
     centre = shapes.centre + shapes.front * (shapes.half.x + FRONT_SPACE / 2)
     depth = jnp.full_like(shapes.half.x, FRONT_SPACE / 2)
     return Rectangles(centre, shapes.front, Planar(depth, shapes.half.y / 2))
+
+
+class Clearances(NamedTuple):
+    """The floor that each slot needs to be used, and which slots may not stand on it.
+
+    `pairs` has a row for each intruder. `strict` marks the habits' zones, whose owners make room.
+    """
+
+    zones: Rectangles
+    owners: Bool[Array, " slots"]
+    pairs: Bool[Array, "slots slots"]
+    strict: Bool[Array, " slots"]
+
+
+def clearances(layout: Layout, catalogue: Catalogue) -> Clearances:
+    """Space in front; and as habits, more before a toilet, behind a chair, and beside a bed."""
+    shapes, kind = layout.boxes.footprints, layout.category
+    others = stands(layout)[:, None] & ~np.eye(len(kind), dtype=bool)
+    owners, fronts = opens_ahead(layout, catalogue), front_zones(shapes)
+    pairs = others & ~catalogue.column("seat")[kind, None] & owners
+    if not catalogue.fitted:
+        return Clearances(fronts, owners, pairs, jnp.zeros_like(owners))
+
+    bed, stand = (layout.present & catalogue.among(name)[kind] for name in ("bed", "nightstand"))
+    chair, fixture = catalogue.column("at_table")[kind] > 0.5, catalogue.among("toilet", "sink")
+    depth = jnp.where(chair, BEHIND_CHAIR, FIXTURE_FRONT) / 2 + STRICT
+    ahead = jnp.where(chair, -1, 1) * (shapes.half.x + depth)
+    # A single bed needs only the side that its nightstand is on.
+    seen = shapes.front[:, None].local(shapes.centre - shapes.centre[:, None])
+    nearest = jnp.where(stand, seen.length, FAR).argmin(axis=1)
+    single, space = 2 * shapes.half.y < DOUBLE_BED - STRICT, BED_SIDE + 2 * STRICT
+    aside = single * jnp.sign(seen.y[np.arange(len(kind)), nearest]) * space / 2
+    beside = Planar(shapes.half.x, shapes.half.y + space - abs(aside))
+    strict = layout.present & (chair | fixture[kind] | (bed & (stand.any() | ~single)))
+    centre = shapes.centre + where(bed, shapes.front.left * aside, shapes.front * ahead)
+    half = where(bed, beside, Planar(depth, shapes.half.y))
+    zones = Rectangles(
+        where(strict, centre, fronts.centre), shapes.front, where(strict, half, fronts.half)
+    )
+    pairs = jnp.where(strict, others & ~(stand[:, None] & bed), pairs)
+    return Clearances(zones, owners | strict, pairs, strict)
+
+
+def hull(a: Rectangles, b: Rectangles, both: Array) -> Rectangles:
+    """What holds `both` of two rectangles that face one way, and otherwise `a`."""
+    seen, ends = a.front.local(b.centre - a.centre), []
+    for ours, offset, theirs in ((a.half.x, seen.x, b.half.x), (a.half.y, seen.y, b.half.y)):
+        ends.append([jnp.maximum(ours, both * (theirs + way * offset)) for way in (1, -1)])
+    (front, back), (left, right) = ends
+    centre = a.centre + a.front * ((front - back) / 2) + a.front.left * ((left - right) / 2)
+    return Rectangles(centre, a.front, Planar(front + back, left + right) * 0.5)
 
 
 def window_zones(floor: Floor) -> tuple[Rectangles, Float[Array, " windows"]]:
@@ -85,14 +145,19 @@ def placed(shapes: Rectangles, side: Array, local: Planar) -> Planar:
     return shapes.centre + shapes.front * local.x + shapes.front.left * (side * local.y)
 
 
+def fit_under(layout: Layout, needs: Needs, catalogue: Catalogue) -> Bool[Array, "slots slots"]:
+    """Which seats are low enough to go under which tables."""
+    boxes, (below_top, at_most) = layout.boxes, needs.parts.level.T
+    level = bottoms(boxes) + jnp.minimum(boxes.size[:, 2] - below_top, at_most)
+    seats = layout.present & catalogue.column("seat")[layout.category]
+    return seats[:, None] & layout.present & needs.knee_room & (level[:, None] <= level)
+
+
 def seats_at_tables(
     layout: Layout, needs: Needs, catalogue: Catalogue
 ) -> tuple[Int[Array, " slots"], Bool[Array, "slots slots"]]:
     """The nearest table that each slot fits under, and which seats may tuck under which tables."""
-    boxes, (below_top, at_most) = layout.boxes, needs.parts.level.T
-    level = bottoms(boxes) + jnp.minimum(boxes.size[:, 2] - below_top, at_most)
-    seats = layout.present & catalogue.column("seat")[layout.category]
-    fits = seats[:, None] & layout.present & needs.knee_room & (level[:, None] <= level)
+    boxes, fits = layout.boxes, fit_under(layout, needs, catalogue)
     gaps = jnp.where(fits, boxes.footprints[:, None].gap(boxes.footprints), FAR)
     table = gaps.argmin(axis=1)
     return table, fits & (table[:, None] == np.arange(len(table)))

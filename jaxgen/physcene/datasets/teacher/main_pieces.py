@@ -16,6 +16,7 @@ from jaxgen.physcene.datasets.teacher.rooms import (
     tables,
     washing,
 )
+from jaxgen.physcene.model.standards import LEAST_WORKTOP
 
 # Square metres.
 _NEEDS_BATH, _MAY_HAVE_SHOWER = 3.6, 2.7
@@ -66,7 +67,7 @@ def kitchen(room: Room, share: float = 1.0) -> list[str]:
         cooking.appliances_alone(room)
     worktop = sum(item.size.width for item in room.every("counter_top"))
     appliances = {name: room.find(name) for name in ("fridge", "stove", "kitchen_sink")}
-    return _lacking(**appliances, counter_top=worktop >= cooking.LEAST_WORKTOP)
+    return _lacking(**appliances, counter_top=worktop >= LEAST_WORKTOP)
 
 
 def dining_room(room: Room) -> list[str]:

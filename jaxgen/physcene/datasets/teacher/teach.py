@@ -34,7 +34,6 @@ _BARE = (0.25, 0.4)  # Of the floor: below this, they try the extras that they p
 _RARE = 0.3  # The odds below which an extra gets no second try.
 _SPARE, _CRAMMED = 0.25, 0.6  # The fullness at which extras get the reduced and least clearances.
 _SMALL = 0.4  # The scale up to which a room may be crammed.
-_DECORATED = (0.45, 0.8)  # The odds of a rug or a picture.
 _VITAL = ("bed", "sofa", "fridge", "stove", "kitchen_sink", "toilet", "sink")  # Given up last.
 
 
@@ -78,7 +77,7 @@ def _with_main_pieces(
 
 def _fill(room: Room, program: Program, fullness: float) -> None:
     """Add the extras, and then decorate. `fullness` runs from 0 to 1."""
-    cover, bare, odds = (a + fullness * (b - a) for a, b in (_COVER, _BARE, _DECORATED))
+    cover, bare = (a + fullness * (b - a) for a, b in (_COVER, _BARE))
     if fullness > _CRAMMED and room.scale < _SMALL:
         room.clear = LEAST
     elif fullness > _SPARE and room.clear is RECOMMENDED:
@@ -93,13 +92,16 @@ def _fill(room: Room, program: Program, fullness: float) -> None:
     for extra in sorted(passed, key=lambda extra: room.rng.expovariate(extra.odds)):
         if room.cover < bare - (bare - _BARE[0]) * room.scale:
             extra.step(room)
-    decoration.wall_cabinets(room, odds)
-    decoration.ceiling_lamps(room)
-    decoration.rugs(room, odds)
-    decoration.hangings(room, odds)
+    decoration.decorate(room, fullness)
 
 
-def _object(name: str, item: Item) -> SceneObject:
+def scale_of(plan: Plan) -> float:
+    """The `Room.scale` that suits a plan's type and area."""
+    areas = _AREAS.get(plan.room or "", _AREAS["living_room"])
+    return float(np.interp(plan.polygon.area, areas, _SCALES))
+
+
+def object_of(name: str, item: Item) -> SceneObject:
     (x, y), yaw = item.centre, math.atan2(item.frame.dx, -item.frame.dy)
     return SceneObject(
         name, item.category, (x, y, item.bottom + item.size.height / 2), (*item.size,), yaw
@@ -126,8 +128,7 @@ def teach(
     rng, area = random.Random(f"{seed}/{index}"), plan.polygon.area
     suited = [one for one in PROGRAMS[plan.room] if one.least <= area < one.most]
     (program,) = rng.choices(suited, [one.odds for one in suited])
-    scale = float(np.interp(area, _AREAS[plan.room], _SCALES))
-    filled, missing = _with_main_pieces(plan, rng, program, scale)
+    filled, missing = _with_main_pieces(plan, rng, program, scale_of(plan))
     _fill(filled, program, rng.random())
     if missing:
         notify(f"found no place in the {plan.room} of {area:.1f} m² for: {', '.join(missing)}")
@@ -135,7 +136,7 @@ def teach(
     items = filled.state.items
     names = tuple(item.role for item in items)
     parents = tuple(names.index(item.parent) if item.parent else -1 for item in items)
-    objects = tuple(map(_object, numbered(item.category for item in items), items))
+    objects = tuple(map(object_of, numbered(item.category for item in items), items))
     return Taught(
         Scene(plan, objects, plan.room), Roles(names, parents), program.style, tuple(missing)
     )

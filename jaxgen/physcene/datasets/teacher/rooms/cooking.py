@@ -30,6 +30,7 @@ from jaxgen.physcene.datasets.teacher.guidelines import (
 )
 from jaxgen.physcene.datasets.teacher.room import WALL_GAP, Room, Wall
 from jaxgen.physcene.datasets.teacher.rooms import storage
+from jaxgen.physcene.model.standards import LEAST_WORKTOP
 
 DEPTH, WORKTOP = 0.6, 0.9
 """Metres: a unit's depth and height."""
@@ -39,7 +40,6 @@ UNITS = ("counter_top", "kitchen_sink", "stove", "dishwasher")
 _BLIND = 1.15  # Metres along its wall of a corner unit, whose neighbours' doors must not meet.
 _COUNTER = (0.3, 1.8)  # Metres: the narrowest, and the widest before it is made two.
 _DISHWASHER = 0.6  # Metres wide.
-LEAST_WORKTOP = 1.2  # Metres.
 _SHORTEST_LEG = 1.2  # Metres.
 _SHORT_WING, _LONG_WING = 1.8, 2.3  # Metres of a leg that holds a counter, or an appliance too.
 _LONGEST_STRAIGHT = 5.0  # Metres.

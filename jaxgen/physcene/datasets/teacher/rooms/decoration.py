@@ -33,6 +33,11 @@ _LAMP_BOTTOM, _SHELF_BOTTOM = 1.25, 1.5
 _LAMPS_APART = 1.5
 _RUNNER = (0.7, 3.5)  # Its width, and its greatest length.
 
+_ODDS = (0.45, 0.8)  # Of a rug or a picture, in the sparest and the fullest rooms.
+_ANYWHERE = {
+    "picture": ("picture", _LAMP_BOTTOM), "mirror": ("long_mirror", _LONG_MIRROR_BOTTOM),
+    "wall_shelf": ("wall_shelf", _SHELF_BOTTOM), "wall_lamp": ("wall_lamp", _SHELF_BOTTOM),
+}  # fmt: skip
 _UNDER_PICTURES = ("bed", "sofa", "dresser", "sideboard", "console", "bench", "shoe_cabinet")
 
 
@@ -204,3 +209,22 @@ def ceiling_lamps(room: Room) -> None:
         group, bottom = Group(), HEIGHT - size.height
         group.add("ceiling_lamp", "ceiling_lamp", size, 0, -size.depth / 2, bottom=bottom)
         room.put(group, room.longest.frame._replace(x=x, y=y))
+
+
+def decorate(room: Room, fullness: float) -> None:
+    """Add all of those. `fullness` runs from 0 to 1."""
+    odds = _ODDS[0] + fullness * (_ODDS[1] - _ODDS[0])
+    wall_cabinets(room, odds)
+    ceiling_lamps(room)
+    rugs(room, odds)
+    hangings(room, odds)
+
+
+def one_more(room: Room, category: str) -> bool:
+    """Add one of a category, wherever there is a place for it."""
+    if category == "rug":
+        before = room.state
+        _runner(room)
+        return room.state is not before
+    kind, bottom = _ANYWHERE.get(category, ("", 0.0))
+    return bool(kind) and _on_bare_wall(room, f"{kind}_#", category, room.size(kind), bottom)

@@ -1,0 +1,1 @@
+"""How people arrange a room, as energies and as tests, for models that know fitted kitchens."""
