@@ -54,11 +54,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("-n", type=int, default=8, help="samples for each plan")
+    parser.add_argument("--model")
     parser.add_argument("--picture", type=Path, help="draw each plan's first sample here")
     options = parser.parse_args()
 
     plans = list(drawn_plans(options.folder))
-    scenes = physcene.furnish(plans, options.n)
+    scenes = physcene.furnish(plans, options.n, model=physcene.load_model(options.model))
     columns = {"all": score(scenes)}
     for room in ROOM_TYPES.values():
         columns[room] = score([scene for scene in scenes if scene.room == room])

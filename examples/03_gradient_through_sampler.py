@@ -5,7 +5,7 @@ import jax.numpy as jnp
 
 from jaxgen import physcene
 
-model = physcene.load_model()
+model = physcene.load_model("procthor")  # Its rooms have few pieces, so they seldom jump.
 floor = physcene.encode_plan(model, physcene.example_plan(), room="bedroom")
 
 

@@ -19,8 +19,8 @@ def heavy_ball(momentum):
 
 
 def positions(solver, steps):
-    plan = physcene.example_plan()
-    scenes = physcene.furnish(plan, 16, guidance="none", solver=solver, steps=steps)
+    plan, model = physcene.example_plan(), physcene.load_model("procthor")
+    scenes = physcene.furnish(plan, 16, model=model, guidance="none", solver=solver, steps=steps)
     return np.array([scene.objects[0].position for scene in scenes])
 
 

@@ -27,7 +27,7 @@ def clearance(scene, chair, motion):
     return np.min(np.where(free.contains(points), 1, -1) * free.boundary.distance(points))
 
 
-scenes = physcene.furnish(plan, 16)
+scenes = physcene.furnish(plan, 16, model=physcene.load_model("procthor"))  # It leaves space.
 chairs = [(scene, o) for scene in scenes for o in scene.objects if o.category == "chair"]
 takes = [(scene, chair, motion) for scene, chair in chairs[:6] for motion in pushes(chair)]
 scene, chair, motion = max(takes, key=lambda take: clearance(*take))

@@ -50,7 +50,14 @@ def quick_compiles():
 def model():
     from jaxgen import physcene
 
-    return physcene.load_model()
+    return physcene.load_model("procthor")
+
+
+@pytest.fixture(scope="session")
+def homes():
+    from jaxgen import physcene
+
+    return physcene.load_model("homes")
 
 
 @pytest.fixture(scope="session")

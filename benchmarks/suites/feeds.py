@@ -34,7 +34,7 @@ FRAMES, TRIANGLES = 40, 50_000
 
 
 def room_stream(config: Any) -> Stream:
-    rng, catalogue = np.random.default_rng(0), physcene.load_model().catalogue
+    rng, catalogue = np.random.default_rng(0), physcene.load_model("procthor").catalogue
     plans = [physcene.read_plan(path) for path in PLANS]
 
     def scene(plan: physcene.Plan) -> physcene.Scene:

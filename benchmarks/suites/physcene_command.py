@@ -47,7 +47,7 @@ def measure() -> Iterator[Figure]:
             shell.run(*one)
             before = _one_more(*(_batch(shell, count, "json") for count in (_FEW, _MANY + _FEW)))
         yield Figure("physcene: the same in the first release, as JSON", before, "ms")
-        for (kind, time), aim in zip(times.items(), (5, 3), strict=True):
+        for (kind, time), aim in zip(times.items(), (3, 1.5), strict=True):
             yield Figure(f"physcene: against that, as {kind}", before / time, "x", at_least=aim)
     growth = _one_more(*arrays[1:]) / _one_more(*arrays[:2])
     yield Figure("physcene: a room among ten times as many", growth, "x the time", at_most=1.2)

@@ -110,6 +110,6 @@ def _reach_race(rooms: Example) -> Race:
 
 
 def measure() -> Iterator[Race]:
-    catalogue = physcene.load_model().catalogue
+    catalogue = physcene.load_model("procthor").catalogue
     yield _iou_race(scattered(catalogue, 32, 21, (21, 21)))
     yield _reach_race(scattered(catalogue, 32, 12, (6, 12)))

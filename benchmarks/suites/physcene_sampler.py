@@ -95,7 +95,7 @@ def fewer_steps(model: physcene.Model) -> Figure:
 
 
 def measure() -> Iterator[Race | Figure]:
-    model = physcene.load_model()
+    model = physcene.load_model("procthor")
     for count, aim in AIMS.items():
         ours, theirs = sides(model, count)
         yield race(

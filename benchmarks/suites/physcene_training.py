@@ -45,7 +45,10 @@ def sides(model: physcene.Model) -> tuple[Side, Callable[[Callable[[Any], Any]],
 
 
 def measure() -> Iterator[Race]:
-    config, shipped = parse(Config, read_config("physcene/default")), physcene.load_model()
+    config, shipped = (
+        parse(Config, read_config("physcene/default")),
+        physcene.load_model("procthor"),
+    )
     # Trained weights, since at the start most of the gradient is zero.
     params = {
         name: part for name, part in jax.device_get(shipped.params).items() if name != "codes"

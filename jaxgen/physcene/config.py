@@ -50,6 +50,7 @@ class DiffusionConfig:
     """The noise. "log" spacing trains on log-normal levels and samples in geometric steps.
 
     The solver of `order` 1 is DDIM, which at `eta` 1 is DDPM; that of 2 is DPM-Solver++(2M).
+    After each step, `cooling` takes that share off the noise in positions and headings.
     """
 
     schedule: Literal["linear", "cosine"] = "cosine"
@@ -62,12 +63,13 @@ class DiffusionConfig:
     steps: int = 24
     eta: float = 1.0
     order: Literal[1, 2] = 1
+    cooling: float = 0.0
 
     def __post_init__(self) -> None:
         require_positive(self, "log_ratio_deviation", "highest_ratio", "lowest_ratio")
         require_within(self, -10, 10, "log_ratio_mean")
         require_within(self, 1, MAX_STEPS, "steps")
-        require_within(self, 0, 1, "eta")
+        require_within(self, 0, 1, "eta", "cooling")
         require(self.lowest_ratio < self.highest_ratio, "lowest_ratio must be below highest_ratio")
 
     def levels(self) -> Level:
@@ -120,7 +122,9 @@ class LossConfig:
     """The objective. `guided` is the paper's lambda in training; 0 leaves guidance out.
 
     `intrusion_weight` is our charge on each metre by which the estimate's boxes lie in each other,
-    the walls or the doors' zones.
+    the walls or the doors' zones. `clearance_weight` is that for the floor which a piece needs, and
+    `contact_weight` for an error in the gap between two pieces in contact. A share `jolt` of
+    examples have some pieces displaced before they are noised.
     """
 
     shape_weight: float = 0.3
@@ -128,11 +132,14 @@ class LossConfig:
     plan_dropout: float = 0.1
     guided: float = 0.0
     intrusion_weight: float = 0.0
+    clearance_weight: float = 0.0
+    contact_weight: float = 0.0
+    jolt: float = 0.0
 
     def __post_init__(self) -> None:
         require_within(self, 0, math.inf, "shape_weight", "class_weight", "guided")
-        require_within(self, 0, math.inf, "intrusion_weight")
-        require_within(self, 0, 1, "plan_dropout")
+        require_within(self, 0, math.inf, "intrusion_weight", "clearance_weight", "contact_weight")
+        require_within(self, 0, 1, "plan_dropout", "jolt")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -244,7 +251,7 @@ class Config:
 
 SAMPLING = (
     "diffusion.steps", "diffusion.eta", "diffusion.order", "diffusion.highest_ratio",
-    "diffusion.lowest_ratio", "paper_guidance", "full_guidance",
+    "diffusion.lowest_ratio", "diffusion.cooling", "paper_guidance", "full_guidance",
 )  # fmt: skip
 """The keys and sections that `sample --set` may change."""
 
@@ -256,7 +263,7 @@ def fixed_settings(config: Config) -> dict[str, Any]:
     settings = dataclasses.asdict(config)
     del settings["data"]["shape_model"]  # A path, which may be spelt another way.
     del settings["full_guidance"]  # Only sampling reads that, and these.
-    for name in ("steps", "eta", "order"):
+    for name in ("steps", "eta", "order", "cooling"):
         del settings["diffusion"][name]
     if not config.loss.guided:
         del settings["paper_guidance"]

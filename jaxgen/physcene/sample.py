@@ -13,6 +13,7 @@ from jaxgen.checks import check_shapes
 from jaxgen.diffusion.modes import Guidance, require_guidance
 from jaxgen.errors import require
 from jaxgen.geometry.vectors import length
+from jaxgen.physcene.model.codec import FRONT, Codec
 from jaxgen.physcene.model.known import Known, known_guide, known_layout, known_needs
 from jaxgen.physcene.model.layout import Floor, Layout
 from jaxgen.physcene.model.trained import Model
@@ -20,10 +21,21 @@ from jaxgen.physcene.paper.guide import paper_guide
 from jaxgen.physcene.refine.brief import Brief, no_brief
 from jaxgen.physcene.refine.energies import Energies, Energy
 from jaxgen.physcene.refine.guides import energy_guide, push_guide
-from jaxgen.physcene.refine.projection import project, resized
-from jaxgen.physcene.refine.redraws import Draw, Search, advance, begin
+from jaxgen.physcene.refine.projection import narrowed, project, resized
+from jaxgen.physcene.refine.redraws import Draw, Search, advance, begin, squeeze_of
 from jaxgen.physcene.refine.verdict import judge
 from jaxgen.training.student import sampler_of
+
+
+def _cooled(solver: diffusion.Solver, codec: Codec, cooling: float) -> diffusion.Solver:
+    """With less noise in the poses, so that they fall nearer the likeliest. Lists stay varied."""
+    kept = codec.pack(jnp.ones(codec.shape).at[:, : FRONT.stop].set(1 - cooling))
+
+    def advance(key: PRNGKeyArray, state: Any, noisy: Array, clean: Array, step: Any) -> Any:
+        state, moved = solver.step(key, state, noisy, clean, step)
+        return state, moved * kept + step.next.alpha * clean * (1 - kept)
+
+    return diffusion.Solver(solver.init, advance)
 
 
 def draw_layout(
@@ -40,11 +52,17 @@ def draw_layout(
     solver: diffusion.Solver | None = None,
     energies: Energies | None = None,
     named: ArrayLike = False,
+    squeeze: ArrayLike = 0.0,
 ) -> Draw:
-    """`sample_layout`, keeping what is `known`, and leaving out none of the `named` categories."""
+    """`sample_layout`, keeping what is `known`, and leaving out none of the `named` categories.
+
+    Where the habits hold, the furniture is `narrowed` by the share `squeeze`.
+    """
     require_guidance(guidance)
     require(guidance == "full" or not energies, "energies are those of the guidance 'full'")
-    model, solver, levels = sampler_of(model, steps, solver)
+    cooling = model.config.diffusion.cooling if solver is None else 0.0
+    model, sampler, levels = sampler_of(model, steps, solver)
+    sampler = _cooled(sampler, model.codec, cooling) if cooling else sampler
     denoiser = model.denoiser(floor, looped=True)
     if energy is not None:
         denoiser = energy_guide(model, floor, energy, strength)(denoiser)
@@ -64,12 +82,14 @@ def draw_layout(
         check_shapes({"the guide's estimate": (clean, codec.shape)})
         return codec.pack(clean)
 
-    rows = codec.unpack(diffusion.sample(key, packed, solver, levels, (math.prod(codec.shape),)))
+    rows = codec.unpack(diffusion.sample(key, packed, sampler, levels, (math.prod(codec.shape),)))
     layout = drawn = known_layout(model, rows, floor, known)
     fixed = floor, model.catalogue, model.config.full_guidance
     if guidance == "full" and model.catalogue.fitted:
         pinned = jnp.zeros_like(drawn.present) if known is None else known.needs.pinned
-        layout = resized(drawn, pinned, *fixed, energies)
+        layout = resized(
+            narrowed(drawn, pinned, model.catalogue, squeeze), pinned, *fixed, energies
+        )
     needs = known_needs(model, layout, known)
     if guidance != "full":
         return Draw(drawn, needs, jnp.zeros(len(drawn.present)), judge(drawn, needs, *fixed))
@@ -110,8 +130,8 @@ def next_draw(
     """One turn of `sample_valid`'s loop. Only `"full"` guidance redraws."""
 
     def draw(turn: Array, known: Known) -> Draw:
-        own = jax.random.fold_in(key, turn)
-        return draw_layout(own, model, floor, known, named=brief.named, **options)
+        own, squeeze = jax.random.fold_in(key, turn), squeeze_of(search, model.config.full_guidance)
+        return draw_layout(own, model, floor, known, named=brief.named, squeeze=squeeze, **options)
 
     return advance(search, draw, model, floor, brief, redraw=options["guidance"] == "full")
 

@@ -1,4 +1,4 @@
-"""PhyScene's trained models, and what the one that ships lends to a config that has no data."""
+"""PhyScene's trained models, and what those that ship lend to a config that has no data."""
 
 import dataclasses
 from pathlib import Path
@@ -32,7 +32,7 @@ from jaxgen.training import Task
 from jaxgen.training.student import Student, as_stored, only_sampler, parted
 
 SHIPPED = Path(__file__).parent / "weights"
-MODELS = {"procthor": SHIPPED}
+MODELS = {"homes": SHIPPED / "homes", "procthor": SHIPPED}
 """The models that ship, by name. The first is the default."""
 
 
@@ -48,7 +48,7 @@ def folder_of(model: str | Path | None) -> Path:
 
 
 def load_model(path: str | Path | None = None) -> Model:
-    """Read a model folder, a training workdir, or a model that ships, such as `"procthor"`."""
+    """Read a model folder, a training workdir, or one that ships: `"homes"` or `"procthor"`."""
     path, kinds = folder_of(path), (Config, Catalogue)
     stored, config, catalogue, _ = model_folder.load(path, "physcene", kinds, as_stored(init_model))
     with naming(path):
@@ -78,19 +78,23 @@ def with_teacher(config: Config) -> tuple[Config, Model | None]:
     return dataclasses.replace(teacher.config, data=data, **ours), teacher
 
 
+def _without_data(config: Config) -> tuple[Config, Catalogue]:
+    """With the catalogue of its teacher, or of the shipped model that is most like it."""
+    config, teacher = with_teacher(config)
+    return config, (
+        teacher or load_model("homes" if config.model.own_slots else "procthor")
+    ).catalogue
+
+
 def task_without_data(config: Config) -> Task:
-    config = with_teacher(config)[0]
-    task = make_task(config, catalogue := load_model().catalogue)
+    config, catalogue = _without_data(config)
+    task = make_task(config, catalogue)
     return distilled(task, config, catalogue) if config.distil.ratios else task
 
 
 def abstract_sampler(config: Config, guidance: Guidance) -> Sampler:
     """The command's program. Its loop of redraws has no fixed length, so it counts as one draw."""
-    config, catalogue, lanes = (
-        with_teacher(config)[0],
-        load_model().catalogue,
-        ACCELERATOR_LANES[-1],
-    )
+    (config, catalogue), lanes = _without_data(config), ACCELERATOR_LANES[-1]
     shapes = jax.eval_shape(make_task(config, catalogue).init, jax.random.key(0))
     params = jax.tree.map(lambda spec: np.zeros(spec.shape, spec.dtype), shapes)
     steps = len(config.distil.ratios) if config.distil.ratios and guidance == "full" else None

@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from jaxtyping import Array, Bool, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Bool, PRNGKeyArray
 
 from jaxgen.diffusion import Step, add_noise, draw_step, squared_error
 from jaxgen.geometry import Boxes, Segments
@@ -18,11 +18,12 @@ from jaxgen.parallel.shards import map_where, per_device
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.model.catalogue import Catalogue
 from jaxgen.physcene.model.codec import EXTENTS, FRONT, Rows
+from jaxgen.physcene.model.jolts import jolted
 from jaxgen.physcene.model.layout import Floor, Layout, without_plan
 from jaxgen.physcene.model.network import Estimate
 from jaxgen.physcene.model.trained import Model, clean_of, floor_spec, init_model
 from jaxgen.physcene.paper.guide import guided_target, is_guided
-from jaxgen.physcene.refine.intrusion import intrusions
+from jaxgen.physcene.refine.intrusion import crowding, gaps, intrusions
 from jaxgen.training.distil import Lesson, distillation_task
 from jaxgen.training.step import Metrics, Task
 from jaxgen.training.unused import warn_of_built_in
@@ -30,8 +31,10 @@ from jaxgen.training.unused import warn_of_built_in
 _BUILT_IN_ONLY = (
     "model.width", "model.layers", "model.heads", "model.expansion", "model.pair_width",
     "model.code_hidden", "model.contacts", "loss.shape_weight", "loss.class_weight",
-    "loss.intrusion_weight",
+    "loss.intrusion_weight", "loss.clearance_weight", "loss.contact_weight",
 )  # fmt: skip
+_CONTACT = 0.07  # Metres between two pieces that belong together.
+_JOLTED = 0.4  # The noise ratio above which a jolt would be lost in the noise.
 
 
 class Example(NamedTuple):
@@ -64,12 +67,24 @@ def reflected(example: Example, flips: Bool[Array, " 3"]) -> Example:
     return Example(floor, example.layout._replace(boxes=boxes))
 
 
-def _intrusion(model: Model, geometry: Array, truth: Layout, floor: Floor) -> Array:
-    """The mean depth of the estimated boxes. It moves and turns them, and shrinks none."""
-    classes = jax.nn.one_hot(truth.category, model.codec.classes - 1)
-    boxes = model.codec.boxes(geometry, classes, floor)
-    layout = truth._replace(boxes=boxes._replace(size=jax.lax.stop_gradient(boxes.size)))
-    return intrusions(layout, floor, model.catalogue).mean()
+def _charges(model: Model, geometry: Array, truth: Layout, floor: Floor) -> Metrics:
+    """The mean metres of each fault that has a weight, with the true pieces at the estimate.
+
+    Only the gaps of pieces in contact may change a size, or every box would shrink.
+    """
+    classes, weights = jax.nn.one_hot(truth.category, model.codec.classes - 1), model.config.loss
+    boxes, found = model.codec.boxes(geometry, classes, floor), {}
+    rigid = truth._replace(boxes=boxes._replace(size=jax.lax.stop_gradient(boxes.size)))
+    close: ArrayLike = False
+    if weights.contact_weight:  # As intrusions, their errors would all be pushed to the wide side.
+        close = gaps(truth) < _CONTACT
+        errors = jnp.abs(gaps(truth._replace(boxes=boxes)) - gaps(truth))
+        found["contact"] = (close * errors).sum(axis=1).mean() / 2
+    if weights.intrusion_weight:
+        found["intrusion"] = intrusions(rigid, floor, model.catalogue, close).mean()
+    if weights.clearance_weight:
+        found["clearance"] = crowding(rigid, floor, model.catalogue).mean()
+    return found
 
 
 class Chances(NamedTuple):
@@ -99,6 +114,7 @@ class _Noised(NamedTuple):
     step: Step
     floor: Floor
     layout: Layout
+    weight: ArrayLike = 1.0  # Of its error in geometry, which a jolt enlarges.
 
 
 def _noised(model: Model, key: PRNGKeyArray, example: Example) -> _Noised:
@@ -106,22 +122,29 @@ def _noised(model: Model, key: PRNGKeyArray, example: Example) -> _Noised:
     floor, layout = reflected(example, flips)
     floor = without_plan(floor, drops_plan, model.catalogue.half_size)
     clean = model.codec.encode(layout, floor)
-    return _Noised(clean, add_noise(noise_key, clean, step.now), step, floor, layout)
+    if not model.config.loss.jolt:
+        return _Noised(clean, add_noise(noise_key, clean, step.now), step, floor, layout)
+    noise_key, choice_key, jolt_key = jax.random.split(noise_key, 3)
+    rows, deviation = jolted(jolt_key, model.codec, clean, layout, floor)
+    chosen = jax.random.bernoulli(choice_key, model.config.loss.jolt) & (step.now.ratio < _JOLTED)
+    noisy = add_noise(noise_key, jnp.where(chosen, rows, clean), step.now)
+    weight = 1 / (1 + chosen * (deviation / step.now.ratio) ** 2 / 2)
+    return _Noised(clean, noisy, step, floor, layout, weight)
 
 
 def _example_loss(model: Model, example: _Noised, target: Rows) -> Metrics:
     """The denoising loss of one room, and its parts."""
     config, noise = model.config, model.config.diffusion
-    clean, noisy, step, floor, layout = example
+    clean, noisy, step, floor, layout, weight = example
     estimate = conditioned(model.network, model.params, floor)(noisy, step.now)
 
     split = model.codec.geometry_width
     if config.model.output == "plain" or not isinstance(estimate, Estimate):
         estimate = clean_of(model, estimate, noisy, step.now)
-        error = squared_error(estimate, target, step.now, predicts=noise.predicts)
+        error = weight * squared_error(estimate, target, step.now, predicts=noise.predicts)
         return {"loss": error.mean(), "pose": error[:, : FRONT.stop].mean()}
     error = squared_error(estimate.geometry, target[:, :split], step.now, predicts=noise.predicts)
-    error *= layout.present[:, None]
+    error *= weight * layout.present[:, None]
     labels = clean[:, split:].argmax(-1)
     classes = optax.softmax_cross_entropy_with_integer_labels(estimate.logits, labels).mean()
     pose, shape = error[:, : FRONT.stop].mean(), error[:, EXTENTS].mean()
@@ -132,9 +155,9 @@ def _example_loss(model: Model, example: _Noised, target: Rows) -> Metrics:
         miss = (estimate.geometry - target[:, :split])[:, EXTENTS.stop :]
         parts["code"] = (layout.present[:, None] * miss**2).mean()
         parts["loss"] += config.loss.shape_weight * parts["code"]
-    if config.loss.intrusion_weight:
-        parts["intrusion"] = step.now.alpha**2 * _intrusion(model, estimate.geometry, layout, floor)
-        parts["loss"] += config.loss.intrusion_weight * parts["intrusion"]
+    for name, metres in _charges(model, estimate.geometry, layout, floor).items():
+        parts[name] = step.now.alpha**2 * metres
+        parts["loss"] += getattr(config.loss, f"{name}_weight") * parts[name]
     return parts
 
 
@@ -156,7 +179,7 @@ def distilled(task: Task, config: Config, catalogue: Catalogue) -> Task:
     )
 
     def lesson(key: PRNGKeyArray, example: Example) -> Lesson:
-        clean, _, _, floor, _ = _noised(model, key, example)
+        clean, _, _, floor, *_ = _noised(model, key, example)
         return Lesson(
             clean, lambda params: dataclasses.replace(model, params=params).denoiser(floor)
         )

@@ -81,7 +81,7 @@ def test_separate_rooms_share_their_doors_and_halls_are_left_out(jaxgen, tmp_pat
         "doors": [{"from": [5, 2.8], "to": [5, 3.7]}],
     }
     (tmp_path / "flat.json").write_text(json.dumps({"rooms": [hall, ROOM]}))
-    command = "physcene sample flat.json --separate --format json --out rooms"
+    command = "physcene sample flat.json --separate --model procthor --format json --out rooms"
     assert "rooms[0]: halls and corridors get no furniture" in jaxgen(command)
     assert sorted(contents(tmp_path / "rooms")) == ["flat_room1_0000.json"]
     assert len(read_scene(tmp_path / "rooms" / "flat_room1_0000.json").plan.doors) == 2
@@ -144,7 +144,7 @@ def test_feet_read_as_metres_are_warned_of(jaxgen, tmp_path):
 
 def test_a_room_that_nothing_fits_is_written_invalid_with_a_warning(jaxgen, tmp_path):
     (tmp_path / "slot.json").write_text('{"outline": [[0, 0], [4, 0], [4, 0.25], [0, 0.25]]}')
-    assert "warning" in jaxgen("physcene sample slot.json --out rooms")
+    assert "warning" in jaxgen("physcene sample slot.json --with bed --out rooms")
     assert read_scene(tmp_path / "rooms" / "slot_0000.json").valid is False
     jaxgen("physcene check rooms", code=1)
 

@@ -100,7 +100,7 @@ def test_a_shard_that_lost_rows_or_bytes_is_not_taken_for_whole(jaxgen, tmp_path
     rooms = read_rooms(path)
     assert "valid" in rooms and [scene.sampling.index for scene in rooms] == [0, 1, 2]
     assert "not rooms as arrays" in jaxgen("physcene check rooms", code=2)
-    assert "ship are procthor" in jaxgen(SAMPLE, "other", "--model", "procthro", code=2)
+    assert "ship are homes, procthor" in jaxgen(SAMPLE, "other", "--model", "procthro", code=2)
     np.savez(path, **{k: v[:2] if v.shape[:1] == (3,) else v for k, v in np.load(path).items()})
     assert "has 2 of its 3 rows" in jaxgen(SAMPLE, "rooms", "-n", 3, "--resume", code=2)
     path.write_bytes(path.read_bytes()[:5000])

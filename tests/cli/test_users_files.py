@@ -17,7 +17,7 @@ from tests.rog.text.support import hub_encoder
 from tests.support import ROOT, contents, write_procthor
 
 NAMES = ("notes.txt", "mine.json", "mine_0000.glb", "raw/scan.ply")
-ROOMS = "physcene sample plan.json --guidance none --steps 2 --out out"
+ROOMS = "physcene sample plan.json --model procthor --guidance none --steps 2 --out out"
 CLIPS = "rog sample Lift --object crate.obj --guidance none --steps 2 --out out"
 TRAIN = "train physcene/shapes-smoke --data data --workdir out --set train.checkpoint_every=1"
 HOLD = """

@@ -108,6 +108,15 @@ def test_a_distilled_model():
     assert usual_steps(model, "full") == 4
 
 
+def test_a_model_with_slots_of_their_own():
+    model = physcene.load_model(HERE / "own-slots-1")
+    floor = physcene.encode_plan(model, physcene.read_plan(HERE / "plan-1.json"))
+    inputs = waves(*model.codec.shape), LEVEL, floor
+    found = digest(jax.jit(model.network.apply)({"params": model.params}, *inputs).clean)
+    assert found == pytest.approx(-2.4965, abs=1e-3)
+    assert model.catalogue.own(0).tolist() == [1, 1] and model.config.data.decorate
+
+
 def test_rooms_as_arrays():
     rooms = physcene.read_rooms(HERE / "room-arrays-1.npz")
     scene = rooms.scene(1)

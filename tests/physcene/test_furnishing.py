@@ -42,7 +42,8 @@ def test_a_sample_depends_on_its_seed_plan_and_index_alone(model):
 def test_one_and_four_devices_give_the_same_rooms(model):
     script = (
         "from tests.physcene.test_furnishing import *; assert jax.device_count() == 4;"
-        "print(json.dumps(repr(furnish([PLAN, L_PLAN], 35))))"
+        "from jaxgen.physcene import load_model;"
+        "print(json.dumps(repr(furnish([PLAN, L_PLAN], 35, model=load_model('procthor')))))"
     )
     on_four = json.loads(run_python("-c", script, cwd=ROOT, JAX_NUM_CPU_DEVICES="4"))
     assert jax.device_count() == 1

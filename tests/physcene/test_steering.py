@@ -102,9 +102,9 @@ def test_one_step_on_the_chances_mends_an_odd_list(model):
             0.95 * rows[:, codec.geometry_width :] / 4
             + 0.05 * np.linspace(0, 2, codec.classes) / codec.classes
         )
-        chances = recounted(chances, layout, floor.room, model.catalogue, 1.0)
+        chances = recounted(chances, layout, floor, model.catalogue, 1.0)
         after = codec.decode(rows.at[:, codec.geometry_width :].set(4 * chances), floor)
-        return after, is_odd(after, floor.room, model.catalogue, True)
+        return after, is_odd(after, floor, model.catalogue, True)
 
     for given, wanted in (
         (["desk", "dresser"], {"bed"}),

@@ -1,4 +1,4 @@
-"""Scores of a set of scenes, by exact geometry. docs/physcene/results.md defines each."""
+"""Scores of a set of scenes, by exact geometry. docs/physcene/procthor.md defines each."""
 
 import collections
 import dataclasses
@@ -52,7 +52,9 @@ def _observations(scene: Scene) -> dict[str, Sequence[float]]:
 
     colliding = blamed(exact, "overlap", "buried")
     pairs = touching_pairs(Footprints(scene.objects), _TOUCH)
-    boxes = among([i for pair in pairs if not any(scene.objects[j].underfoot for j in pair) for i in pair])
+    boxes = among(
+        [i for pair in pairs if not any(scene.objects[j].underfoot for j in pair) for i in pair]
+    )
     singles = collections.Counter(filter(names.is_one_a_room, categories))
     if is_fitted(categories):  # A run has several.
         del singles["counter_top"]

@@ -86,11 +86,12 @@ def _resized(piece: Piece, size: Vector, wanted: Vector) -> Piece:
     return stretched(piece, np.divide(wanted, size))
 
 
-def _design(name: str, category: str, piece: Piece, size: Vector) -> Design:
+def _design(name: str, category: str, piece: Piece, size: Vector, scale: float) -> Design:
     make = functools.partial(_resized, piece, size)  # No closure, so that workers can be sent it.
     loose = is_seat(category) or any(d.free for d in Library().designs(category)[-1:])
     knees = is_table(category) and not piece.moving
-    return Design(name, category, size, make, free=loose and not piece.moving, knee_room=knees)
+    free = loose and not piece.moving
+    return Design(name, category, size, make, free=free, knee_room=knees, scale=scale)
 
 
 def _designs(folder: Path, notify: Notify) -> Iterator[Design]:
@@ -106,10 +107,11 @@ def _designs(folder: Path, notify: Notify) -> Iterator[Design]:
             unknown.append(name)
             continue
         if kin_of(category) is None:
-            notify(f"{folder / INDEX}: no built-in furniture has the category {category!r}")
+            use = "so it comes only if it is asked for, or if the model has learned it"
+            notify(f"{folder / INDEX}: no built-in furniture has the category {category!r}, {use}")
         front = entry.front or ("-x" if path.name in _PARTNET else None)
-        piece, size = read_piece(path, up=entry.up, front=front, notify=notify)
-        yield _design(f"{folder.resolve().name}:{name}", category, piece, size)
+        piece = read_piece(path, up=entry.up, front=front, notify=notify)
+        yield _design(f"{folder.resolve().name}:{name}", category, *piece)
     advice = f"name the file or its folder for one, such as sofa, or list it in {INDEX}"
     if unknown:
         problem = f"{folder}: unknown category for {len(unknown)} of {len(files)} files"

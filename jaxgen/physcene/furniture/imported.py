@@ -153,7 +153,7 @@ def _colliders(colliders: list[Triangles], whole: Bounds, hollows: list[Bounds])
     return boxes
 
 
-def _piece(bodies: list[_Body], front: str) -> tuple[Piece, Vector]:
+def _piece(bodies: list[_Body], front: str) -> tuple[Piece, Vector, float]:
     turn = about(Z, -FRONTS[front])
     points = np.concatenate([body.mesh.vertices for body in bodies]) @ turn.T
     low, scale = points.min(axis=0), 1 / max(np.ptp(points, axis=0).max(), 1e-30)
@@ -184,13 +184,16 @@ def _piece(bodies: list[_Body], front: str) -> tuple[Piece, Vector]:
         noun = "drawer" if kind == "slide" and abs(joint.axis[0]) > 0.7 else "door"
         moving.append(link(f"{noun}_{index}", body, slides, joint))
     fixed = link("body", bodies[0], [part.sweep + _CLEARANCE for part in moving], None)
-    return Piece((fixed, *moving), _top(fixed, size)), vector(size)
+    return Piece((fixed, *moving), _top(fixed, size)), vector(size), float(1 / scale)
 
 
 def read_piece(
     path: Path, *, up: str | None = None, front: str | None = None, notify: Notify
-) -> tuple[Piece, Vector]:
-    """A piece and its size. `front` is in the z-up frame: glTF's +z, a mesh's default, is -y."""
+) -> tuple[Piece, Vector, float]:
+    """A piece, its size, and the length in its file of its longest side, which is now 1.
+
+    `front` is in the z-up frame: glTF's +z, a mesh's default, is -y.
+    """
     if path.suffix.lower() == ".urdf":
         bodies = _urdf_bodies(path, up, notify)
         front = front or _opening_side(bodies)

@@ -213,7 +213,8 @@ class Design:
     `size` is its usual size, and it suits those from `low` to `high`. A `free` piece can be pushed
     about, a `handed` one has a left side that belongs by a wall, and seats tuck under one with
     `knee_room`. A `blind` one has no doors, for a corner where a neighbour covers its front. A
-    `fitted` counter is for kitchens whose stove and sink are pieces of their own.
+    `fitted` counter is for kitchens whose stove and sink are pieces of their own. `scale` times
+    `size` is the size in the file that it came from.
     """
 
     name: str
@@ -227,6 +228,7 @@ class Design:
     knee_room: bool = dataclasses.field(default=False, repr=False)
     blind: bool = dataclasses.field(default=False, repr=False)
     fitted: bool = dataclasses.field(default=False, repr=False)
+    scale: float = dataclasses.field(default=1.0, repr=False)
 
     def __hash__(self) -> int:
         return hash(self.name)  # Every use of a built piece looks it up.

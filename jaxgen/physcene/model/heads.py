@@ -1,7 +1,5 @@
 """The network's last layers: places at walls, contacts between neighbours, and shape codes."""
 
-import dataclasses
-
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -128,7 +126,6 @@ class ContactHead(nn.Module):
         codec, slots, hidden = self.codec, len(tokens), self.codec.config.pair_width
         kinds, chances = jax.lax.stop_gradient((nn.softmax(logits[:, :-1]), nn.softmax(logits)))
         boxes = codec.boxes(geometry, kinds, floor).footprints
-        boxes = dataclasses.replace(boxes, front=jax.lax.stop_gradient(boxes.front))
         own, others = boxes[:, None], joined(boxes, sketched_walls(floor))
         seen, turn = own.front.local(others.centre - own.centre), own.front.local(others.front)
         cos, sin = jnp.abs(turn.x), jnp.abs(turn.y)
@@ -140,7 +137,7 @@ class ContactHead(nn.Module):
 
         near = _NEAR + level.sigma
         clues = [squash(3 * gap, near), squash(shared, 0.2), beside, ~beside * way, turn.x, sin]
-        pairs = jnp.concatenate([pairs, jax.lax.stop_gradient(jnp.stack(clues))])
+        pairs = jnp.concatenate([pairs, jnp.stack(clues)])
         ours, theirs = jnp.split(Dense(2 * hidden, self.dtype, name="slot")(tokens).T, 2)
         theirs = jnp.pad(theirs, ((0, 0), (0, len(floor.traits))))
         mixed = Dense(hidden, self.dtype, leading=True, name="pair")(pairs)

@@ -11,7 +11,7 @@ from jaxgen.physcene.model.layout import Floor
 _NEAR, _FAR = 0.3, 2.0  # Metres at which the two views of a distance saturate.
 
 
-def squash(value: Array, scale: float) -> Array:
+def squash(value: Array, scale: ArrayLike) -> Array:
     """A soft sign: linear within `scale`, and bounded, so that unusually large rooms work."""
     return value / (scale + jnp.abs(value))
 

@@ -2,7 +2,7 @@
 
 import collections
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,10 +86,11 @@ class Control:
     frame: Frame
     catalogue: Catalogue
     config: ModelConfig
+    related: Container[str] = ()  # The categories that a relation names.
 
     def __post_init__(self) -> None:
         require_none_forbidden(self.wishes)
-        have = collections.Counter(item.category for item in self.pinned)
+        have = collections.Counter(item.category for item in self.wishes.keep if item.on is None)
         for item in self.pinned:
             known = item.category in self.catalogue.names or item.piece != PLAIN
             hint = suggestion(item.category, self.catalogue.names)
@@ -130,6 +131,7 @@ class Control:
 
         def unlike(kind: Category) -> float:
             special = kind.seat or kind.table or kind.share[self.room] >= USUAL
+            special |= kind.name in self.related or kind.name in self.wishes.counts
             special |= self.catalogue.fitted and kind.name in (*GROUPED, "fridge", "tv_stand")
             return float(np.abs(np.log(item.size) - kind.mean[:3]).sum()) + 100 * special
 

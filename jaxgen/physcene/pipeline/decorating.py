@@ -22,7 +22,7 @@ from jaxgen.physcene.pipeline.retrieval import Retriever, built_as, covered
 from jaxgen.physcene.pipeline.scenes.check import check_scene
 from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject, numbered
 
-_SECOND = {"dresser": "sideboard"}  # The role of a room's second one.
+_ROLES = {"dresser_1": "sideboard"}
 _IN_A_ROW = 0.03  # Metres between two units.
 
 
@@ -60,19 +60,17 @@ def _room(scene: Scene, rng: random.Random) -> Room:
     """The teacher's view of a furnished room. The largest of each category has its main role."""
     assert scene.plan is not None
     room, seen = Room(scene.plan, rng, LEAST, scale_of(scene.plan)), collections.Counter[str]()
-    placed = []
+    placed: list[Item] = []
     for item in sorted(scene.objects, key=lambda item: -item.size[0] * item.size[1]):
         frame, name = _frame(item), item.category
         if name == "counter_top" and not search.wall_behind(room, frame):
             name = "island"
-        elif name == "nightstand" and (
-            bed := next((f for f, g in placed if g.role == "bed"), None)
-        ):
-            name += "_right" if bed.local(item.position[:2])[0] > 0 else "_left"
-        role = _SECOND.get(name, f"{name}_{seen[name]}") if seen[name] else name
+        elif name == "nightstand" and (bed := next((i for i in placed if i.role == "bed"), None)):
+            name += "_right" if bed.frame.local(item.position[:2])[0] > 0 else "_left"
+        role = f"{name}_{seen[name]}" if seen[name] else name
         seen[name] += 1
-        group = _group(item, role)
-        placed.append((frame, group.items[0]._replace(frame=frame)))
+        group = _group(item, _ROLES.get(role, role))
+        placed.append(group.items[0]._replace(frame=frame))
         for claim in group.claims:
             room.reserve(claim, frame)
 
@@ -80,21 +78,25 @@ def _room(scene: Scene, rng: random.Random) -> Room:
         x, y, dx, dy = item.frame
         return dx, dy, round(y * dx - x * dy, 1), x * dx + y * dy
 
-    items = sorted((item for _, item in placed), key=along_walls)
-    room.state = room.state._replace(items=tuple(items))
+    room.state = room.state._replace(items=tuple(sorted(placed, key=along_walls)))
     room.adopt(_chained(room.every(*BASE_UNITS)))
     return room
 
 
 def _as_asked(room: Room, first: int, counts: Counts) -> list[Item]:
-    """The items after the `first`, with more or fewer of each category that is counted."""
+    """The items after the `first`, with more or fewer of each category that is counted.
+
+    A category that the room already has gets no more, unless it is counted.
+    """
     for name in (name for name in DECORATION if name in counts):
         while len(room.every(name)) < (1 if counts[name] is None else counts[name] or 0):
             if not decoration.one_more(room, name):
                 break
     have, chosen = collections.Counter(item.category for item in room.state.items[:first]), []
+    kept = set(have)
     for item in room.state.items[first:]:
-        if (most := counts.get(item.category)) is None or have[item.category] < most:
+        most = counts.get(item.category, 0 if item.category in kept else None)
+        if most is None or have[item.category] < most:
             chosen.append(item)
             have[item.category] += 1
     return chosen

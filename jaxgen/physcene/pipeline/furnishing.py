@@ -117,14 +117,17 @@ def understood(
     return model, known_counts(counts, askable(model)), related
 
 
-def _control(model: Model, retriever: Retriever, empty: Scene, wishes: Wishes) -> Control:
+def _control(
+    model: Model, retriever: Retriever, empty: Scene, wishes: Wishes, relations: Sequence[Relation]
+) -> Control:
     given, catalogue = retriever.furnished(empty.holding(wishes.keep)), model.catalogue
     keep = refitted(given, retriever, [item for item in wishes.keep if item.piece]).objects
     wishes, room = (
         Wishes(known_counts(wishes.counts, askable(model)), keep),
         catalogue.room_index(empty.room),
     )
-    return Control(wishes, room, frame_of(empty.plan), catalogue, model.config.model)
+    related = {name for relation in relations for name in relation[::2]}
+    return Control(wishes, room, frame_of(empty.plan), catalogue, model.config.model, related)
 
 
 def _in_order(rooms: Room) -> Room:
@@ -190,8 +193,15 @@ class Furnisher:
             dataclasses.replace(_empty(model, p, room), robot_width=robot_width) for p in plans
         ]
         controls = {
-            p: _control(model, retriever, empty[p], w) for p, w in enumerate(wishes) if any(w)
+            p: _control(model, retriever, empty[p], w, relations)
+            for p, w in enumerate(wishes)
+            if any(w)
         }
+        for plan, control in controls.items():
+            wanted = (name for name, count in control.wishes.counts.items() if count != 0)
+            for name in (name for name in wanted if name not in model.catalogue.names):
+                hung = guidance == "full" and plans[plan] is not None
+                require(hung, f"{name} is added only to a room with a plan, under full guidance")
         self.sites = list(map(Site, empty, labels or range(len(plans))))
         for plan, control in controls.items():
             pinned = tuple(item.id for item in control.pinned)

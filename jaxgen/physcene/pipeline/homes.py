@@ -30,6 +30,7 @@ from jaxgen.physcene.store import load_model
 
 _ROOM_LABEL = 2**20  # A room's seed depends on its plan's index plus this times its own.
 _SELDOM = 0.1
+_HUNG_OVER = {"range_hood": "stove", "wall_cabinet": "counter_top"}
 
 
 def _wishes_by_room(
@@ -50,8 +51,9 @@ def _wishes_by_room(
     counts: dict[int, dict[str, int | None]] = {index: {} for index in types}
     for name, count in wishes.counts.items():
         homes = list(types)
-        if count != 0 and name in catalogue.names:
-            category = catalogue.categories[catalogue.names.index(name)]
+        host = name if name in catalogue.names else _HUNG_OVER.get(name)
+        if count != 0 and host in catalogue.names:
+            category = catalogue.categories[catalogue.names.index(str(host))]
             homes = [index for index in homes if category.most[types[index]]]
             if not homes and max(category.share) < _SELDOM:
                 homes = [max(types, key=lambda index: house.rooms[index].polygon.area)]
@@ -77,9 +79,15 @@ class Builder:
 
     def lacks(self, plan: int, scene: Scene | HouseScene) -> Iterator[Shortfall]:
         """What the rooms of a plan's sample fall short of."""
-        for room, row in self.rows[plan].items():
-            counts = self.sites[row].wishes.counts
-            yield from self.finisher.lacks(rooms_of(scene)[room], counts, self.relations)
+        unused = set(self.relations if isinstance(scene, HouseScene) else ())
+        for index, row in self.rows[plan].items():
+            room, counts = rooms_of(scene)[index], self.sites[row].wishes.counts
+            have = {"window", "door", *(item.category for item in room.objects)}
+            held = [one for one in self.relations if room is scene or {*one[::2]} <= have]
+            unused -= {*held}
+            yield from self.finisher.lacks(room, counts, held)
+        for relation in sorted(unused):
+            yield Shortfall("house", f"had no room with the things of '{relation}'")
 
     def empty(self, plan: int) -> Scene | HouseScene:
         """What a plan's samples are before they are furnished."""

@@ -2,10 +2,10 @@
 
 import dataclasses
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
+from jaxgen.errors import require
 from jaxgen.physcene.furniture.library import Library
 from jaxgen.physcene.furniture.names import is_seat, is_table, word_forms
 from jaxgen.physcene.furniture.piece import Design
@@ -19,17 +19,24 @@ _UNASKED = (
     -12.0
 )  # Added to the logit of such a category, so that it comes only when it's asked for.
 _DEVIATION = 0.05
+_SIZES = (0.05, 5.0)  # Metres across.
 
 
 def _category(name: str, designs: Sequence[Design]) -> Category:
-    """It has the size of its designs. All but seats and tables stand at a wall, with space ahead."""
-    extents = np.pad(np.log([design.size for design in designs]), ((0, 0), (0, 1)))
+    """It has the size of its files. All but seats and tables stand at a wall, with space ahead."""
+    for design in designs:
+        across = design.scale * max(design.size)
+        problem = f"{design.name} is {across:.3g} m across, and a {name} takes the size of its file"
+        require(_SIZES[0] <= across <= _SIZES[1], f"{problem}: save it in metres")
+    extents = np.pad(np.log([np.multiply(d.size, d.scale) for d in designs]), ((0, 0), (0, 1)))
     ranges = extents.mean(0), np.maximum(extents.std(0), _DEVIATION), extents.min(0), extents.max(0)
-    sizes: Any = (tuple(each.tolist()) for each in ranges)
+    mean, deviation, low, high = (tuple(each.tolist()) for each in ranges)
     seat, table = is_seat(name), is_table(name)
     backed = float(not (seat or table))
-    habits = {"at_wall": backed, "at_table": float(seat), "square": 1.0, "front_clear": backed}
-    return Category(name, *sizes, **habits, seat=seat, table=table, most=(), share=())  # type: ignore[misc]
+    return Category(
+        name, mean, deviation, low, high, at_wall=backed, at_table=float(seat), square=1.0,
+        front_clear=backed, seat=seat, table=table, most=(), share=(),
+    )  # fmt: skip
 
 
 def with_own_categories(model: Model, library: Library, words: Iterable[str]) -> Model:

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from jaxgen.errors import InputError, require
+from jaxgen.physcene.furniture.names import DECORATION
 from jaxgen.physcene.model.standards import AWAY, NEAR
 from jaxgen.physcene.model.stock import DOOR, NOTHING, WINDOW, Relations
 from jaxgen.physcene.pipeline.control import Counts, known_name
@@ -51,12 +52,15 @@ class Relation(NamedTuple):
             targets, theirs = np.asarray(shapely.linestrings(edges)), np.full(len(edges), -1)
         others, looks = ours[:, None] != theirs, shapes[ours]
         if self.kind == "facing":
-            ray = np.array([[0, 0], [-_SIGHT if self.subject == "desk" else _SIGHT, 0]])
-            looks = np.array([shapely.linestrings(objects[i].in_plan(ray)) for i in ours], object)
+            far = -_SIGHT if self.subject == "desk" else _SIGHT
+            view = np.array([[0, -NEAR], [far, -NEAR], [far, NEAR], [0, NEAR]])
+            looks = np.array([shapely.Polygon(objects[i].in_plan(view)) for i in ours], object)
         if not others.any():
             return True
         least = shapely.distance(looks[:, None], targets)[others].min()
-        return bool(least >= AWAY if self.kind == "away from" else least <= NEAR)
+        return bool(
+            least >= AWAY if self.kind == "away from" else least <= NEAR * (self.kind == "near")
+        )
 
 
 def words_of(text: str) -> tuple[str, str, str]:
@@ -81,11 +85,19 @@ def split(texts: str | Sequence[str]) -> list[tuple[str, str, str]]:
     return list(map(words_of, parts))
 
 
+def _name(given: str, names: Sequence[str]) -> str:
+    name = known_name("tv_stand" if given in ("tv", "television") else given, names, DECORATION)
+    require(name in names, f"{name} is added after the furniture, so it can't be in a relation")
+    return name
+
+
 def known_relations(texts: str | Sequence[str], names: Sequence[str]) -> tuple[Relation, ...]:
     """The relations under a model's own `names`."""
     found: dict[Relation, None] = {}
     for subject, kind, target in split(texts):
-        new = Relation(known_name(subject, names), kind, known_name(target, [*names, *_OPENINGS]))
+        if kind != "facing" and subject.removesuffix("s") in _OPENINGS:
+            subject, target = target, subject
+        new = Relation(_name(subject, names), kind, _name(target, [*names, *_OPENINGS]))
         opposite = new._replace(kind={"near": "away from", "away from": "near"}.get(kind, ""))
         require(opposite not in found, f"'{opposite}' and '{new}' can't both hold")
         found[new] = None

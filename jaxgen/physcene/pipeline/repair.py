@@ -125,13 +125,9 @@ def drop_extras(scene: Scene, wishes: Wishes = _NO_WISHES) -> Scene:
 
     Those go only from a room that is too small, which it is if the teacher can't furnish it either.
     """
-    vital = [name for name in MAIN.get(scene.room or "", ()) if name in VITAL]
+    vital = {name for name in MAIN.get(scene.room or "", ()) if name in VITAL}
     thinned = _thinned(scene, wishes, vital)
-    if (
-        thinned is None
-        and vital
-        and scene.plan
-        and teach(scene.plan, notify=lambda _: None).missing
-    ):
-        thinned = _thinned(scene, wishes, ())
+    if thinned is None and vital and scene.plan:
+        unplaced = teach(scene.plan, notify=lambda message: None).missing
+        thinned = _thinned(scene, wishes, ()) if vital & {*unplaced} else None
     return thinned or scene

@@ -10,6 +10,7 @@ from jaxgen.physcene.model.standards import BATHROOM_AREA
 from jaxgen.physcene.pipeline.control import Counts
 from jaxgen.physcene.pipeline.relations import Relation
 from jaxgen.physcene.pipeline.scenes.scene import Scene
+from jaxgen.physcene.refine.counts import PARENTS
 
 _SLEEPING, _SITTING = ("bed", "wardrobe or dresser"), ("sofa", "coffee_table", "tv_stand")
 _COOKING, _BATH = ("fridge", "stove", "kitchen_sink", "counter_top"), "bathtub or shower"
@@ -42,6 +43,7 @@ def shortfalls(
         for main in mains
         if not any(have[name] or counts.get(name) == 0 for name in main.split(" or "))
         and not (small and main == _BATH)
+        and counts.get(PARENTS.get(main, (main,))[0]) != 0
     ]
     for name in (name for name in DECORATION if name in counts):
         if have[name] < (wanted := 1 if counts[name] is None else counts[name] or 0):

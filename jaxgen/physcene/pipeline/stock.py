@@ -186,4 +186,4 @@ def stock_of(retriever: Retriever, catalogue: Catalogue) -> Stock:
     parts = Parts(*map(table, zip(*cells, strict=True)))
     real = table([np.ones(len(designs)) for designs in found], bool)
     styled = Styles(*map(table, zip(*styles, strict=True)))
-    return Stock(styled, real, *map(flags, ("knee_room", "handed", "blind")), parts)
+    return Stock(styled, real, flags("knee_room"), flags("handed"), flags("blind"), parts)

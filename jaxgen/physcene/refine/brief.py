@@ -13,7 +13,7 @@ from jaxgen.physcene.model.known import Known, nothing_known
 from jaxgen.physcene.model.layout import Layout
 from jaxgen.physcene.model.slots import dealt
 from jaxgen.physcene.model.stock import Relations
-from jaxgen.physcene.refine.counts import counts_of, orphans, seats_lacking
+from jaxgen.physcene.refine.counts import companions, counts_of, orphans
 
 
 class Brief(NamedTuple):
@@ -57,7 +57,7 @@ def _wished_counts(proposal: Layout, brief: Brief, room: Array, catalogue: Catal
     extras = jnp.where(no_table & ~brought.any() & chair, 0, extras) + brought
     if catalogue.fitted:
         extras = jnp.where(orphans(settled + extras, catalogue), 0, extras)
-        extras += ~brief.exact * seats_lacking(settled + extras, catalogue)
+        extras += ~brief.exact * companions(settled + extras, catalogue)
     extras += commonest(~brief.exact) & ((settled + extras).sum() == 0)  # A room is never empty.
     spare = len(proposal.present) - settled.sum() - (jnp.cumsum(extras) - extras)
     return settled + jnp.clip(spare, 0, extras)

@@ -13,7 +13,7 @@ from jaxgen.physcene.model.standards import BATHROOM_AREA
 RATE = 30.0  # Of a step in the logits, which then outweighs any chance that float32 can tell.
 LEAST = 1e-9
 
-_STORAGE, _SEATS = ("shelving_unit", "dresser", "shoe_cabinet"), ("chair", "office_chair", "stool")
+_STORAGE = ("shelving_unit", "dresser", "shoe_cabinet")
 PARENTS = {
     "nightstand": ("bed",), "coffee_table": ("sofa",), "chair": ("dining_table", "desk"),
     "office_chair": ("desk", "dining_table"),
@@ -36,16 +36,18 @@ def usual_kinds(room: Array, catalogue: Catalogue) -> Bool[Array, " categories"]
     return usual & ~catalogue.among(*_STORAGE) if catalogue.fitted else usual
 
 
-def seats_lacking(counts: Array, catalogue: Catalogue) -> Int[Array, " categories"]:
-    """The chairs that would give each desk one, and each dining table two."""
-    desks, tables, office, plain = (
-        (counts * catalogue.among(name)).sum()
-        for name in ("desk", "dining_table", "office_chair", "chair")
+def companions(counts: Array, catalogue: Catalogue) -> Int[Array, " categories"]:
+    """What would give each desk a chair, each dining table two, and a sofa a coffee table."""
+    among = catalogue.among
+    desks, tables, office, sofas, low = (
+        (counts * among(name)).sum()
+        for name in ("desk", "dining_table", "office_chair", "sofa", "coffee_table")
     )
-    others = (counts * (catalogue.column("seat") & ~catalogue.among(*_SEATS))).sum()
-    spare = plain + others - 2 * tables
-    at_desks = (desks - office - spare.clip(0)).clip(0)
-    return catalogue.among("chair") * (-spare).clip(0) + catalogue.among("office_chair") * at_desks
+    chairs = (counts * (catalogue.column("seat") & ~among("office_chair", "stool"))).sum()
+    spare = chairs - 2 * tables
+    at_desks = among("office_chair") * (desks - office - spare.clip(0)).clip(0)
+    at_sofa = among("coffee_table") & (sofas > 0) & (low == 0)
+    return among("chair") * (-spare).clip(0) + at_desks + at_sofa
 
 
 def orphans(counts: Array, catalogue: Catalogue) -> Bool[Array, " categories"]:
@@ -68,7 +70,7 @@ def _lacks(counts: Array, floor: Floor, catalogue: Catalogue) -> tuple[Array, Ar
         roomy = (floor.area >= BATHROOM_AREA) | ~floor.walls.mask.any()
         washes = (wet * catalogue.column("share")[:, floor.room]).sum() >= USUAL
         missing |= among("shower") & washes & roomy & ~(wet & some).any()
-        missing |= seats_lacking(counts, catalogue) > 0
+        missing |= companions(counts, catalogue) > 0
     return missing, some & orphans(counts, catalogue)
 
 
@@ -82,7 +84,7 @@ def is_odd(layout: Layout, floor: Floor, catalogue: Catalogue, free: ArrayLike) 
 def extras_of(layout: Layout, floor: Floor, catalogue: Catalogue) -> Bool[Array, " slots"]:
     """The slots that a room could do without, each by itself: none that is part of a group."""
     main = usual_kinds(floor.room, catalogue) | catalogue.among(*GROUPED)
-    main |= catalogue.column("table") | catalogue.column("seat")
+    main |= catalogue.column("table") | (catalogue.column("seat") & ~catalogue.among("stool"))
     twice = catalogue.among("wardrobe", "sink") & (counts_of(layout, catalogue) > 1)
     return layout.present & (~main | twice)[layout.category]
 

@@ -19,6 +19,7 @@ from jaxgen.physcene.model.catalogue import Catalogue
 from jaxgen.physcene.model.layout import Floor, Layout
 from jaxgen.physcene.model.stock import Needs
 from jaxgen.physcene.refine.contacts import contacts_of, escapes, mobility_of
+from jaxgen.physcene.refine.counts import extras_of
 from jaxgen.physcene.refine.reach import Gate, gate_of
 from jaxgen.physcene.refine.relations import relations_energy
 from jaxgen.physcene.refine.zones import in_the_way
@@ -27,6 +28,7 @@ Energy = Callable[[Layout, Floor], Float[Array, ""]]
 """A differentiable score of a layout, in the floor's own frame; lower is better."""
 
 _OF_PLACES = ENERGIES[: ENERGIES.index("counts")]
+_STEADY = 0.1  # How readily a group or a main piece gives way, against an extra of its size.
 _RELATED = (
     0.6  # The share of the descent in which relations pull. The rest is left to the contacts.
 )
@@ -122,7 +124,8 @@ def descend(
         inside = inside._replace(
             boxes=layout.boxes.moved((inside.boxes.xy - layout.boxes.xy)[parent])
         )
-        mobility = jax.tree.map(lambda field: field[parent], mobility)
+        ease = mobility.ease * jnp.where(extras_of(layout, floor, catalogue), 1, _STEADY)
+        mobility = jax.tree.map(lambda field: field[parent], mobility._replace(ease=ease))
     contacts = contacts_of(inside, needs, mobility, floor, catalogue, config, gate, parent)
     columns = weights[np.array([_OF_PLACES.index(name) for name in contacts.energies])]
     columns /= jnp.maximum(weights.max(), 1)

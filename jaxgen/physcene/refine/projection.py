@@ -73,6 +73,18 @@ def in_unbroken_runs(
     return packed(layout, walls, backed, pinned, floor, catalogue, config)
 
 
+def narrowed(
+    layout: Layout, pinned: Bool[Array, " slots"], catalogue: Catalogue, share: ArrayLike
+) -> Layout:
+    """With the pieces at walls, but for units, that `share` of the way to their least width."""
+    size, kind = layout.boxes.size, layout.category
+    may = (catalogue.column("at_wall")[kind] > 0.5) & ~pinned & ~units_of(layout, catalogue)
+    excess = jnp.maximum(size[:, 1] - jnp.exp(catalogue.column("low")[kind, 1]), 0)
+    return layout._replace(
+        boxes=layout.boxes._replace(size=size.at[:, 1].add(-excess * may * share))
+    )
+
+
 def resized(
     layout: Layout,
     pinned: Bool[Array, " slots"],
@@ -178,7 +190,7 @@ def project(
     best round's layout is returned, with the verdict on it. Some layouts stay invalid.
 
     Where the habits hold, pieces are drawn to their parents and move with them, and runs stay.
-    One more round leaves out the extras that are still at fault, but for the `named` categories.
+    One more round leaves out extras and seats that are still at fault, unless they are `named`.
     """
     needs = needs_of(None, layout, catalogue) if needs is None else needs
     fixed, squared = (floor, catalogue, config), square_up(layout, floor, catalogue, config)
@@ -201,7 +213,8 @@ def project(
         layout, verdict, _ = best
         faults = verdict.offenders | verdict.awkward | verdict.blockers
         asked = jnp.broadcast_to(named, len(catalogue.names))[layout.category] | needs.pinned
-        gone = faults & extras_of(layout, floor, catalogue) & ~asked
+        spare = extras_of(layout, floor, catalogue) | catalogue.column("seat")[layout.category]
+        gone = faults & spare & ~asked
         gone &= jnp.cumsum(gone[::-1])[::-1] <= jnp.minimum(
             _MOST_LEFT_OUT, layout.present.sum() - 1
         )

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
+from jaxgen.physcene.config import FullGuidanceConfig
 from jaxgen.physcene.model.catalogue import Catalogue
 from jaxgen.physcene.model.known import Known, nothing_known
 from jaxgen.physcene.model.layout import Floor, Layout
@@ -63,6 +64,12 @@ def begin(model: Model) -> Search:
         zero,
     )
     return Search(room, jnp.float32(jnp.inf), known, zero, no)
+
+
+def squeeze_of(search: Search, config: FullGuidanceConfig) -> Float[Array, ""]:
+    """From half of its draws on, a room that isn't yet valid gets ever narrower furniture."""
+    late = (2 * search.room.draws + 2) / config.draws - 1
+    return jnp.where(search.room.valid | (search.room.draws == 0), 0, jnp.clip(late, 0, 1))
 
 
 def _either(first: Array, yes: Any, no: Any) -> Any:

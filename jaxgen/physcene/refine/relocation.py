@@ -20,13 +20,14 @@ from jaxgen.physcene.model.layout import Floor, Layout
 from jaxgen.physcene.model.standards import FRONT_SPACE
 from jaxgen.physcene.model.stock import Needs, opened
 from jaxgen.physcene.refine import zones
+from jaxgen.physcene.refine.counts import extras_of
 from jaxgen.physcene.refine.relations import misses
 from jaxgen.physcene.refine.verdict import Verdict
 
 _ALONG = np.linspace(-1, 1, 7, dtype=np.float32)[:, None]  # Of the play along a wall or a side.
 _TURNS = np.array([[1, 0, -1, 0], [0, 1, 0, -1]], np.float32)
 # What a metre of each costs, against a metre's depth in something solid.
-_CRAMPED, _TRAVEL, _UNRELATED = 0.3, 0.01, 0.8
+_CRAMPED, _TRAVEL, _UNRELATED, _UNSEEN = 0.3, 0.01, 0.8, 0.15
 _AT_WALL = 0.75  # The share of its kind that stand at one, for a piece to be taken to another.
 _ELBOW_ROOM = 0.12  # Metres more than the robot's width, for a way past.
 
@@ -99,8 +100,17 @@ def _moved(
     weights, sweep = jnp.concatenate([*hard, soft]), jnp.maximum(needs.margins[slot, 0], ahead)
     cost = depths(sweep, obstacles, weights) + _TRAVEL * (places.centre - own.centre).length
     cost += _CRAMPED * depths(sweep + max(way, FRONT_SPACE), obstacles[:solid], weights[:solid])
+    if catalogue.fitted:  # A TV goes where the sofa looks.
+        sofas = layout.present & catalogue.among("sofa")[layout.category]
+        sofa = shapes[sofas.argmax()]
+        seen = sofa.front.local(places.centre - sofa.centre)
+        unseen = jnp.abs(seen.y) + jnp.maximum(-seen.x, 0) + 3 * (1 + places.front.dot(sofa.front))
+        cost += (
+            _UNSEEN * unseen * (sofas.any() & catalogue.among("tv_stand")[layout.category[slot]])
+        )
     if needs.relations is not None:
-        bare, each = Rectangles(places.centre, places.front, alone), jnp.full(len(cost), slot)
+        each = jnp.full(len(cost), slot)
+        bare = Rectangles(places.centre, places.front, shapes.half[each])
         missed = misses(bare, each, needs.relations, layout, floor, catalogue)
         cost += _UNRELATED * jnp.maximum(missed, 0).sum(axis=0)
     best = places[jnp.where(possible, cost, FAR).argmin()]
@@ -128,7 +138,8 @@ def relocated(
     stays, groups = seated, jnp.eye(len(index), dtype=bool)
     if catalogue.fitted:
         groups |= layout.present & (table == index[:, None])
-        faults = (groups & faults).any(axis=1) & (table == index)
+        extras = extras_of(layout, floor, catalogue)  # One of those is no reason to move a group.
+        faults = (faults | (groups & faults & ~extras).any(axis=1)) & (table == index)
         stays = (catalogue.column("at_wall") < _AT_WALL) | catalogue.among("counter_top")
         stays = stays[layout.category]
     faults &= ~stays & ~layout.overhead & ~needs.pinned

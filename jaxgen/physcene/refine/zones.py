@@ -26,6 +26,7 @@ from jaxgen.physcene.model.standards import (
 )
 from jaxgen.physcene.model.stock import Needs
 
+_LEG_ROOM = 0.33  # Metres before a sofa, an armchair or a coffee table.
 _USUAL_SILL = 0.9  # Metres, for a window that the sketch has no room for.
 
 
@@ -75,7 +76,7 @@ class Clearances(NamedTuple):
 
 
 def clearances(layout: Layout, catalogue: Catalogue) -> Clearances:
-    """Space in front; and as habits, more before a toilet, behind a chair, and beside a bed."""
+    """Space in front; and as habits, before a toilet or a sofa, behind a chair, and by a bed."""
     shapes, kind = layout.boxes.footprints, layout.category
     others = stands(layout)[:, None] & ~np.eye(len(kind), dtype=bool)
     owners, fronts = opens_ahead(layout, catalogue), front_zones(shapes)
@@ -85,7 +86,9 @@ def clearances(layout: Layout, catalogue: Catalogue) -> Clearances:
 
     bed, stand = (layout.present & catalogue.among(name)[kind] for name in ("bed", "nightstand"))
     chair, fixture = catalogue.column("at_table")[kind] > 0.5, catalogue.among("toilet", "sink")
-    depth = jnp.where(chair, BEHIND_CHAIR, FIXTURE_FRONT) / 2 + STRICT
+    lounge = catalogue.among("sofa", "arm_chair", "coffee_table")[kind]
+    footstool = catalogue.among("ottoman")[kind]
+    depth = jnp.where(chair, BEHIND_CHAIR, jnp.where(lounge, _LEG_ROOM, FIXTURE_FRONT)) / 2 + STRICT
     ahead = jnp.where(chair, -1, 1) * (shapes.half.x + depth)
     # A single bed needs only the side that its nightstand is on.
     seen = shapes.front[:, None].local(shapes.centre - shapes.centre[:, None])
@@ -93,13 +96,13 @@ def clearances(layout: Layout, catalogue: Catalogue) -> Clearances:
     single, space = 2 * shapes.half.y < DOUBLE_BED - STRICT, BED_SIDE + 2 * STRICT
     aside = single * jnp.sign(seen.y[np.arange(len(kind)), nearest]) * space / 2
     beside = Planar(shapes.half.x, shapes.half.y + space - abs(aside))
-    strict = layout.present & (chair | fixture[kind] | (bed & (stand.any() | ~single)))
+    strict = layout.present & (chair | lounge | fixture[kind] | (bed & (stand.any() | ~single)))
     centre = shapes.centre + where(bed, shapes.front.left * aside, shapes.front * ahead)
     half = where(bed, beside, Planar(depth, shapes.half.y))
     zones = Rectangles(
         where(strict, centre, fronts.centre), shapes.front, where(strict, half, fronts.half)
     )
-    pairs = jnp.where(strict, others & ~(stand[:, None] & bed), pairs)
+    pairs = jnp.where(strict, others & ~(stand[:, None] & bed) & ~footstool[:, None], pairs)
     return Clearances(zones, owners | strict, pairs, strict)
 
 

@@ -1,5 +1,6 @@
-"""Pieces that have a place beside another, their parent: nightstands, coffee tables and seats."""
+"""Pieces that have a place beside another, their parent, such as nightstands and seats."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -14,10 +15,13 @@ from jaxgen.physcene.model.standards import STRICT
 from jaxgen.physcene.model.stock import Needs
 from jaxgen.physcene.refine import zones
 
+_BESIDE = {"nightstand": ("bed",), "side_table": ("sofa", "arm_chair")}
+_BEFORE = {"coffee_table": ("sofa",), "bench": ("bed",)}
+
 # All in metres.
-_BESIDE = 0.04  # From a bed to its nightstand.
-_BEFORE = {"coffee_table": ("sofa", 0.42, 1.5), "bench": ("bed", 0.04, 0.5)}
-"""What stands before which parent, at what gap, and from how far it is brought there."""
+_ARM_GAP = 0.04  # To what stands beside.
+_GAPS = {"coffee_table": (0.42, 1.5), "bench": (0.04, 0.5)}
+"""To what stands before, and from how far it is brought there."""
 
 _LEGS, _PITCH = 0.08, 0.68  # At each end of a table's side, and the most from chair to chair.
 _ASIDE = [(tuck, s * y) for y in (0.1, 0.18, 0.26) for s in (-1, 1) for tuck in (0.08, -0.015)]
@@ -46,6 +50,15 @@ def _nearest(costs: Array, among: Array) -> tuple[Array, Array]:
     return costs.argmin(axis=1), costs.min(axis=1)
 
 
+def _may_lead(
+    layout: Layout, catalogue: Catalogue, parents: Mapping[str, tuple[str, ...]]
+) -> Bool[Array, "slots slots"]:
+    """Which slots may be each one's parent."""
+    names = catalogue.names
+    table = jnp.array([[other in parents.get(name, ()) for other in names] for name in names])
+    return layout.present & table[layout.category[:, None], layout.category]
+
+
 def _ranks(alike: Array, values: Array) -> Array:
     """How many of the slots that are `alike` with each have a lower value."""
     index = np.arange(len(values))
@@ -53,31 +66,31 @@ def _ranks(alike: Array, values: Array) -> Array:
     return (alike & lower).sum(axis=1)
 
 
-def _at_beds(shapes: Rectangles, stands: Array, beds: Array, floor: Floor) -> tuple[Array, Ties]:
-    """At a bed's head. A pair takes both sides, and one alone a side that no wall takes."""
-    heads = shapes.centre - shapes.front * shapes.half.x
-    parent, _ = _nearest((shapes.centre[:, None] - heads).length, beds)
-    bed = shapes[parent]
-    level = heads[parent] + bed.front * shapes.half.x
-    aside = bed.front.cross(shapes.centre - bed.centre)
-    side, reach = jnp.where(aside < 0, -1, 1), bed.half.y + _BESIDE + shapes.half.y
-    outer = level + bed.front.left * (np.array([[1], [-1]], np.float32) * side * (reach + 0.1))
+def _beside(layout: Layout, floor: Floor, catalogue: Catalogue) -> tuple[Array, Ties]:
+    """With their backs in line. A pair takes both sides, and one alone a side that is open."""
+    shapes = layout.boxes.footprints
+    backs = shapes.centre - shapes.front * shapes.half.x
+    seen = shapes.front.local(shapes.centre[:, None] - backs)
+    away = Planar(seen.x - shapes.half.x[:, None], jnp.abs(seen.y) - shapes.half.y).length
+    parent, distance = _nearest(away, _may_lead(layout, catalogue, _BESIDE))
+    host, among = shapes[parent], layout.present & (distance < FAR)
+    level = backs[parent] + host.front * shapes.half.x
+    aside = host.front.cross(shapes.centre - host.centre)
+    side, reach = jnp.where(aside < 0, -1, 1), host.half.y + _ARM_GAP + shapes.half.y
+    outer = level + host.front.left * (np.array([[1], [-1]], np.float32) * side * (reach + 0.1))
     own, other = contains(floor.walls, outer.stacked())
-    pair = stands & (parent == parent[:, None])
+    pair = among & (parent == parent[:, None])
     rank = _ranks(pair, aside)
     side = jnp.where(pair.sum(axis=1) > 1, 2 * rank - 1, jnp.where(other & ~own, -side, side))
-    centre = level + bed.front.left * (side * reach)
-    return stands & beds.any() & (rank < 2), Ties(parent, centre, bed.front)
+    return among & (rank < 2), Ties(parent, level + host.front.left * (side * reach), host.front)
 
 
 def _before(layout: Layout, catalogue: Catalogue) -> tuple[Array, Ties]:
     """Square to its parent, and in the middle of its front."""
-    shapes, names, none = layout.boxes.footprints, catalogue.names, ("", 0.0, 0.0)
-    kinds, *numbers = zip(*(_BEFORE.get(name, none) for name in names), strict=True)
-    kind = jnp.array([names.index(name) if name in names else -1 for name in kinds])
-    gap, furthest = (jnp.array(column)[layout.category] for column in numbers)
+    shapes, rules = layout.boxes.footprints, [_GAPS.get(name, (0, 0)) for name in catalogue.names]
+    gap, furthest = jnp.array(rules, float)[layout.category].T
     places = shapes.centre + shapes.front * (shapes.half.x + (gap + shapes.half.x)[:, None])
-    parents = layout.present & (layout.category == kind[layout.category, None])
+    parents = _may_lead(layout, catalogue, _BEFORE)
     parent, travel = _nearest((places - shapes.centre[:, None]).length, parents)
     first = _ranks(layout.present & (travel < furthest) & (parent == parent[:, None]), travel) == 0
     ties = Ties(parent, places[np.arange(len(parent)), parent], shapes.front[parent])
@@ -123,12 +136,9 @@ def _at_tables(
 def ties_of(layout: Layout, needs: Needs, floor: Floor, catalogue: Catalogue) -> Ties:
     """The parent and the place of each slot that isn't pinned."""
     shapes = layout.boxes.footprints
-    stands, beds = (
-        layout.present & catalogue.among(name)[layout.category] for name in ("nightstand", "bed")
-    )
-    ties = Ties(jnp.arange(len(beds)), shapes.centre, shapes.front)
+    ties = Ties(jnp.arange(len(layout.present)), shapes.centre, shapes.front)
     for among, theirs in (
-        _at_beds(shapes, stands, beds, floor),
+        _beside(layout, floor, catalogue),
         _before(layout, catalogue),
         _at_tables(layout, needs, floor, catalogue),
     ):

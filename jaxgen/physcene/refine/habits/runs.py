@@ -16,7 +16,7 @@ from jaxgen.physcene.config import FullGuidanceConfig
 from jaxgen.physcene.furniture.kitchens import APPLIANCES, BASE_UNITS
 from jaxgen.physcene.model.catalogue import Catalogue
 from jaxgen.physcene.model.layout import Floor, Layout
-from jaxgen.physcene.model.standards import LEAST_WORKTOP, TOUCHING
+from jaxgen.physcene.model.standards import LEAST_WORKTOP, STRICT, TOUCHING
 
 # All in metres.
 _JOINT = 0.004  # Between two units.
@@ -42,8 +42,10 @@ def _touching(layout: Layout, among: Slots) -> Bool[Array, "slots slots"]:
 
 
 def in_runs(layout: Layout, catalogue: Catalogue) -> Slots:
-    """The units that touch another."""
-    return _touching(layout, units_of(layout, catalogue)).sum(axis=1) > 1
+    """The units that touch another, and overlap none."""
+    shapes, touching = layout.boxes.footprints, _touching(layout, units_of(layout, catalogue))
+    overlapping = touching & (shapes[:, None].gap(shapes) < -STRICT)
+    return (touching.sum(axis=1) > 1) & (overlapping.sum(axis=1) == 1)
 
 
 def _count(touching: Array) -> Array:

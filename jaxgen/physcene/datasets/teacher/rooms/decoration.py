@@ -221,10 +221,17 @@ def decorate(room: Room, fullness: float) -> None:
 
 
 def one_more(room: Room, category: str) -> bool:
-    """Add one of a category, wherever there is a place for it."""
+    """Add one or more of a category, wherever there is a place for it."""
     if category == "rug":
         before = room.state
-        _runner(room)
+        rugs(room, 2.0)
+        if room.state is before:
+            _runner(room)
         return room.state is not before
     kind, bottom = _ANYWHERE.get(category, ("", 0.0))
-    return bool(kind) and _on_bare_wall(room, f"{kind}_#", category, room.size(kind), bottom)
+    if not kind:
+        return False
+    size, role = room.size(kind), f"{kind}_#"
+    over_furniture = Group().add(role, category, size, bottom=bottom)
+    hung = _on_bare_wall(room, role, category, size, bottom)
+    return hung or bool(search.at_wall(room, over_furniture, Liking(corner=-3.0, middle=4.0)))
