@@ -40,7 +40,7 @@ def timed(name: str, count: int, work: Callable[[int], object]) -> None:
 
 
 def main() -> None:
-    model, house = physcene.load_model(), ten_rooms()
+    model, house = physcene.load_model("procthor"), ten_rooms()
     plans = [physcene.read_plan(PLANS / f"{room}.json") for room in model.catalogue.rooms]
     scenes = physcene.furnish(plans, 8, model=model)
     print(describe_machine())

@@ -47,7 +47,9 @@ def _write(homes: Homes, rooms: int) -> tuple[float, float]:
 
 
 def measure() -> Iterator[Figure]:
-    homes = Homes(physcene.load_model(), list(map(physcene.read_plan, PLANS)), Wishes(), n=250_000)
+    homes = Homes(
+        physcene.load_model("procthor"), list(map(physcene.read_plan, PLANS)), Wishes(), n=250_000
+    )
     _replaying(homes)
     early = _write(homes, 50_000)[1]
     seconds, peak = _write(homes, 1_000_000)

@@ -1,4 +1,4 @@
-"""How often rooms are valid, on plans that the model was not trained on.
+"""How often the rooms of `procthor` are valid, on plans that the model was not trained on.
 
 JAXGEN_ROOMS names a folder from `physcene prepare`, whose test plans are used. Without it, they
 are the four example plans.
@@ -40,9 +40,8 @@ def measure() -> Iterator[Figure]:
             [s.plan for s in open_rooms(Path(data)).scenes("test")],
             "physcene, test plans",
         )
-    found = {
-        key: float(share) for key, share in shares(physcene.load_model(), plans, _ROOMS).items()
-    }
+    model = physcene.load_model("procthor")
+    found = {key: float(share) for key, share in shares(model, plans, _ROOMS).items()}
     yield Figure(f"{name}: accepted on the first draw", found["first"], "", at_least=0.75)
     yield Figure(f"{name}: valid by `sample_valid`", found["valid"], "", at_least=0.99)
     yield Figure(f"{name}: of those, valid by `check`", found["agreed"], "", at_least=0.995)

@@ -210,11 +210,13 @@ def project(
         return relocated(layout, verdict, table, held, *fixed)
 
     def thin(best: _Round) -> Layout:
-        layout, verdict, _ = best
+        layout, verdict, parent = best
         faults = verdict.offenders | verdict.awkward | verdict.blockers
         asked = jnp.broadcast_to(named, len(catalogue.names))[layout.category] | needs.pinned
         spare = extras_of(layout, floor, catalogue) | catalogue.column("seat")[layout.category]
-        gone = faults & spare & ~asked
+        # In a narrow room, a coffee table holds its sofa in the wall.
+        low = layout.present & catalogue.among("coffee_table")[layout.category]
+        gone = (faults & spare | low & (verdict.offenders | verdict.offenders[parent])) & ~asked
         gone &= jnp.cumsum(gone[::-1])[::-1] <= jnp.minimum(
             _MOST_LEFT_OUT, layout.present.sum() - 1
         )
@@ -234,7 +236,7 @@ def project(
             layout = draw_up_seats(layout, needs, catalogue, config)
         layout = descend(layout, held, backed, *fixed, config.iterations, **steering)
         new = _Round(layout, judged(layout), steering.get("parent", old.parent))
-        better = (turn == 0) | (new.verdict.cost <= old.verdict.cost)
+        better = (turn == 0) | (new.verdict.rank(catalogue) <= old.verdict.rank(catalogue))
         return jax.tree.map(functools.partial(jnp.where, better), new, old)
 
     def step(turn: Array, best: _Round) -> _Round:

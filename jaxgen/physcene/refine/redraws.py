@@ -124,7 +124,7 @@ def advance(
     layout, needs, moved, verdict = drawn
     verdict = verdict._replace(odd_list=is_odd(layout, floor, catalogue, ~brief.named))
     needed = (counts_of(layout, catalogue) <= brief.least)[layout.category]
-    cost = verdict.cost + _STUCK * (verdict.offenders & needed).any()
+    cost = verdict.rank(catalogue) + _STUCK * (verdict.offenders & needed).any()
 
     draws, broken = search.room.draws + 1, ~jnp.isfinite(sum(x.sum() for x in layout.boxes))
     room = Room(layout, needs.design, needs.pinned, moved, verdict.valid & ~broken, draws)

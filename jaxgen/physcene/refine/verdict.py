@@ -28,6 +28,7 @@ from jaxgen.physcene.refine.reach import Gate, Walk, walk
 from jaxgen.physcene.refine.relations import unrelated
 
 _MOSTLY = 0.75
+_INVALID = 8.0
 _MAIN = 10.0  # Square metres, more than any piece has.
 
 Slots = Bool[Array, " slots"]
@@ -57,6 +58,10 @@ class Verdict(NamedTuple):
         """Zero for a room to accept. Of rooms with faults, the one of least cost is kept."""
         counts = 2 * self.offenders.sum(axis=-1) + self.awkward.sum(axis=-1)
         return counts + 3 * self.odd_list + self.pocketed / 2 + 1.5 * self.broken
+
+    def rank(self, catalogue: Catalogue) -> Float[Array, ""]:
+        """The `cost`. Among habits, which fail in many small ways, a valid room goes first."""
+        return self.cost + _INVALID * ~self.valid if catalogue.fitted else self.cost
 
 
 def _at_table(layout: Layout, catalogue: Catalogue) -> Bool[Array, "slots slots"]:

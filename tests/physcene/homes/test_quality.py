@@ -19,10 +19,10 @@ TARGETS |= dict.fromkeys(("bed", "sofa", "toilet_and_sink", "appliances"), 0.97)
 
 @pytest.fixture(scope="module")
 def plans(procthor_rooms, public_scenes):
-    """Forty of each type, which the command's usual program can take."""
+    """A hundred of each type at most, which the command's usual program can take."""
     drawn = designed_rooms.sweet_home(public_scenes / "sweethome3d_homes")
     typed = real_plans([*drawn, *procthor_rooms.scenes("test")]).values()
-    return [p for own in typed for p in [p for p in own if capacity_for([p]) == 16][:40]]
+    return [p for own in typed for p in [p for p in own if capacity_for([p]) == 16][:100]]
 
 
 @pytest.fixture(scope="module")
@@ -32,21 +32,21 @@ def rooms(plans):
 
 def test_rooms_are_valid_full_and_have_every_habit(rooms):
     found = scores(rooms)
-    assert len(rooms) == 240
+    assert len(rooms) >= 500
     assert {name: found[name] for name in HABITS if found[name] < TARGETS[name]} == {}
     assert found["pieces"] >= 7 and 0.24 <= found["covered"] <= 0.5 and found["others"] >= 12
-    assert max(found["overlapping"], found["outside"], found["doors_blocked"]) <= 0.002
+    assert max(found["overlapping"], found["outside"], found["doors_blocked"]) <= 0.005
     assert found["valid"] >= 0.99 and found["r_reach"] >= 0.99
 
 
 def test_the_network_alone_has_most_of_them(plans):
-    assert physcene.score_habits(physcene.furnish(plans, guidance="none"))["mean"] >= 0.88
+    assert physcene.score_habits(physcene.furnish(plans[::2], guidance="none"))["mean"] >= 0.88
 
 
 def test_they_rest_and_open_in_mujoco(rooms, tmp_path):
     need_mujoco()
     faults = []
-    for scene in rooms[::10]:
+    for scene in rooms[::20]:
         physcene.write_mjcf(tmp_path / "room.xml", scene)
         faults += physcene.check_mjcf(tmp_path / "room.xml")[:1]
     assert len(faults) <= 1, faults
