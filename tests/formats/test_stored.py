@@ -17,7 +17,7 @@ from jaxgen.io.configs import read_config
 from jaxgen.io.documents import parse
 from jaxgen.physcene.config import Config
 from jaxgen.physcene.datasets.rooms import open_rooms
-from jaxgen.physcene.pipeline.small_objects import read_tabletops
+from jaxgen.physcene.pipeline.dressing.small_objects import read_tabletops
 from jaxgen.physcene.train import make_job
 from jaxgen.rog.datasets.clips import open_clips
 from jaxgen.rog.model.classifier import Reading

@@ -18,7 +18,7 @@ from jaxgen.physcene.furniture.kitchens import APPLIANCES, BASE_UNITS, covered_f
 from jaxgen.physcene.furniture.library import BUILT_IN
 from jaxgen.physcene.furniture.shapes.codes import design_code
 from jaxgen.physcene.model.stock import CELLS
-from jaxgen.physcene.pipeline.clutter import with_clutter
+from jaxgen.physcene.pipeline.dressing.clutter import with_clutter
 from jaxgen.physcene.pipeline.retrieval import Retriever, covered, with_codes
 from jaxgen.physcene.pipeline.scenes.scene import box_arrays
 from jaxgen.physcene.pipeline.stock import margins_of, stock_of

@@ -14,8 +14,8 @@ from jaxgen.physcene.furniture.designs import kit
 from jaxgen.physcene.furniture.kitchens import BASE_UNITS
 from jaxgen.physcene.furniture.library import BUILT_IN
 from jaxgen.physcene.furniture.palettes import SCHEMES, WOODS
-from jaxgen.physcene.pipeline.clutter import usual_clutter
 from jaxgen.physcene.pipeline.control import Wishes
+from jaxgen.physcene.pipeline.dressing.clutter import usual_clutter
 from jaxgen.physcene.pipeline.finishing import Finisher, Rows, Site
 from jaxgen.physcene.pipeline.retrieval import Retriever
 from jaxgen.physcene.pipeline.scenes.scene import box_arrays

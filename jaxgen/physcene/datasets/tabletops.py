@@ -16,7 +16,7 @@ import numpy as np
 from jaxgen.physcene.datasets import procthor
 from jaxgen.physcene.datasets.rooms import split_of
 from jaxgen.physcene.furniture.designs.built_in import tabletop_designs
-from jaxgen.physcene.pipeline.small_objects import Support, Tabletops
+from jaxgen.physcene.pipeline.dressing.small_objects import Support, Tabletops
 
 _THINNEST = 0.008  # Metres. A simulator lets thinner things sink out of sight.
 

@@ -15,8 +15,8 @@ from jaxgen.io.documents import naming, parse, require_format
 from jaxgen.io.npz import read_npz
 from jaxgen.io.storage import path_of
 from jaxgen.physcene.furniture.library import BUILT_IN, Library
-from jaxgen.physcene.pipeline.clutter import MOST_CLUTTER
 from jaxgen.physcene.pipeline.control import Wishes
+from jaxgen.physcene.pipeline.dressing.clutter import MOST_CLUTTER
 from jaxgen.physcene.pipeline.finishing import Finisher, Rows, Site
 from jaxgen.physcene.pipeline.homes import Homes
 from jaxgen.physcene.pipeline.scenes.scene import Scene

@@ -11,10 +11,11 @@ from jaxgen.physcene.furniture.kitchens import is_fitted
 from jaxgen.physcene.furniture.library import Library
 from jaxgen.physcene.furniture.palettes import PALETTES
 from jaxgen.physcene.model.standards import STRICT
-from jaxgen.physcene.pipeline import styling
-from jaxgen.physcene.pipeline.clutter import with_clutter
 from jaxgen.physcene.pipeline.control import Counts, Wishes
-from jaxgen.physcene.pipeline.decorating import decorated, without_faults
+from jaxgen.physcene.pipeline.dressing import styling
+from jaxgen.physcene.pipeline.dressing.clutter import with_clutter
+from jaxgen.physcene.pipeline.dressing.decorating import decorated, without_faults
+from jaxgen.physcene.pipeline.dressing.small_objects import with_small_objects
 from jaxgen.physcene.pipeline.floors import objects_of
 from jaxgen.physcene.pipeline.relations import Relation
 from jaxgen.physcene.pipeline.repair import drop_extras, drop_offenders, refitted
@@ -22,7 +23,6 @@ from jaxgen.physcene.pipeline.retrieval import Retriever, built_as
 from jaxgen.physcene.pipeline.scenes.check import check_scene
 from jaxgen.physcene.pipeline.scenes.scene import Sampling, Scene, renumbered
 from jaxgen.physcene.pipeline.shortfalls import MAIN, Shortfall, shortfalls
-from jaxgen.physcene.pipeline.small_objects import with_small_objects
 
 
 class Rows(NamedTuple):

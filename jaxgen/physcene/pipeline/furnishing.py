@@ -22,9 +22,9 @@ from jaxgen.physcene.furniture.library import BUILT_IN, Library
 from jaxgen.physcene.model.layout import Floor, Layout
 from jaxgen.physcene.model.trained import Model
 from jaxgen.physcene.pipeline import floors
-from jaxgen.physcene.pipeline.clutter import require_clutter, usual_clutter
 from jaxgen.physcene.pipeline.control import Control, Counts, Wishes, askable, known_counts
 from jaxgen.physcene.pipeline.draws import Drawer, usual_lanes
+from jaxgen.physcene.pipeline.dressing.clutter import require_clutter, usual_clutter
 from jaxgen.physcene.pipeline.finishing import Finisher, Rows, Site
 from jaxgen.physcene.pipeline.floors import boxes_in_plans, capacity_for, frame_of, scene_objects
 from jaxgen.physcene.pipeline.own_categories import with_own_categories

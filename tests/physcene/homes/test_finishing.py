@@ -8,7 +8,7 @@ import pytest
 
 from jaxgen import InputError, physcene
 from jaxgen.physcene.furniture.names import DECORATION
-from jaxgen.physcene.pipeline.decorating import decorated, without_faults
+from jaxgen.physcene.pipeline.dressing.decorating import decorated, without_faults
 from jaxgen.physcene.pipeline.relations import Relation, known_relations, with_related
 from jaxgen.physcene.pipeline.repair import drop_extras
 from jaxgen.physcene.pipeline.retrieval import Retriever

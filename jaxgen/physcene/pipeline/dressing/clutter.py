@@ -10,7 +10,7 @@ from jaxgen.physcene.furniture import belongings
 from jaxgen.physcene.furniture.kitchens import is_fitted
 from jaxgen.physcene.furniture.library import BUILT_IN, Library, kin_of
 from jaxgen.physcene.furniture.piece import Surface, Vector
-from jaxgen.physcene.pipeline.placement import Placer
+from jaxgen.physcene.pipeline.dressing.placement import Placer
 from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
 
 MOST_CLUTTER, USUAL_CLUTTER = 50, 16

@@ -13,11 +13,11 @@ import numpy as np
 from jaxgen.io.documents import naming, parse, read_json, require_format
 from jaxgen.physcene.furniture.library import BROADER, Library, kin_of
 from jaxgen.physcene.furniture.piece import Surface, Vector
-from jaxgen.physcene.pipeline.placement import Placer
+from jaxgen.physcene.pipeline.dressing.placement import Placer
 from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
 
 FORMAT = "jaxgen.tabletops/1"
-SHIPPED = Path(__file__).parents[1] / "weights" / "tabletops.json"
+SHIPPED = Path(__file__).parents[2] / "weights" / "tabletops.json"
 
 _TRIES = 12
 _FACING = {"television", "laptop", "alarm_clock", "toaster"}  # They face as their support does.
