@@ -77,8 +77,9 @@ def _charges(model: Model, geometry: Array, truth: Layout, floor: Floor) -> Metr
     rigid = truth._replace(boxes=boxes._replace(size=jax.lax.stop_gradient(boxes.size)))
     close: ArrayLike = False
     if weights.contact_weight:  # As intrusions, their errors would all be pushed to the wide side.
-        close = gaps(truth) < _CONTACT
-        errors = jnp.abs(gaps(truth._replace(boxes=boxes)) - gaps(truth))
+        true_gaps = gaps(truth)
+        close = true_gaps < _CONTACT
+        errors = jnp.abs(gaps(truth._replace(boxes=boxes)) - true_gaps)
         found["contact"] = (close * errors).sum(axis=1).mean() / 2
     if weights.intrusion_weight:
         found["intrusion"] = intrusions(rigid, floor, model.catalogue, close).mean()

@@ -12,6 +12,7 @@ from jaxtyping import Array
 
 from jaxgen.errors import InputError
 from jaxgen.physcene.furniture.kitchens import is_fitted
+from jaxgen.physcene.model.layout import Layout
 
 Extents = tuple[float, float, float, float]
 
@@ -113,6 +114,10 @@ class Catalogue:
     def among(self, *names: str) -> Array:
         """Whether each category is one of these."""
         return jnp.asarray([name in names for name in self._table.names])
+
+    def slots_of(self, layout: Layout, *names: str) -> Array:
+        """Which slots of a layout hold one of these categories."""
+        return layout.present & self.among(*names)[layout.category]
 
     @property
     def fitted(self) -> bool:

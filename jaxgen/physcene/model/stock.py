@@ -116,7 +116,7 @@ def needs_of(stock: Stock | None, layout: Layout, catalogue: Catalogue) -> Needs
     log_size = jnp.log(jnp.maximum(layout.boxes.size, 1e-3))
     misfits = styles.misfits(log_size[:, None], layout.code[:, None])
     if catalogue.fitted:  # A unit is blind just where another covers its front.
-        units = layout.present & catalogue.among(*UNITS)[layout.category]
+        units = catalogue.slots_of(layout, *UNITS)
         blind = jnp.asarray(stock.blind)[layout.category]
         covered = covered_fronts(*layout.boxes, units) & blind.any(axis=1)
         misfits = jnp.where(blind == covered[:, None], misfits, jnp.inf)

@@ -217,7 +217,6 @@ class Furnisher:
             library, *names, seed, guidance, steps, digest, small_objects, things,
             model.config.data.decorate,
         )  # fmt: skip
-        self.relations = tuple(relations)
 
         capacity, briefed = capacity_for(plans), {plan: row for row, plan in enumerate(controls, 1)}
         self._origins, self._angles = map(np.array, zip(*map(frame_of, plans), strict=True))

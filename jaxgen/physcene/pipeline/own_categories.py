@@ -15,9 +15,7 @@ from jaxgen.physcene.model.trained import Model
 from jaxgen.physcene.pipeline.control import askable
 from jaxgen.training.student import changed_alike
 
-_UNASKED = (
-    -12.0
-)  # Added to the logit of such a category, so that it comes only when it's asked for.
+_UNASKED = -12.0  # Added to such a category's logit, so that it comes only when asked for.
 _DEVIATION = 0.05
 _SIZES = (0.05, 5.0)  # Metres across.
 

@@ -29,9 +29,7 @@ Energy = Callable[[Layout, Floor], Float[Array, ""]]
 
 _OF_PLACES = ENERGIES[: ENERGIES.index("counts")]
 _STEADY = 0.1  # How readily a group or a main piece gives way, against an extra of its size.
-_RELATED = (
-    0.6  # The share of the descent in which relations pull. The rest is left to the contacts.
-)
+_RELATED = 0.6  # The share of the descent in which relations pull. Contacts have the rest.
 
 
 @flax.struct.dataclass

@@ -215,7 +215,7 @@ def project(
         asked = jnp.broadcast_to(named, len(catalogue.names))[layout.category] | needs.pinned
         spare = extras_of(layout, floor, catalogue) | catalogue.column("seat")[layout.category]
         # In a narrow room, a coffee table holds its sofa in the wall.
-        low = layout.present & catalogue.among("coffee_table")[layout.category]
+        low = catalogue.slots_of(layout, "coffee_table")
         gone = (faults & spare | low & (verdict.offenders | verdict.offenders[parent])) & ~asked
         gone &= jnp.cumsum(gone[::-1])[::-1] <= jnp.minimum(
             _MOST_LEFT_OUT, layout.present.sum() - 1

@@ -101,7 +101,7 @@ def _moved(
     cost = depths(sweep, obstacles, weights) + _TRAVEL * (places.centre - own.centre).length
     cost += _CRAMPED * depths(sweep + max(way, FRONT_SPACE), obstacles[:solid], weights[:solid])
     if catalogue.fitted:  # A TV goes where the sofa looks.
-        sofas = layout.present & catalogue.among("sofa")[layout.category]
+        sofas = catalogue.slots_of(layout, "sofa")
         sofa = shapes[sofas.argmax()]
         seen = sofa.front.local(places.centre - sofa.centre)
         unseen = jnp.abs(seen.y) + jnp.maximum(-seen.x, 0) + 3 * (1 + places.front.dot(sofa.front))

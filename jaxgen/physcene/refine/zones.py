@@ -84,7 +84,7 @@ def clearances(layout: Layout, catalogue: Catalogue) -> Clearances:
     if not catalogue.fitted:
         return Clearances(fronts, owners, pairs, jnp.zeros_like(owners))
 
-    bed, stand = (layout.present & catalogue.among(name)[kind] for name in ("bed", "nightstand"))
+    bed, stand = (catalogue.slots_of(layout, name) for name in ("bed", "nightstand"))
     chair, fixture = catalogue.column("at_table")[kind] > 0.5, catalogue.among("toilet", "sink")
     lounge = catalogue.among("sofa", "arm_chair", "coffee_table")[kind]
     footstool = catalogue.among("ottoman")[kind]

@@ -160,7 +160,7 @@ def drawn_to_parents(layout: Layout, ties: Ties, weight: ArrayLike) -> Layout:
 def matched(layout: Layout, pinned: Array, catalogue: Catalogue) -> Layout:
     """The seats of one table, and the nightstands, with the size and the style of the first."""
     seats, parent = _tables_of(layout, catalogue)
-    members = seats | (layout.present & catalogue.among("nightstand")[layout.category])
+    members = seats | catalogue.slots_of(layout, "nightstand")
     parent = jnp.where(seats, parent, -1)
     alike = members & (layout.category == layout.category[:, None]) & (parent == parent[:, None])
     first = jnp.where(members & ~pinned, (alike * (1 + pinned)).argmax(1), np.arange(len(seats)))

@@ -33,7 +33,7 @@ Slots = Bool[Array, " slots"]
 
 def units_of(layout: Layout, catalogue: Catalogue) -> Slots:
     """The base units and fridges."""
-    return layout.present & catalogue.among(*BASE_UNITS, "fridge")[layout.category]
+    return catalogue.slots_of(layout, *BASE_UNITS, "fridge")
 
 
 def _touching(layout: Layout, among: Slots) -> Bool[Array, "slots slots"]:
@@ -59,8 +59,7 @@ def _count(touching: Array) -> Array:
 def is_broken(layout: Layout, catalogue: Catalogue) -> Bool[Array, ""]:
     """Whether a kitchen has over two runs, a stove that stands alone, or too little worktop."""
     counter, stove, fridge = (
-        layout.present & catalogue.among(name)[layout.category]
-        for name in ("counter_top", "stove", "fridge")
+        catalogue.slots_of(layout, name) for name in ("counter_top", "stove", "fridge")
     )
     touching = _touching(layout, units_of(layout, catalogue))
     base = touching & ~fridge & ~fridge[:, None]
@@ -144,7 +143,7 @@ def packed(
     boxes, front, index = layout.boxes, walls.front, np.arange(len(backed))
     units = units_of(layout, catalogue) & backed
     counter = catalogue.among("counter_top")[layout.category]
-    appliance = layout.present & catalogue.among(*APPLIANCES)[layout.category]
+    appliance = catalogue.slots_of(layout, *APPLIANCES)
     usual = jnp.where(appliance, boxes.size[:, 0], 0).max()
     depth = jnp.where(counter & appliance.any(), usual, boxes.size[:, 0])
     back, width = front * front.dot(walls.centre), boxes.size[:, 1]

@@ -27,7 +27,7 @@ def unserved(
     rows = shapes[:, None]
 
     def every(name: str) -> Array:
-        return layout.present & catalogue.among(name)[layout.category]
+        return catalogue.slots_of(layout, name)
 
     def lacks(name: str, others: Array, near: Array) -> Array:
         return every(name) & others.any() & ~(others & near).any(axis=1)
