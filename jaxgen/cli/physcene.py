@@ -3,15 +3,15 @@
 import contextlib
 import json
 import math
+import re
 import time
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
-from jaxgen.cli import options
+from jaxgen.cli import options, plan_inputs
 from jaxgen.cli.options import comma_list
 from jaxgen.cli.runtime import join_hosts, use_compilation_cache
 from jaxgen.cli.terminal import progress, say, warn, with_flags
@@ -21,9 +21,6 @@ from jaxgen.io.storage import path_of
 if TYPE_CHECKING:
     from jaxgen.physcene.export.folder import Tally
     from jaxgen.physcene.furniture.library import Library
-    from jaxgen.physcene.pipeline.scenes.house import House, HouseScene
-    from jaxgen.physcene.pipeline.scenes.scene import Scene
-    from jaxgen.physcene.plans.plan import Plan
 
 app = typer.Typer(help="Furnish floor plans.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -41,85 +38,11 @@ ScaleOption = Annotated[float | None, Option(help="Metres a pixel of a mask imag
 LayersOption = Annotated[
     str | None, Option(help="A DXF's layers of walls. [default: told from their names]")
 ]
+RetypeOption = Annotated[
+    list[str] | None,
+    Option("--retype", help="A room's number and its new type, as in 3=office. Repeatable."),
+]
 _TAUGHT_ROOMS = 60_000
-_LARGE_ROOM = 100  # Square metres.
-_RESTING = 0.02  # Metres above its support.
-
-
-class _Input(NamedTuple):
-    stem: str
-    source: str
-    plan: "Plan | House | None"
-    is_passage: bool = False  # A hall that --separate took out of its house.
-
-    @property
-    def rooms(self) -> "list[tuple[str, Plan | None]]":
-        """Each room that is sure to get furniture, and where it comes from."""
-        from jaxgen.physcene.pipeline.scenes.house import House
-        from jaxgen.physcene.plans.room_types import PASSAGES
-
-        if not isinstance(self.plan, House):
-            return [(self.source, self.plan)]
-        plans = enumerate(self.plan.plans)
-        return [(f"{self.source}: rooms[{i}]", p) for i, p in plans if p.room not in PASSAGES]
-
-
-def _require_units(units: str | None) -> None:
-    from jaxgen.io.documents import naming
-    from jaxgen.io.units import metres_in
-
-    if units is not None:
-        with naming("--units"):
-            metres_in(units)
-
-
-def _inputs(
-    paths: list[Path],
-    units: str | None,
-    no_plan: bool,
-    scale: float | None,
-    layers: str | None,
-    separate: bool,
-) -> list[_Input]:
-    from jaxgen.io.documents import naming
-    from jaxgen.physcene.pipeline.scenes.house import House, with_shared_doors
-    from jaxgen.physcene.plans.read import example_plan, read_plans
-    from jaxgen.physcene.plans.room_types import PASSAGES
-
-    alone = "--no-plan samples without a plan: give it or a PLAN, not both"
-    require(not (no_plan and paths), alone)
-    _require_units(units)
-    if not paths:
-        return [_Input("room", "", None) if no_plan else _Input("example", "", example_plan())]
-    inputs: dict[str, _Input] = {}
-    for path in paths:
-        chosen = layers.split(",") if layers else ()
-        plans = read_plans(path, units=units, scale=scale, layers=chosen, notify=warn)
-        with naming(path):
-            whole = len(plans) > 1 and not separate
-            parts: Sequence = [House(tuple(plans))] if whole else with_shared_doors(plans)
-        for index, plan in enumerate(parts):
-            new = _Input(path.stem, str(path), plan)
-            if len(parts) > 1:
-                stem, source = f"{path.stem}_room{index}", f"{path}: rooms[{index}]"
-                new = _Input(stem, source, plan, plans[index].room in PASSAGES)
-            old = inputs.setdefault(new.stem.casefold(), new)
-            clash = f"{old.source} and {new.source} would share output names; rename one"
-            require(old is new, clash)
-    return list(inputs.values())
-
-
-def _without_passages(inputs: list[_Input], types: Sequence[str]) -> list[_Input]:
-    """All but the halls, unless the model has `types` of room that cover them."""
-    from jaxgen.physcene.plans.room_types import stays_empty
-
-    passages = [item for item in inputs if item.is_passage]
-    halls = [i for i in passages if any(p and stays_empty(p.room, types) for _, p in i.rooms)]
-    require(len(halls) < len(inputs), "there are only halls and corridors, which are left empty")
-    if halls:
-        more = f", like {len(halls) - 1} more" * (len(halls) > 1)
-        warn(f"{halls[0].source}: halls and corridors get no furniture, so it is left out{more}")
-    return [item for item in inputs if item not in halls]
 
 
 def _library(folders: list[Path] | None, only_own: bool = False) -> "Library":
@@ -130,26 +53,6 @@ def _library(folders: list[Path] | None, only_own: bool = False) -> "Library":
     if not folders:
         return physcene.Library()
     return physcene.read_library(folders, only_own=only_own, notify=warn)
-
-
-def _kept_input(path: Path, kept: "Scene | HouseScene", given: list[_Input] | None) -> _Input:
-    """The plan that `--keep` completes: the scene's own, or the one `given`."""
-    import shapely
-
-    from jaxgen.io.documents import naming
-    from jaxgen.physcene.export.stage import require_names
-    from jaxgen.physcene.pipeline.scenes.house import House, HouseScene
-
-    own = _Input(path.stem, str(path), kept.house if isinstance(kept, HouseScene) else kept.plan)
-    item, *more = given or [own]
-    with naming(path):
-        require(not more, "--keep completes one plan, but several are given")
-        require_names(kept.objects)
-        plans = item.plan.plans if isinstance(item.plan, House) else [*filter(None, [item.plan])]
-        for thing in kept.objects if plans else ():
-            inside = any(shapely.contains_xy(plan.polygon, *thing.position[:2]) for plan in plans)
-            require(inside, f"{thing.id!r:.60} lies outside the plan of {item.source}")
-    return item
 
 
 def _counts(wanted: list[str], banned: list[str]) -> dict[str, int | None]:
@@ -164,42 +67,6 @@ def _counts(wanted: list[str], banned: list[str]) -> dict[str, int | None]:
             count = int(number) if equals else None if flag == "--with" else 0
             require(counts.setdefault(name, count) == count, f"{name} is asked for in two ways")
     return counts
-
-
-def _warn_of_halls(inputs: list[_Input]) -> None:
-    """Feet read as metres give a floor that is large, but within the limits."""
-    for source, plan in (room for item in inputs for room in item.rooms):
-        if plan is not None and (area := plan.polygon.area) > _LARGE_ROOM:
-            warn(f"{source}: {area:.0f} square metres is large; if in feet, pass --units ft")
-
-
-def _warn_of_types(inputs: list[_Input], known: Sequence[str]) -> None:
-    from jaxgen.physcene.pipeline.scenes.house import House
-    from jaxgen.physcene.plans.room_types import note_unknown_types
-
-    given = (item.plan for item in inputs if item.plan)
-    plans = (p for each in given for p in (each.plans if isinstance(each, House) else [each]))
-    note_unknown_types((plan.room for plan in plans), known, warn)
-
-
-def _warn_of_unused(paths: list[Path], **given: str | float | None) -> None:
-    from jaxgen.physcene.plans.read import options_for
-
-    readers = {"units": "JSON, DXF and GeoJSON plans", "scale": "mask images", "layers": "DXF"}
-    for name, value in given.items():
-        if value is not None and not any(name in options_for(path) for path in paths):
-            warn(f"--{name} was ignored: it is only for {readers[name]}")
-
-
-def _warn_of_strays(kept: "Scene | HouseScene") -> None:
-    """Moving a table in a scene file leaves what lay on it in the air."""
-    by_id = {item.id: item for item in kept.objects}
-    for item, support in ((o, by_id[o.on]) for o in kept.objects if o.on is not None):
-        offset = support.axes @ item.position[:2] - support.axes @ support.position[:2]
-        beside = (2 * abs(offset) > support.size[:2]).any()
-        if beside or item.bottom > support.bottom + support.size[2] + _RESTING:
-            under = f"{support.id!r:.60}"
-            warn(f"{item.id!r:.60} is kept, but does not rest on {under}, so it may fall")
 
 
 def _report(tally: "Tally", out: Path, seconds: float, guidance: str, host: str) -> None:
@@ -242,7 +109,8 @@ def sample(
     formats: str = Option(
         "json,overview",
         "--format",
-        help="Some of json, npz (arrays), mjcf, urdf, glb, png (a plan), preview (3D), overview.",
+        help="Some of json, npz (arrays), mjcf, urdf, urdf-objects (a file each), glb, "
+        "png (a plan), preview (3D), overview.",
     ),
     units: UnitsOption = None,
     scale: ScaleOption = None,
@@ -270,24 +138,31 @@ def sample(
     resume: options.Resume = False,
     settings: options.Sampling = None,
     workers: options.Workers = None,
+    retype: RetypeOption = None,
+    ceilings: bool = Option(False, "--ceilings", help="Add ceilings and lights to MJCF and GLB."),
+    door_leaves: bool = Option(False, "--door-leaves", help="Hang hinged doors in the doorways."),
+    mjx: bool = Option(True, help="Make round parts collide as boxes, so that MJX steps the MJCF."),
 ) -> None:
     """Furnish floor plans."""
     started = time.monotonic()
     options.require_out(out)
-    inputs = _inputs(plans or [], units, no_plan, scale, layers, separate)
+    require("=" not in (room or ""), f"--room gives all rooms one type; write --retype {room}")
+    require(not (room and retype), "--room gives all rooms one type, so leave out it or --retype")
+    reading = plan_inputs.Reading(units, scale, layers, retype or (), choose_types=not room)
+    inputs = plan_inputs.inputs_of(plans or [], reading, no_plan, separate)
     counts = _counts(wanted or [], banned or [])
 
     from jaxgen.diffusion.modes import require_count
     from jaxgen.io.documents import naming
     from jaxgen.outputs.claim import claimed
     from jaxgen.parallel.hosts import own_share
-    from jaxgen.physcene.export.folder import batch_of, write_batch
+    from jaxgen.physcene.export.folder import WRITERS, batch_of, write_batch
     from jaxgen.physcene.pipeline.control import Wishes
     from jaxgen.physcene.pipeline.homes import Homes
     from jaxgen.physcene.pipeline.scenes.scene import Scene
     from jaxgen.physcene.pipeline.scenes.scene_file import read_scene
     from jaxgen.physcene.pipeline.shortfalls import note_shortfalls
-    from jaxgen.physcene.plans.room_types import nearest_type
+    from jaxgen.physcene.plans.room_types import nearest_type, stays_empty
     from jaxgen.physcene.store import folder_of, load_model
 
     require_count(n, "-n")
@@ -295,16 +170,17 @@ def sample(
     library = _library(libraries, library_only)
     kept = read_scene(keep, library=library) if keep else Scene(None, ())
     if keep:
-        inputs = [_kept_input(keep, kept, inputs if plans or no_plan else None)]
+        inputs = [plan_inputs.kept_input(keep, kept, inputs if plans or no_plan else None)]
         if isinstance(kept, Scene) and inputs[0].plan is None:
             room = room or kept.room
     loaded = load_model(model)
-    inputs = inputs if room else _without_passages(inputs, loaded.catalogue.rooms)
+    inputs = inputs if room else plan_inputs.without_passages(inputs, loaded.catalogue.rooms)
     rooms = [each for item in inputs for each in item.rooms]
-    for source, plan in rooms:
+    for item, (source, plan) in ((one, each) for one in inputs for each in one.rooms):
+        own, types = plan.room if plan else None, loaded.catalogue.rooms
         with naming("--room" if room else source):
-            own = nearest_type(plan.room if plan else None, loaded.catalogue.rooms)
-            loaded.catalogue.room_index(room or own)
+            if room or not stays_empty(own, types, alone=plan is item.plan):
+                loaded.catalogue.room_index(room or nearest_type(own, types))
     with naming(keep) if keep else contextlib.nullcontext():
         homes = Homes(
             loaded, [item.plan for item in inputs], Wishes(counts, kept.objects), seed=seed,
@@ -314,11 +190,21 @@ def sample(
         )  # fmt: skip
     stems, sources = [item.stem for item in inputs], list(filter(None, [keep, *(plans or ())]))
     kinds = comma_list(formats)
-    batch = batch_of(out, stems, homes, n, kinds, model=folder_of(model), sources=sources)
+    given = ("ceilings", ceilings, False), ("door_leaves", door_leaves, False), ("mjx", mjx, True)
+    looks = {name: value for name, value, usual in given if value != usual}
+    batch = batch_of(
+        out, stems, homes, n, kinds, model=folder_of(model), sources=sources, options=looks
+    )
+    for name in looks:
+        if not {*kinds} & {*(takers := [k for k, (*_, takes) in WRITERS.items() if name in takes])}:
+            flag = "--" + "no-" * (not looks[name]) + name.replace("_", "-")
+            warn(f"{flag} was ignored: it is only for --format {', '.join(takers)}")
     with claimed(batch, force=force, resume=resume, notify=warn) as begin:
         ledger = begin()
         with progress("furnishing", ledger.unfinished) as advance:
-            tally = write_batch(batch, ledger, homes, workers=workers, advance=advance)
+            tally = write_batch(
+                batch, ledger, homes, workers=workers, options=looks, advance=advance
+            )
     if not room and not all(plan and plan.room for _, plan in rooms):
         types = loaded.catalogue.rooms
         say(f"with no room type given, used {types[0]}; --room takes {', '.join(types)}")
@@ -327,10 +213,10 @@ def sample(
         if widest and robot_width and widest < robot_width:
             warn(f"{source or 'the example'}: the robot is wider than its doors ({widest:.2f} m)")
     if not room:
-        _warn_of_types(inputs, loaded.catalogue.rooms)
-    _warn_of_halls(inputs)
-    _warn_of_unused(plans or [], units=units, scale=scale, layers=layers)
-    _warn_of_strays(kept)
+        plan_inputs.warn_of_types(inputs, loaded.catalogue.rooms)
+    plan_inputs.warn_of_halls(inputs)
+    plan_inputs.warn_of_unused(plans or [], units=units, scale=scale, layers=layers)
+    plan_inputs.warn_of_strays(kept)
     note_shortfalls(tally.lacking, warn)
     _report(tally, path_of(out), time.monotonic() - started, guidance, own_share().label)
 
@@ -351,21 +237,17 @@ def write_plans(
     layers: LayersOption = None,
     force: options.Force = False,
     resume: options.Resume = False,
+    retype: RetypeOption = None,
 ) -> None:
     """Generate floor plans of flats, or show how your own are read."""
     options.require_out(out)
-    _require_units(units)
+    read = plan_inputs.Reading(units, scale, layers, retype or ()).of(files or [])
 
     from jaxgen.diffusion.modes import require_count
     from jaxgen.physcene.export.plan_folder import write_generated, write_read
     from jaxgen.physcene.plans.generation.flat import require_request
-    from jaxgen.physcene.plans.read import read_plans
 
     if files:
-        chosen = layers.split(",") if layers else ()
-        read = {
-            f: read_plans(f, units=units, scale=scale, layers=chosen, notify=warn) for f in files
-        }
         write_read(out, read, force=force)
         count = len(read)
         given = {"-n": n != 1, "--seed": seed != 0, "--resume": resume}
@@ -382,7 +264,7 @@ def write_plans(
             )  # fmt: skip
         if count < n:
             say(f"kept {n - count} finished plans")
-    _warn_of_unused(files or [], units=units, scale=scale, layers=layers)
+    plan_inputs.warn_of_unused(files or [], units=units, scale=scale, layers=layers)
     say(f"wrote {count} plan{'s' * (count != 1)} to {path_of(out)}, as JSON and as pictures")
 
 
@@ -423,7 +305,10 @@ def check(
         found = [given]
         if given.is_dir():
             alone = (p for p in given.glob("[!.]*.xml") if not p.with_suffix(".json").exists())
-            found = sorted([*given.glob("[!.]*.json"), *(alone if simulate else ())])
+            own = (
+                p for p in given.glob("[!.]*.json") if not re.search(r"_\d{4,}_objects$", p.stem)
+            )
+            found = sorted([*own, *(alone if simulate else ())])
         arrays = given.suffix == ".npz" or (not found and any(given.glob("rooms_*.npz")))
         advice = "sample with --format json, or build scenes with physcene.read_rooms"
         require(not arrays, f"{given}: check takes scenes, and not rooms as arrays; {advice}")

@@ -2,10 +2,10 @@
 
 from jaxgen.errors import require
 
-METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
+METRES_IN = {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 _SPELLED_OUT = {"inch": "in", "inches": "in", "foot": "ft", "feet": "ft"} | {
     prefix + word: short
-    for prefix, short in (("", "m"), ("centi", "cm"), ("milli", "mm"))
+    for prefix, short in (("", "m"), ("deci", "dm"), ("centi", "cm"), ("milli", "mm"))
     for word in ("metre", "metres", "meter", "meters")
 }
 

@@ -139,6 +139,13 @@ class Builder:
             for joint, name in enumerate(names)
         ]
 
+    def light(self, name: str, place: np.ndarray, candela: float) -> int:
+        """A node with a point light."""
+        self._extensions.add(kind := "KHR_lights_punctual")
+        lights = self.json.setdefault("extensions", {}).setdefault(kind, {"lights": []})["lights"]
+        lights.append({"type": "point", "intensity": candela})
+        return self.node(name, translation=place, extensions={kind: {"light": len(lights) - 1}})
+
     def show(self, *nodes: int, **extras: Any) -> None:
         """Put nodes at the top of the scene, and `extras` among its own."""
         self.json["scene"], (scene,) = 0, self.json.setdefault("scenes", [{"nodes": []}])

@@ -12,12 +12,12 @@ if TYPE_CHECKING:
     from jaxgen.physcene.evaluation.habits import score_habits
     from jaxgen.physcene.evaluation.simulation import check_mjcf
     from jaxgen.physcene.export.glb import add_to_glb, write_glb
-    from jaxgen.physcene.export.mjcf import write_mjcf
+    from jaxgen.physcene.export.mjcf import to_mjcf, write_mjcf
     from jaxgen.physcene.export.picture import write_png
     from jaxgen.physcene.export.preview import write_preview
     from jaxgen.physcene.export.rooms_file import Rooms, read_rooms
-    from jaxgen.physcene.export.stage import robot_start
-    from jaxgen.physcene.export.urdf import write_urdf
+    from jaxgen.physcene.export.staging.stage import robot_start
+    from jaxgen.physcene.export.urdf import write_urdf, write_urdf_objects
     from jaxgen.physcene.furniture.folders import read_library
     from jaxgen.physcene.furniture.library import Library
     from jaxgen.physcene.model.layout import Floor, Layout
@@ -25,13 +25,14 @@ if TYPE_CHECKING:
     from jaxgen.physcene.paper.guide import paper_guide
     from jaxgen.physcene.pipeline.furnishing import decode_layout, encode_plan, furnish
     from jaxgen.physcene.pipeline.homes import furnish_house
-    from jaxgen.physcene.pipeline.scenes.check import (
-        Report,
+    from jaxgen.physcene.pipeline.scenes.check import Report
+    from jaxgen.physcene.pipeline.scenes.house import (
+        HouseScene,
+        check_house,
         check_scene,
         handle_stands,
         robot_floor,
     )
-    from jaxgen.physcene.pipeline.scenes.house import HouseScene, check_house
     from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
     from jaxgen.physcene.pipeline.scenes.scene_file import read_scene, write_scene
     from jaxgen.physcene.plans.generation.flat import generate_plan
@@ -52,7 +53,8 @@ __all__ = [
     "load_model", "make_example", "make_task", "measure_catalogue", "paper_guide", "parse_plan",
     "push_guide", "read_library", "read_plan", "read_plans", "read_rooms", "read_scene",
     "robot_floor", "robot_start", "sample_layout", "sample_valid", "score_habits", "teach",
-    "write_glb", "write_mjcf", "write_png", "write_preview", "write_scene", "write_urdf",
+    "to_mjcf", "write_glb", "write_mjcf", "write_png", "write_preview", "write_scene", "write_urdf",
+    "write_urdf_objects",
 ]  # fmt: skip
 
 __getattr__ = lazy_exports(__name__)

@@ -8,7 +8,7 @@ from jaxgen.diffusion import Level, Solver, Step, ddim, dpm_solver, schedules
 from jaxgen.diffusion.denoiser import Predicts
 from jaxgen.diffusion.modes import MAX_STEPS
 from jaxgen.errors import require
-from jaxgen.training.config import TrainConfig, require_positive, require_within
+from jaxgen.training.config import StartConfig, TrainConfig, require_positive, require_within
 from jaxgen.training.distil import DistilConfig
 
 
@@ -107,14 +107,6 @@ class DataConfig:
     def __post_init__(self) -> None:
         require_within(self, 4, math.inf, "segments")
         require_within(self, 0, math.inf, "variants")
-
-
-@dataclasses.dataclass(frozen=True)
-class StartConfig:
-    """A `model` folder or workdir to start from. With `freeze`, only what it lacks is trained."""
-
-    model: str = ""
-    freeze: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -234,7 +226,7 @@ class Config:
     model: ModelConfig = ModelConfig()
     diffusion: DiffusionConfig = DiffusionConfig()
     data: DataConfig = DataConfig()
-    start: StartConfig = StartConfig()
+    start: StartConfig = StartConfig()  # noqa: RUF009
     loss: LossConfig = LossConfig()
     paper_guidance: PaperGuidanceConfig = PaperGuidanceConfig()
     full_guidance: FullGuidanceConfig = FullGuidanceConfig()

@@ -4,8 +4,8 @@ import ezdxf
 import pytest
 
 from jaxgen import physcene
-from jaxgen.physcene.plans.recognition.words import room_type_of
 from jaxgen.physcene.plans.room_types import nearest_type, note_unknown_types, stays_empty
+from jaxgen.physcene.plans.words import room_type_of
 from tests.support import ROOM
 
 FOUR = ("bedroom", "living_room", "kitchen", "bathroom")

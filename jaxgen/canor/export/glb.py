@@ -7,11 +7,11 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from jaxgen.canor.export.inbetween import STEPS, with_inbetweens
-from jaxgen.canor.export.looks import GREY, parts_of
 from jaxgen.canor.pipeline.rig import Blobs, Rig
 from jaxgen.errors import require
 from jaxgen.geometry.transforms import affine
 from jaxgen.mesh.builder import Builder
+from jaxgen.mesh.looks import GREY, parts_of
 from jaxgen.mesh.parts import Mesh, Part
 
 _SECONDS = 0.01, 3600

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from jaxgen.canor.export.looks import GREY, surface_of, transform_of
+from jaxgen.mesh.looks import GREY, surface_of, transform_of
 from jaxgen.mesh.parts import Material, plain_material
 from jaxgen.outputs.marks import is_ours
 

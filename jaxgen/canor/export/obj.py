@@ -11,9 +11,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from jaxgen.canor.export import mtl
-from jaxgen.canor.export.looks import parts_of, surface_of, uv_of, vertex_colours
 from jaxgen.canor.pipeline.rig import Blobs, Rig
 from jaxgen.mesh.formats.obj import lines_of, normals_of
+from jaxgen.mesh.looks import parts_of, surface_of, uv_of, vertex_colours
 from jaxgen.mesh.parts import Material, Mesh, carried
 
 

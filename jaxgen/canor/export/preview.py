@@ -8,8 +8,8 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy.spatial import KDTree
 
-from jaxgen.canor.export.looks import face_colours
 from jaxgen.canor.pipeline.rig import Rig
+from jaxgen.mesh.looks import face_colours
 from jaxgen.mesh.parts import Mesh
 from jaxgen.mesh.triangles import simplified
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jaxgen.canor.export import glb, mtl, obj, picture
-from jaxgen.canor.export.looks import vertex_colours
 from jaxgen.canor.pipeline.rig import Blobs, Rig
 from jaxgen.errors import InputError, Notify, require
 from jaxgen.io import atomic
 from jaxgen.io.documents import naming
 from jaxgen.mesh.formats.ply import ply_bytes
 from jaxgen.mesh.formats.stl import stl_bytes
+from jaxgen.mesh.looks import vertex_colours
 from jaxgen.mesh.parts import Mesh
 from jaxgen.outputs.lock import require_writable
 

@@ -17,7 +17,7 @@ from jaxgen.errors import InputError, Notify, require
 from jaxgen.mesh.parts import Z_UP_FROM_Y_UP
 from jaxgen.physcene.pipeline.scenes.scene import ON_FLOOR, Scene, SceneObject, numbered
 from jaxgen.physcene.plans.plan_file import MAX_SPAN
-from jaxgen.physcene.plans.recognition.openings import Mark, openings_in
+from jaxgen.physcene.plans.recognition.openings import Mark, openings_of
 from jaxgen.physcene.plans.recognition.rooms import plan_of
 
 SIZES = (0.001, 8.0)
@@ -88,7 +88,7 @@ def scene_of(
         raise Unusable("with no furniture")
     floor = _floor(triangles)
     try:
-        plan = plan_of(floor, room, openings_in(floor, marks))
+        plan = plan_of(floor, room, openings_of([floor], marks)[0])
     except InputError:
         raise Unusable("with no usable floor") from None
     names = numbered(box.category for box in boxes)

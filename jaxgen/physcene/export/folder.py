@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from jaxgen.physcene.export.mjcf import write_mjcf
 from jaxgen.physcene.export.picture import write_png
 from jaxgen.physcene.export.preview import write_preview
 from jaxgen.physcene.export.rooms_file import ROOMS_A_SHARD, Packer
-from jaxgen.physcene.export.urdf import write_urdf
+from jaxgen.physcene.export.urdf import write_urdf, write_urdf_objects
 from jaxgen.physcene.pipeline.finishing import Rows
 from jaxgen.physcene.pipeline.homes import Builder, Homes
 from jaxgen.physcene.pipeline.scenes.house import HouseScene, rooms_of
@@ -31,16 +31,21 @@ from jaxgen.physcene.pipeline.scenes.scene_file import read_scene, write_scene
 from jaxgen.physcene.pipeline.shortfalls import Shortfall
 from jaxgen.physcene.plans.plan_file import plan_document
 
-WRITERS: dict[str, tuple[str, Callable[[Path, Scene | HouseScene], None]]] = {
-    "png": (".png", write_png),
-    "preview": ("_preview.png", write_preview),
-    "glb": (".glb", write_glb),
-    "mjcf": (".xml", write_mjcf),
-    "urdf": (".urdf", write_urdf),
-    "json": (".json", write_scene),
+OBJECTS_ENDING = "_objects.json"
+WRITERS: dict[str, tuple[str, Callable[..., None], tuple[str, ...]]] = {
+    "png": (".png", write_png, ()),
+    "preview": ("_preview.png", write_preview, ("door_leaves",)),
+    "glb": (".glb", write_glb, ("ceilings", "door_leaves")),
+    "mjcf": (".xml", write_mjcf, ("ceilings", "door_leaves", "mjx")),
+    "urdf": (".urdf", write_urdf, ("door_leaves",)),
+    "urdf-objects": (OBJECTS_ENDING, write_urdf_objects, ("door_leaves",)),
+    "json": (".json", write_scene, ()),
 }
+"""Each format's ending, its writer, and the options that it takes."""
+
 OVERVIEW_SCENES = 12
 
+_USUAL: Mapping[str, bool] = {}
 _ROOMS_A_TASK = 16
 _SECONDS = {"json": 0.008, "preview": 0.3}  # Roughly, for a room in a format; 0.02 in any other.
 _OTHERS = "another plan, seed or set of options"
@@ -93,7 +98,7 @@ class Tally:
 
 def _is_of_run(path: Path, homes: Homes, plan: int) -> bool:
     """Only a scene file tells."""
-    if path.suffix != ".json":
+    if path.suffix != ".json" or path.name.endswith(OBJECTS_ENDING):
         return False
     finisher = homes.builder.finisher
     old, new = read_scene(path, library=finisher.library), homes.builder.empty(plan)
@@ -129,16 +134,20 @@ def batch_of(
     *,
     model: Path,
     sources: Sequence[Path],
+    options: Mapping[str, bool] = _USUAL,
 ) -> Batch:
-    """`n` samples of each plan, as `<stem>_0000.<format>`. `model` is the model's folder."""
+    """`n` samples of each plan, as `<stem>_0000.<format>`. `model` is the model's folder.
+
+    `options` are those of the writers that are not as usual.
+    """
     pieces = [(design.name, design.size) for design in homes.builder.finisher.library.own]
-    shared = {"model": digest(content_of(model)), "library": pieces and digest(pieces)}
+    shared = {"model": digest(content_of(model)), "library": pieces and digest(pieces), **options}
     places = {stem: place for place, stem in enumerate(stems)}
     jobs = {stem: _job(homes, place) | shared for stem, place in places.items()}
     size = max(ROOMS_A_SHARD * len(stems) // len(homes.places), 1)
     return Batch(
         path_of(folder), jobs, n,
-        {kind: ending for kind, (ending, _) in WRITERS.items()}, formats,
+        {kind: ending for kind, (ending, *_) in WRITERS.items()}, formats,
         lambda stem, path: _is_of_run(path, homes, places[stem]), _OTHERS,
         f"{stems[0]}_overview.png" if len(stems) == 1 else "overview.png", sources,
         Shards(path_of(folder), "rooms", size, n * len(stems), digest(jobs, size)),
@@ -153,13 +162,14 @@ class _Task(NamedTuple):
     paths: list[dict[str, Path]]
 
 
-def _write_scenes(builder: Builder, task: _Task) -> Tally:
+def _write_scenes(builder: Builder, options: Mapping[str, bool], task: _Task) -> Tally:
     tally = Tally()
     scenes = builder.scenes(task.plans, task.rows)
     for plan, scene, paths in zip(task.plans, scenes, task.paths, strict=True):
         for kind, path in paths.items():
+            _, write, takes = WRITERS[kind]
             with naming(path):
-                WRITERS[kind][1](path, scene)
+                write(path, scene, **{name: options[name] for name in takes if name in options})
         tally.add(scene)
         tally.lacking += ((one, path.name) for one in builder.lacks(plan, scene))
     return tally
@@ -216,6 +226,7 @@ def write_batch(
     homes: Homes,
     *,
     workers: int | None = None,
+    options: Mapping[str, bool] = _USUAL,
     advance: Callable[..., None] = lambda count: None,
 ) -> Tally:
     """Sample and write this host's share. The first host draws the overview."""
@@ -238,7 +249,7 @@ def write_batch(
     size = chunk_size(ledger.unfinished, int(homes.furnisher.drawer.size // rooms), threads)
     tasks, work = (
         _Sorter(batch, ledger, homes, count).tasks,
-        functools.partial(_write_scenes, homes.builder),
+        functools.partial(_write_scenes, homes.builder, options),
     )
     for tally in run_batch(ledger.work(size), draw, tasks, work, threads=threads, workers=workers):
         count(tally)

@@ -1,17 +1,17 @@
 """Scenes as binary glTF, y up, with an animation that opens every joint."""
 
+import dataclasses
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import shapely
 
 from jaxgen.errors import require
 from jaxgen.mesh.builder import Builder, Tracks
 from jaxgen.mesh.parts import Z_UP_FROM_Y_UP, Mesh
-from jaxgen.mesh.triangles import Triangles, face_normals
-from jaxgen.physcene.export.stage import FLOOR, START, Body, bodies_of, stage_of, wall_shape
+from jaxgen.physcene.export.staging.decor import Sheet
+from jaxgen.physcene.export.staging.stage import START, Body, bodies_of, stage_of
 from jaxgen.physcene.furniture.meshing import mesh_of, painted, visible
 from jaxgen.physcene.pipeline.scenes.house import HouseScene
 from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
@@ -19,14 +19,20 @@ from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
 _Y_UP = Z_UP_FROM_Y_UP  # On the right of a row vector, it undoes itself.
 _TIMES, _SHARES = np.array([0.0, 0.75, 1.5, 2.5, 3.25, 4.0]), np.array([0, 0.5, 1, 1, 0.5, 0])
 _UP = (0.0, 0.0, 1.0)
+_CANDELA = 120.0  # A bulb of 1,500 lumens.
 
 
-def floor_triangles(floor: shapely.Geometry) -> Triangles:
-    """Facing up, at z = 0."""
-    pieces = shapely.get_parts(shapely.constrained_delaunay_triangles(floor))
-    flat = shapely.get_coordinates(pieces).reshape(-1, 4, 2)[:, :3]
-    triangles = np.pad(flat, ((0, 0), (0, 0), (0, 1)))
-    return np.where(face_normals(triangles)[:, None, 2:] < 0, triangles[:, ::-1], triangles)
+def sheet_mesh(sheet: Sheet) -> Mesh:
+    """In the plan's coordinates."""
+    return painted(sheet.triangles + sheet.origin, sheet.finish, sheet.uv)
+
+
+def _one_sided(mesh: Mesh) -> Mesh:
+    parts = (
+        dataclasses.replace(p, material={**(p.material or {}), "doubleSided": False})
+        for p in mesh.parts
+    )
+    return dataclasses.replace(mesh, parts=tuple(parts))
 
 
 def _mesh(builder: Builder, name: str, meshes: Iterable[Mesh], origin: np.ndarray) -> int:
@@ -63,13 +69,18 @@ def _object(builder: Builder, item: SceneObject, tracks: Tracks) -> int:
 
 
 def add_to_glb(
-    builder: Builder, scene: Scene | HouseScene, *, without: Collection[str] = ()
+    builder: Builder,
+    scene: Scene | HouseScene,
+    *,
+    without: Collection[str] = (),
+    ceilings: bool = False,
+    door_leaves: bool = False,
 ) -> None:
     """Add a room or a house, with each object as a top-level node that is named by its id.
 
     `without` holds the ids of objects to leave out, such as one that a motion brings along.
     """
-    stage, tracks = stage_of(scene), Tracks()
+    stage, tracks = stage_of(scene, ceilings=ceilings, door_leaves=door_leaves), Tracks()
     without = [without] if isinstance(without, str) else without
     unknown = set(without) - {item.id for item in stage.objects}
     require(not unknown, f"without must list ids of the scene's objects, not {sorted(unknown)}")
@@ -77,9 +88,14 @@ def add_to_glb(
     if stage.start:
         x, y, yaw = stage.start
         origin = np.array([x, y, 0])  # Vertices are float32, and a plan may lie kilometres out.
-        walls = [mesh_of(wall_shape(wall)) for wall in stage.walls]
-        floor = [painted(floor_triangles(stage.floor), FLOOR)]
-        for name, meshes in (("walls", walls), ("floor", floor)):
+        shell = {
+            "walls": [mesh_of(stage.wall_shape(wall)) for wall in stage.walls],
+            "floor": list(map(sheet_mesh, stage.floors)),
+            "ceiling": [_one_sided(sheet_mesh(sheet)) for sheet in stage.ceilings],
+        }
+        for index, place in enumerate(stage.lights):
+            builder.show(builder.light(f"light_{index}", place @ _Y_UP, _CANDELA))
+        for name, meshes in (pair for pair in shell.items() if pair[1]):
             mesh = _mesh(builder, name, meshes, origin)
             builder.show(builder.node(name, translation=origin @ _Y_UP, mesh=mesh))
         builder.show(builder.node(START, translation=origin @ _Y_UP, rotation=_turns(_UP, yaw)))
@@ -87,7 +103,13 @@ def add_to_glb(
         builder.animation("open", _TIMES, tracks)
 
 
-def write_glb(path: str | Path, scene: Scene | HouseScene) -> None:
-    """Write a room or a house alone."""
-    add_to_glb(builder := Builder(), scene)
+def write_glb(
+    path: str | Path,
+    scene: Scene | HouseScene,
+    *,
+    ceilings: bool = False,
+    door_leaves: bool = False,
+) -> None:
+    """Write a room or a house alone. `ceilings` come with lights."""
+    add_to_glb(builder := Builder(), scene, ceilings=ceilings, door_leaves=door_leaves)
     builder.write(path)

@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from jaxgen.errors import Notify, require
 from jaxgen.io import atomic
 from jaxgen.io.documents import naming
@@ -16,6 +18,7 @@ from jaxgen.outputs.marks import is_ours
 from jaxgen.outputs.record import START_OVER
 from jaxgen.outputs.verdict import FOREIGN, Batch
 from jaxgen.physcene.export.plan_picture import plan_picture
+from jaxgen.physcene.plans.findings import Findings
 from jaxgen.physcene.plans.generation.flat import generate_plan
 from jaxgen.physcene.plans.plan import Plan
 from jaxgen.physcene.plans.plan_file import plan_text
@@ -25,10 +28,10 @@ _OTHERS = "another command, seed or set of options"
 _CHUNK = 1024  # Plans that are listed at a time.
 
 
-def _content(path: Path, plans: Sequence[Plan]) -> bytes:
+def _content(path: Path, plans: Sequence[Plan], ignored: Sequence[np.ndarray] = ()) -> bytes:
     if path.suffix == ".json":
         return plan_text(plans).encode()
-    return png_of(plan_picture(plans, path.stem))
+    return png_of(plan_picture(plans, path.stem, ignored))
 
 
 def write_generated(
@@ -67,7 +70,9 @@ def write_generated(
         return ledger.unfinished
 
 
-def write_read(folder: Path, read: Mapping[Path, Sequence[Plan]], *, force: bool) -> None:
+def write_read(
+    folder: Path, read: Mapping[Path, tuple[Sequence[Plan], Findings]], *, force: bool
+) -> None:
     """The rooms that were `read` from each file, under that file's stem."""
     folder, stems = path_of(folder), dict[str, Path]()
     for source in read:
@@ -82,6 +87,6 @@ def write_read(folder: Path, read: Mapping[Path, Sequence[Plan]], *, force: bool
             require(not lost, f"{path} is an input too, and would be lost; choose another --out")
             require(is_ours(path), f"{path} {FOREIGN}")
             require(force, f"{path} exists; pass --force to replace it")
-        for path, plans in files.items():
+        for path, (plans, findings) in files.items():
             with naming(path):
-                atomic.write_bytes(Path(str(path)), _content(path, plans))
+                atomic.write_bytes(Path(str(path)), _content(path, plans, findings.ignored))

@@ -1,7 +1,7 @@
 """A scene in perspective, with shadows, the near walls cut away, and some joints ajar."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +9,14 @@ import shapely
 from PIL import Image
 
 from jaxgen.io import atomic
-from jaxgen.mesh.parts import unit
+from jaxgen.mesh.looks import colours_at, surface_of
+from jaxgen.mesh.parts import Mesh, Part, unit
 from jaxgen.mesh.render import Camera, framed, png_of, rasterise
 from jaxgen.mesh.triangles import Triangles, face_normals
-from jaxgen.physcene.export.glb import floor_triangles
-from jaxgen.physcene.export.stage import FLOOR, Stage, stage_of, wall_shape
-from jaxgen.physcene.furniture.meshing import triangles_of, visible
+from jaxgen.physcene.export.glb import sheet_mesh
+from jaxgen.physcene.export.staging.stage import Stage, stage_of
+from jaxgen.physcene.furniture.meshing import mesh_of, visible
 from jaxgen.physcene.furniture.names import hangs_from_ceiling
-from jaxgen.physcene.furniture.piece import Finish
 from jaxgen.physcene.pipeline.floors import frame_of
 from jaxgen.physcene.pipeline.scenes.house import HouseScene, rooms_of
 from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
@@ -47,27 +47,54 @@ def _shown(objects: tuple[SceneObject, ...], cut: list[np.ndarray]) -> list[Scen
     return [item for item in objects if item.id not in gone and item.on not in gone]
 
 
-def _surfaces(stage: Stage, azimuth: float) -> Iterator[tuple[Triangles, Finish, bool]]:
-    """Triangles, their finish, and whether they are furniture, which casts a shadow."""
+def _meshes(stage: Stage, azimuth: float) -> tuple[Mesh, Mesh]:
+    """The floors and walls, and the furniture, which casts a shadow."""
     away, cut = -np.array([np.cos(azimuth), np.sin(azimuth)]), []
-    if stage.walls:
-        yield floor_triangles(stage.floor), FLOOR, False
-        inside = stage.floor.buffer(-0.12)
+    shell, pieces, inside = list(map(sheet_mesh, stage.floors)), [], stage.floor.buffer(-0.12)
     for wall in stage.walls:
         behind = shapely.multipoints([*wall.edge, *(wall.edge + _HIDDEN * away)]).convex_hull
         if behind.intersects(inside):
             wall = wall._replace(top=min(wall.top, _PARTITION if wall.shared else _CUT))
             cut.append(wall.edge)
         if wall.top > wall.bottom:
-            yield triangles_of(shape := wall_shape(wall)), shape.finish, False
+            shell.append(mesh_of(stage.wall_shape(wall)))
     for item in _shown(stage.objects, cut):
         for index, link in enumerate(item.built.links):
-            for shape in visible([link]):
-                points = triangles_of(shape).reshape(-1, 3)
-                if link.joint and index % 4 == 1 and not link.name.startswith("lid"):
-                    points = link.joint.moved(points, np.array([_AJAR * link.joint.limits[1]]))[0]
-                placed = np.column_stack([item.in_plan(points), points[:, 2] + item.bottom])
-                yield placed.reshape(-1, 3, 3), shape.finish, True
+            mesh = Mesh.joined(map(mesh_of, visible([link])))
+            points = mesh.vertices
+            if link.joint and index % 4 == 1 and not link.name.startswith("lid"):
+                points = link.joint.moved(points, np.array([_AJAR * link.joint.limits[1]]))[0]
+            placed = np.column_stack([item.in_plan(points), points[:, 2] + item.bottom])
+            pieces.append(dataclasses.replace(mesh, vertices=placed))
+    return Mesh.joined(shell), Mesh.joined(pieces)
+
+
+def _colours(
+    parts: Sequence[Part], triangles: Triangles, face: np.ndarray, points: np.ndarray
+) -> np.ndarray:
+    """The base colour at `points`, which lie on these faces."""
+    first, sides = triangles[:, 0], triangles[:, 1:] - triangles[:, :1]
+    normals = np.cross(sides[:, 0], sides[:, 1])
+    normals /= np.maximum((normals**2).sum(axis=1, keepdims=True), 1e-30)
+    duals = np.stack([np.cross(sides[:, 1], normals), np.cross(normals, sides[:, 0])], axis=1)
+    starts, order = np.cumsum([0, *(len(part.faces) for part in parts)]), np.argsort(face)
+    colours = np.empty((len(face), 3), np.float32)
+    for part, start, own in zip(
+        parts, starts, np.split(order, np.searchsorted(face[order], starts[1:-1])), strict=False
+    ):
+        if not part.attributes:
+            colours[own] = colours_at(part, np.zeros(1, int), np.zeros((1, 3)))
+        elif len(own):
+            shares = np.einsum("nsx,nx->ns", duals[face[own]], points[own] - first[face[own]])
+            colours[own] = colours_at(
+                part, face[own] - start, np.c_[1 - shares.sum(axis=1), shares]
+            )
+    return colours
+
+
+def _opacity(part: Part) -> float:
+    blended = (part.material or {}).get("alphaMode") == "BLEND"
+    return surface_of(part.material).get("baseColorFactor", (1,) * 4)[3] if blended else 1
 
 
 def _framing(
@@ -89,11 +116,13 @@ def _sunlit(sun: Camera, casters: Triangles, points: np.ndarray) -> np.ndarray:
     return nearness[row, column] < near + _SHADOW_BIAS * near**2
 
 
-def render(scene: Scene | HouseScene, size: tuple[int, int]) -> Image.Image:
+def render(
+    scene: Scene | HouseScene, size: tuple[int, int], door_leaves: bool = False
+) -> Image.Image:
     azimuth = _azimuth(scene)
-    groups, finishes, casts = zip(*_surfaces(stage_of(scene), azimuth), strict=True)
-    triangles, counts = np.concatenate(groups), list(map(len, groups))
-    colours = np.repeat([finish.rgba[:3] for finish in finishes], counts, axis=0)
+    shell, pieces = _meshes(stage_of(scene, door_leaves=door_leaves), azimuth)
+    triangles = np.concatenate([mesh.vertices[mesh.faces] for mesh in (shell, pieces)])
+    parts, casts = shell.parts + pieces.parts, np.arange(len(triangles)) >= len(shell.faces)
     width, height = (round(side * _OVERSAMPLE) for side in size)
     corners = triangles.reshape(-1, 3)
     camera = _framing(corners, azimuth, _ELEVATION, 2.0, (width, height))
@@ -102,9 +131,8 @@ def render(scene: Scene | HouseScene, size: tuple[int, int]) -> Image.Image:
     normals = unit(face_normals(triangles))
     eye = camera.target + camera.distance * camera.axes[2]
     normals *= np.sign((normals * (eye - triangles[:, 0])).sum(axis=1, keepdims=True))
-    opacity = np.repeat(
-        [f.opacity if c else 1 for f, c in zip(finishes, casts, strict=True)], counts
-    )
+    opacity = np.repeat(list(map(_opacity, parts)), [len(part.faces) for part in parts])
+    opacity = np.where(casts, opacity, 1)
     solid, glass = np.flatnonzero(opacity == 1), np.flatnonzero(opacity < 1)
     nearest, nearness = rasterise(camera.project(triangles[solid]), camera.size)
     y, x = np.nonzero(nearest >= 0)
@@ -114,7 +142,7 @@ def render(scene: Scene | HouseScene, size: tuple[int, int]) -> Image.Image:
     points = eye + depth[:, None] * (across @ camera.axes[:2] - camera.axes[2])
 
     lit = np.ones((height, width), np.float32)
-    casters = triangles[np.repeat(casts, counts) & (opacity == 1)]
+    casters = triangles[casts & (opacity == 1)]
     lit[y, x] = _sunlit(sun, casters, points + 0.015 * normals[face])
     direct = 0.33 * np.maximum(normals @ sun.axes[2], 0)
     ambient = 0.68 - 0.04 * normals[:, 2] + 0.14 * normals @ camera.axes[2]
@@ -125,17 +153,22 @@ def render(scene: Scene | HouseScene, size: tuple[int, int]) -> Image.Image:
     bend = np.abs(ndimage.laplace(nearness))[y, x] * depth**2 * camera.scale
     light *= 1 - 0.25 * np.clip(bend / 3 - 0.2, 0, 1)
     image = np.full((height, width, 3), _BACKGROUND, np.uint8)
-    image[y, x] = np.clip(255 * colours[face] * light[:, None], 0, 255)
+    image[y, x] = np.clip(255 * _colours(parts, triangles, face, points) * light[:, None], 0, 255)
     if len(glass):
         panes, before = rasterise(camera.project(triangles[glass]), camera.size)
         y, x = np.nonzero((panes >= 0) & (before > nearness))
         pane = glass[panes[y, x]]
-        image[y, x] = image[y, x] + opacity[pane, None] * (230 * colours[pane] - image[y, x])
+        tint = 230 * _colours(parts, triangles, pane, triangles[pane, 0])
+        image[y, x] = image[y, x] + opacity[pane, None] * (tint - image[y, x])
     return Image.fromarray(image).resize(size, Image.Resampling.LANCZOS)
 
 
 def write_preview(
-    path: str | Path, scene: Scene | HouseScene, *, size: tuple[int, int] = (800, 600)
+    path: str | Path,
+    scene: Scene | HouseScene,
+    *,
+    size: tuple[int, int] = (800, 600),
+    door_leaves: bool = False,
 ) -> None:
     """Draw a room or a house in 3D, as a PNG of this width and height."""
-    atomic.write_bytes(Path(path), png_of(render(scene, size)))
+    atomic.write_bytes(Path(path), png_of(render(scene, size, door_leaves)))

@@ -12,7 +12,8 @@ from jaxtyping import Float
 
 from jaxgen.mesh.parts import Material, Mesh, linear_from_srgb, plain_material
 from jaxgen.mesh.triangles import Triangles, face_normals, sample_points
-from jaxgen.physcene.furniture.piece import Finish, Link, Piece, Shape, rotation
+from jaxgen.physcene.furniture.patterns import coordinates, texture_of, tint_of
+from jaxgen.physcene.furniture.piece import UNTURNED, Finish, Link, Piece, Shape, rotation
 
 _SIDES, _ROUNDING = 20, 0.035
 _SIGNS = np.array(list(itertools.product((-1, 1), repeat=3)))
@@ -74,15 +75,32 @@ def visible(links: Iterable[Link]) -> list[Shape]:
     return [shape for link in links for shape in link.shapes if shape.visible]
 
 
-@functools.cache
-def _material(colour: str, rgba: tuple[float, ...]) -> Material:
-    material = plain_material(colour, (*linear_from_srgb(rgba[:3]), rgba[3]), roughnessFactor=0.8)
-    return material | ({"alphaMode": "BLEND"} if rgba[3] < 1 else {})
+def hull_of(shape: Shape) -> tuple[np.ndarray, np.ndarray]:
+    """A convex shape as it shows, about its own centre: its corners, and their triangles."""
+    corners = triangles_of(shape._replace(centre=(0, 0, 0), turn=UNTURNED)).reshape(-1, 3)
+    _, firsts, faces = np.unique(
+        corners @ (1, math.pi, 31.7), return_index=True, return_inverse=True
+    )
+    return corners[firsts], faces.reshape(-1, 3)
 
 
-def painted(triangles: Triangles, finish: Finish) -> Mesh:
-    points, material = triangles.reshape(-1, 3), _material(finish.colour, finish.rgba)
-    return Mesh.plain(points, np.arange(len(points)).reshape(-1, 3), material=material)
+@functools.lru_cache(maxsize=4096)
+def _material(colour: str, opacity: float, pattern: str | None) -> Material:
+    rgba = tint_of(Finish(colour, 0, opacity).rgba, pattern)
+    looks: dict = {"baseColorTexture": {"index": texture_of(pattern)}} if pattern else {}
+    name, factor = f"{pattern} {colour}" if pattern else colour, linear_from_srgb(rgba[:3])
+    material = plain_material(name, (*factor, opacity), roughnessFactor=0.8, **looks)
+    return material | ({"alphaMode": "BLEND"} if opacity < 1 else {})
+
+
+def painted(triangles: Triangles, finish: Finish, uv: np.ndarray | None = None) -> Mesh:
+    """Without `uv`, a pattern is projected along the axes."""
+    points, attributes = triangles.reshape(-1, 3), {}
+    if finish.pattern:
+        uv = coordinates(triangles - points[0], finish.pattern) if uv is None else uv
+        attributes["TEXCOORD_0"] = uv.reshape(-1, 2)
+    looks = {"attributes": attributes, "material": _material(finish.colour, *finish[2:])}
+    return Mesh.plain(points, np.arange(len(points)).reshape(-1, 3), **looks)
 
 
 def mesh_of(shape: Shape) -> Mesh:
@@ -90,7 +108,7 @@ def mesh_of(shape: Shape) -> Mesh:
     if shape.mesh is None:
         return painted(triangles_of(shape), shape.finish)
     mesh = shape.mesh.transformed(np.diag(shape.size), shape.centre)
-    plain = _material(shape.finish.colour, shape.finish.rgba)
+    plain = _material(shape.finish.colour, shape.finish.opacity, None)
     parts = tuple(dataclasses.replace(p, material=p.material or plain) for p in mesh.parts)
     return dataclasses.replace(mesh, parts=parts)
 

@@ -37,11 +37,15 @@ def vector(values: np.ndarray) -> Vector:
 
 
 class Finish(NamedTuple):
-    """A colour as `#rrggbb`, and kg/m³. A tube's or a cushion's is that of the solid it fills."""
+    """A colour as `#rrggbb`, and kg/m³. A tube's or a cushion's is that of the solid it fills.
+
+    `pattern` names the grain that shows on it, in `patterns.PATTERNS`.
+    """
 
     colour: str
     density: float
     opacity: float = 1.0
+    pattern: str | None = None
 
     @property
     def rgba(self) -> tuple[float, ...]:

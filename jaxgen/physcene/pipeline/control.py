@@ -91,9 +91,9 @@ class Control:
     def __post_init__(self) -> None:
         require_none_forbidden(self.wishes)
         have = collections.Counter(item.category for item in self.wishes.keep if item.on is None)
-        for item in self.pinned:
-            known = item.category in self.catalogue.names or item.piece != PLAIN
+        for item in self.pinned:  # Any other category is kept as a box, but not a misspelt one.
             hint = suggestion(item.category, self.catalogue.names)
+            known = item.category in self.catalogue.names or item.piece != PLAIN or not hint
             require(known, f"{item.id!r:.60} has the unknown category {item.category!r:.60}{hint}")
         for name, count in self.wishes.counts.items():
             problem = f"{have[name]} {name} are kept, but {count} are asked for"

@@ -23,6 +23,10 @@ from jaxgen.physcene.pipeline.retrieval import Retriever, built_as
 from jaxgen.physcene.pipeline.scenes.check import check_scene
 from jaxgen.physcene.pipeline.scenes.scene import Sampling, Scene, renumbered
 from jaxgen.physcene.pipeline.shortfalls import MAIN, Shortfall, shortfalls
+from jaxgen.physcene.plans.room_types import stays_empty
+
+ROOM_LABEL = 2**20
+"""The label of a room of a house is its plan's index, plus this times its own number from 1."""
 
 
 class Rows(NamedTuple):
@@ -133,7 +137,8 @@ class Finisher:
         """One room with its pieces and small objects. Exact geometry says whether it is valid."""
         scene, (counts, kept), valid = self._drawn(site, row), site.wishes, False
         seeds = [int(self.seed), int(site.label), int(row.index)]
-        if full := self.guidance == "full":
+        bare = stays_empty(scene.room, (), alone=True) and (row.kept == (row.category >= 0)).all()
+        if full := self.guidance == "full" and not bare:
             scene, valid = self._mended(scene, site.wishes, str(seeds))
         lying = [item for item in kept if item.on is not None]
         scene = scene.holding((*scene.objects, *lying))
@@ -141,7 +146,10 @@ class Finisher:
         if not full:
             return scene
         draw = random.Random(str(seeds)).random  # The one method whose stream Python keeps.
-        palette = PALETTES[int(draw() * len(PALETTES))]
+        taste = draw()
+        if site.label >= ROOM_LABEL:  # The rooms of a house share one palette.
+            taste = random.Random(str([seeds[0], seeds[1] % ROOM_LABEL, seeds[2]])).random()
+        palette = PALETTES[int(taste * len(PALETTES))]
         if self.small_objects and self.clutter is None:
             scene = with_small_objects(np.random.default_rng(seeds), scene, self.library, counts)
         elif self.small_objects and self.clutter:

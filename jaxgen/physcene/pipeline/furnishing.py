@@ -35,14 +35,15 @@ from jaxgen.physcene.pipeline.relations import (
     split,
     with_related,
 )
-from jaxgen.physcene.pipeline.repair import refitted
+from jaxgen.physcene.pipeline.repair import refitted, settled
 from jaxgen.physcene.pipeline.retrieval import Retriever, retriever_for
 from jaxgen.physcene.pipeline.scenes.check import check_scene
 from jaxgen.physcene.pipeline.scenes.scene import ROBOT_WIDTH, ROBOT_WIDTHS, Scene, SceneObject
 from jaxgen.physcene.pipeline.shortfalls import note_shortfalls
 from jaxgen.physcene.pipeline.stock import stock_of
 from jaxgen.physcene.plans.plan import Plan
-from jaxgen.physcene.plans.room_types import nearest_type, note_unknown_types
+from jaxgen.physcene.plans.room_types import nearest_type, note_unknown_types, stays_empty
+from jaxgen.physcene.plans.untyped import with_types
 from jaxgen.physcene.refine.brief import no_brief, with_relations
 from jaxgen.physcene.refine.energies import Energies, Energy
 from jaxgen.physcene.refine.redraws import Room
@@ -51,7 +52,15 @@ from jaxgen.training.student import usual_steps
 
 
 def _room_type(model: Model, plan: Plan | None, room: str | None) -> str | None:
-    return room or nearest_type(plan.room if plan else None, model.catalogue.rooms)
+    """As the network is told it. One that stays empty is drawn as any other, and then cleared."""
+    own = None if _stays_empty(model, plan, room) or not plan else plan.room
+    return room or nearest_type(own, model.catalogue.rooms)
+
+
+def _stays_empty(model: Model, plan: Plan | None, room: str | None) -> bool:
+    return (
+        not room and plan is not None and stays_empty(plan.room, model.catalogue.rooms, alone=True)
+    )
 
 
 def _floor(model: Model, plan: Plan | None, room: str | None, capacity: int) -> Floor:
@@ -69,6 +78,8 @@ def encode_plan(model: Model, plan: Plan | None, *, room: str | None = None) -> 
 
 
 def _empty(model: Model, plan: Plan | None, room: str | None) -> Scene:
+    if plan and _stays_empty(model, plan, room):
+        return Scene(plan, (), plan.room)
     room = model.catalogue.rooms[model.catalogue.room_index(_room_type(model, plan, room))]
     if plan is not None and plan.room != room:
         plan = dataclasses.replace(plan, room=room)
@@ -121,10 +132,10 @@ def _control(
     model: Model, retriever: Retriever, empty: Scene, wishes: Wishes, relations: Sequence[Relation]
 ) -> Control:
     given, catalogue = retriever.furnished(empty.holding(wishes.keep)), model.catalogue
-    keep = refitted(given, retriever, [item for item in wishes.keep if item.piece]).objects
+    keep = settled(refitted(given, retriever, [item for item in wishes.keep if item.piece])).objects
     wishes, room = (
         Wishes(known_counts(wishes.counts, askable(model)), keep),
-        catalogue.room_index(empty.room),
+        catalogue.room_index(_room_type(model, empty.plan, None) if empty.plan else empty.room),
     )
     related = {name for relation in relations for name in relation[::2]}
     return Control(wishes, room, frame_of(empty.plan), catalogue, model.config.model, related)
@@ -219,6 +230,7 @@ class Furnisher:
         )  # fmt: skip
 
         capacity, briefed = capacity_for(plans), {plan: row for row, plan in enumerate(controls, 1)}
+        self._cleared = np.array([_stays_empty(model, plan, room) for plan in plans])
         self._origins, self._angles = map(np.array, zip(*map(frame_of, plans), strict=True))
         briefs = [no_brief(model.config.model, model.catalogue)]
         briefs += [control.brief() for control in controls.values()]
@@ -251,7 +263,8 @@ class Furnisher:
     def in_plans(self, rooms: Room, plans: np.ndarray, indices: np.ndarray) -> Rows:
         """Drawn rooms in their plans' coordinates. An empty slot holds zeros."""
         rooms = _in_order(rooms) if self.model.config.model.own_slots else rooms
-        layout, used = rooms.layout, rooms.layout.present
+        layout, cleared = rooms.layout, self._cleared[plans]
+        used = layout.present & (rooms.pinned | ~cleared[:, None])
         frames = self._origins[plans, None], self._angles[plans, None]
         position, size, yaw = boxes_in_plans(layout.boxes, *frames)
         kept = self._kept[plans[:, None], np.cumsum(rooms.pinned, axis=1) - 1]
@@ -268,7 +281,7 @@ class Furnisher:
             np.where(used, np.where(rooms.pinned, kept, layout.category), -1).astype(np.int16),
             slots(position, np.float64), slots(size), slots(yaw), slots(layout.code),
             design.astype(np.int32), slots(rooms.pinned, bool), slots(rooms.moved),
-            np.asarray(rooms.valid), np.asarray(rooms.draws),
+            np.asarray(rooms.valid) | cleared, np.asarray(rooms.draws),
             plans.astype(np.int32), indices.astype(np.int32),
         )  # fmt: skip
 
@@ -325,6 +338,7 @@ def furnish(
     """
     require_count(n)
     plans = plans if isinstance(plans, Sequence) else [plans]
+    plans = [with_types([p], warnings.warn)[0] if p and not room else p for p in plans]
     model, counts, related = understood(
         load_model() if model is None else model, library, counts or {}, relations
     )

@@ -12,7 +12,7 @@ from jaxgen.errors import require
 from jaxgen.physcene.furniture.library import BUILT_IN
 from jaxgen.physcene.model.trained import Model
 from jaxgen.physcene.pipeline.control import Counts, Wishes, require_none_forbidden
-from jaxgen.physcene.pipeline.finishing import Finisher, Rows, Site
+from jaxgen.physcene.pipeline.finishing import ROOM_LABEL, Finisher, Rows, Site
 from jaxgen.physcene.pipeline.furnishing import Furnisher, understood
 from jaxgen.physcene.pipeline.relations import Relation, with_related
 from jaxgen.physcene.pipeline.scenes.house import (
@@ -25,10 +25,10 @@ from jaxgen.physcene.pipeline.scenes.house import (
 from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
 from jaxgen.physcene.pipeline.shortfalls import Shortfall, note_shortfalls
 from jaxgen.physcene.plans.plan import Plan
-from jaxgen.physcene.plans.room_types import nearest_type, note_unknown_types, stays_empty
+from jaxgen.physcene.plans.room_types import PASSAGES, nearest_type, note_unknown_types, stays_empty
+from jaxgen.physcene.plans.untyped import with_types
 from jaxgen.physcene.store import load_model
 
-_ROOM_LABEL = 2**20  # A room's seed depends on its plan's index plus this times its own.
 _SELDOM = 0.1
 _HUNG_OVER = {"range_hood": "stove", "wall_cabinet": "counter_top"}
 
@@ -47,7 +47,7 @@ def _wishes_by_room(
         for index, plan in enumerate(house.rooms)
         if not stays_empty(plan.room, catalogue.rooms)
     }
-    require(bool(types), "the house has only halls and corridors, which are left empty")
+    require(bool(types), "the house has only halls, closets and such rooms, which are left empty")
     counts: dict[int, dict[str, int | None]] = {index: {} for index in types}
     for name, count in wishes.counts.items():
         homes = list(types)
@@ -158,7 +158,7 @@ class Homes:
                 each = _wishes_by_room(model, plan, options.get("room"), wishes)
             rows.append({room: len(rooms) + row for row, room in enumerate(each)})
             rooms += [plan.rooms[room] for room in each] if isinstance(plan, House) else [plan]
-            labels += [index + _ROOM_LABEL * (room + whole) for room in each]
+            labels += [index + ROOM_LABEL * (room + whole) for room in each]
             asked += each.values()
         self.furnisher = Furnisher(
             model, rooms, wishes=asked, labels=labels, relations=related, **options
@@ -194,10 +194,11 @@ def furnish_house(
     require_count(n)
     wishes = Wishes(counts or {}, tuple(keep))
     model = model or load_model()
+    plans = plans if options.get("room") else with_types(plans, warnings.warn)
     homes = Homes(model, [House(tuple(plans))], wishes, n=n, **options)
     if not options.get("room"):
-        furnished = (plans[room].room for room in homes.places[:, 1])
-        note_unknown_types(furnished, model.catalogue.rooms, warnings.warn)
+        types = (plan.room for plan in plans if plan.room not in PASSAGES)
+        note_unknown_types(types, model.catalogue.rooms, warnings.warn)
     scenes = [s for s in homes.scenes(np.zeros(n, int), np.arange(n)) if isinstance(s, HouseScene)]
     lacking = (
         (one, f"scene {i}") for i, s in enumerate(scenes) for one in homes.builder.lacks(0, s)

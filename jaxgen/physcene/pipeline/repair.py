@@ -11,7 +11,7 @@ from jaxgen.physcene.pipeline.control import Wishes
 from jaxgen.physcene.pipeline.retrieval import Retriever, built_as
 from jaxgen.physcene.pipeline.scenes.arrangement import at_table
 from jaxgen.physcene.pipeline.scenes.check import Problem, check_scene
-from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject, renumbered
+from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject, fall_of, renumbered
 from jaxgen.physcene.pipeline.shortfalls import MAIN, VITAL
 from jaxgen.physcene.refine.counts import PARENTS
 
@@ -131,3 +131,14 @@ def drop_extras(scene: Scene, wishes: Wishes = _NO_WISHES) -> Scene:
         unplaced = teach(scene.plan, notify=lambda message: None).missing
         thinned = _thinned(scene, wishes, ()) if vital & {*unplaced} else None
     return thinned or scene
+
+
+def settled(scene: Scene) -> Scene:
+    """Each thing that hangs in the air over a shelf of its support, let down on to that shelf."""
+    by_id, objects = {item.id: item for item in scene.objects}, list(scene.objects)
+    for index, item in enumerate(objects):
+        fall = fall_of(item, by_id[item.on]) if item.on in by_id else 0
+        if 0.002 < fall < math.inf:
+            x, y, z = item.position
+            objects[index] = dataclasses.replace(item, position=(x, y, round(z - fall, 5)))
+    return scene.holding(objects)

@@ -48,7 +48,9 @@ def _corners(points: Ring | np.ndarray) -> np.ndarray:
         bulge = np.abs(_cross(chord, ring - before)) / np.maximum(np.hypot(*chord.T), 1e-12)
         if bulge.min() >= STRAIGHT:
             break
-        ring = np.delete(ring, bulge.argmin(), axis=0)
+        # Every other point that lies dead on its line can go at once, which keeps this linear.
+        flat = np.flatnonzero(bulge[:-1:2] < 1e-9) * 2
+        ring = np.delete(ring, flat if len(ring) > 64 and len(flat) else bulge.argmin(), axis=0)
     return _from_least(ring)
 
 
@@ -106,17 +108,18 @@ def edges_of(polygon: shapely.Polygon) -> np.ndarray:
     return np.concatenate([np.stack([ring[:-1], ring[1:]], axis=1) for ring in rings])
 
 
-def onto_wall(ends: np.ndarray, floor: shapely.Polygon, walls: np.ndarray, name: str) -> np.ndarray:
+def onto_wall(ends: np.ndarray, walls: np.ndarray, name: str) -> np.ndarray:
     """An opening's two ends moved onto the line of its wall, with the room on their left."""
     span = ends[1] - ends[0]
     require(bool(np.hypot(*span) >= 0.01), f"{name} has no width: `from` and `to` are one point")
-    tangents = walls[:, 1] - walls[:, 0]
-    tangents /= np.hypot(*tangents.T)[:, None]
-    probes = shapely.points(np.linspace(ends[0], ends[1], 5))
-    distances = shapely.distance(shapely.linestrings(walls[:, None]), probes).mean(axis=1)
+    lengths = np.hypot(*(walls[:, 1] - walls[:, 0]).T)
+    tangents = (walls[:, 1] - walls[:, 0]) / lengths[:, None]
+    offsets = np.linspace(ends[0], ends[1], 5)[:, None] - walls[:, 0]
+    feet = (offsets * tangents).sum(axis=2).clip(0, lengths)
+    apart = np.hypot(*(offsets - feet[..., None] * tangents).T)
+    distances, gap = apart.mean(axis=1), apart.min(axis=0).max()
     parallel = np.abs(tangents @ span) / np.hypot(*span) > np.cos(np.radians(30))
     wall = np.where(parallel, distances, np.inf).argmin()
-    gap = shapely.distance(floor.boundary, probes).max()
     problem = f"{name} is on no wall: part of it is {gap:.2f} m from the outline"
     require(bool(gap <= ON_WALL), problem)
     along_wall = parallel[wall] and distances[wall] <= ON_WALL + np.hypot(*span) / 4

@@ -27,7 +27,7 @@ class Plan:
     """One room as it was drawn. `read_plan` and `parse_plan` make one, and check it.
 
     `polygon`, `walls`, `door_edges` and `window_edges` are its cleaned geometry. Edges have shape
-    (count, 2, 2), with the room on their left.
+    (count, 2, 2), with the room on their left. `height` is that of its walls, if it is given.
     """
 
     outline: tuple[Point, ...]
@@ -35,6 +35,7 @@ class Plan:
     holes: tuple[tuple[Point, ...], ...] = ()
     doors: tuple[Opening, ...] = ()
     windows: tuple[Opening, ...] = ()
+    height: float | None = None
 
     @functools.cached_property
     def polygon(self) -> shapely.Polygon:
@@ -54,7 +55,7 @@ class Plan:
 
     def _on_walls(self, openings: tuple[Opening, ...], name: str) -> np.ndarray:
         ends = enumerate(np.array(opening[:2], float) for opening in openings)
-        edges = [onto_wall(pair, self.polygon, self.walls, f"{name}[{i}]") for i, pair in ends]
+        edges = [onto_wall(pair, self.walls, f"{name}[{i}]") for i, pair in ends]
         return np.array(edges).reshape(-1, 2, 2)
 
 

@@ -18,10 +18,12 @@ FORMAT = "jaxgen.plan/1"
 MAX_POINTS = 1000
 MAX_OPENINGS = 64
 MAX_ROOMS = 200
-MIN_AREA, MAX_AREA = 0.5, 1000.0
+MIN_AREA, MAX_AREA = 0.4, 1000.0
 MAX_SPAN = 100.0
 MAX_COORDINATE = 1e8
 MAX_SILL = 10.0
+HEIGHTS = (2.0, 10.0)
+MAX_HOUSE_POINTS, MAX_HOUSE_OPENINGS = 20_000, 4000
 
 
 def _not_boolean(value: Any) -> Any:
@@ -61,6 +63,7 @@ class _Room(pydantic.BaseModel):
     format: str | None = None
     units: str | None = None
     room: str | None = None
+    height: Number | None = None
     holes: Annotated[list[_Ring], pydantic.Field(fail_fast=True)] | None = None
     doors: Annotated[list[_Door], pydantic.Field(fail_fast=True)] | None = None
     windows: Annotated[list[_Window], pydantic.Field(fail_fast=True)] | None = None
@@ -70,6 +73,14 @@ class _House(pydantic.BaseModel):
     rooms: list[Any]
     format: str | None = None
     units: str | None = None
+    height: Number | None = None
+
+
+def require_few_corners(points: int, openings: int) -> None:
+    """The limits of a whole house."""
+    limits = ("corners", points, MAX_HOUSE_POINTS), ("openings", openings, MAX_HOUSE_OPENINGS)
+    for name, count, limit in limits:
+        require(count <= limit, f"its rooms have {count} {name} in all, over the limit of {limit}")
 
 
 def _require_room_size(plan: Plan, units: str) -> None:
@@ -78,11 +89,12 @@ def _require_room_size(plan: Plan, units: str) -> None:
         return
     drawn = area / metres_in(units) ** 2
     fits = [name for name in ("mm", "cm", "m") if 2 <= drawn * METRES_IN[name] ** 2 <= 190]
-    advice = f'if it is drawn in {fits[0]}, set "units": "{fits[0]}" or' if fits else "check"
+    advice = "".join(
+        f'; if it is drawn in {x}, set "units": "{x}" or --units {x}' for x in fits[:1]
+    )
     raise InputError(
         f"read in {units}, the room is {width:.6g} x {depth:.6g} m with an area of {area:.6g} m², "
-        f"outside the limits ({MIN_AREA:g} to {MAX_AREA:g} m², {MAX_SPAN:g} m across); "
-        f"{advice} --units"
+        f"outside the limits ({MIN_AREA:g} to {MAX_AREA:g} m², {MAX_SPAN:g} m across){advice}"
     )
 
 
@@ -123,8 +135,12 @@ def parse_plan(document: Any, *, units: str | None = None) -> Plan:
             )
             for w in windows
         ),
+        height=None if room.height is None else metres(room.height),
     )
     _require_room_size(plan, units)
+    if plan.height is not None:
+        limits = f"outside {HEIGHTS[0]:g} to {HEIGHTS[1]:g} m; give it in the plan's units"
+        require(HEIGHTS[0] <= plan.height <= HEIGHTS[1], f"height is {plan.height:g} m, {limits}")
     for index, window in enumerate(plan.windows):
         problem = f"windows[{index}].sill is {window.sill:g} m; give it in the plan's units"
         require(0 <= window.sill <= MAX_SILL, problem)
@@ -138,11 +154,19 @@ def parse_house(document: dict[str, Any], units: str | None) -> list[Plan]:
         require_format(document, FORMAT)
     count = len(house.rooms)
     require(1 <= count <= MAX_ROOMS, f"a house has 1 to {MAX_ROOMS} rooms, not {count}")
-    plans = []
+    plans, points, openings = [], 0, 0
     for index, room in enumerate(house.rooms):
         with naming(f"rooms[{index}]"):
             own = room.get("units") if isinstance(room, dict) else None
-            plans.append(parse_plan(room, units=units or (None if own else house.units)))
+            if house.height is not None and isinstance(room, dict) and "height" not in room:
+                ratio = (
+                    metres_in(house.units or "m") / metres_in(str(own)) if own and not units else 1
+                )
+                room = room | {"height": house.height * ratio}
+            plans.append(plan := parse_plan(room, units=units or (None if own else house.units)))
+        points += len(plan.outline) + sum(map(len, plan.holes))
+        openings += len(plan.doors) + len(plan.windows)
+        require_few_corners(points, openings)
     return plans
 
 
@@ -155,7 +179,7 @@ def plan_document(plan: Plan) -> dict[str, Any]:
         "holes": plan.holes,
         "doors": [{"from": door.start, "to": door.end} for door in plan.doors],
         "windows": [{"from": w.start, "to": w.end, "sill": w.sill} for w in plan.windows],
-    }
+    } | ({} if plan.height is None else {"height": plan.height})
 
 
 def _room_lines(plan: Plan, indent: str) -> str:

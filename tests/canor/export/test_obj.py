@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import trimesh
 
-from jaxgen.canor.export.looks import face_colours
 from jaxgen.canor.export.write import write_posed
+from jaxgen.mesh.looks import face_colours
 from jaxgen.mesh.read import read_geometry
 from tests.canor.export.rigs import TEXTURE, bent, rig_of
 from tests.support import contents

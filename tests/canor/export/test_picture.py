@@ -5,7 +5,7 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from jaxgen.canor.export import picture
-from jaxgen.canor.export.looks import face_colours
+from jaxgen.mesh.looks import face_colours
 from jaxgen.mesh.parts import Mesh, Part
 from tests.canor.export.rigs import BLUE, RED, bent, moved_rig, rig_of
 

@@ -111,8 +111,10 @@ def _reshaped(rng: random.Random, plans: list[Plan]) -> Plan:
     )
     windows = [(rng.uniform(*_WINDOW), round(rng.uniform(*_SILL), 2)) for _ in range(count)]
     found = _openings(rng, floor, doors + windows)
-    own = (tuple(one for one in found if bool(one.sill) == glazed) for glazed in (False, True))
-    return Plan(tuple((x, y) for x, y in floor.exterior.coords[:-1]), room, (), *own)
+    ways, panes = (
+        tuple(one for one in found if bool(one.sill) == glazed) for glazed in (False, True)
+    )
+    return Plan(tuple((x, y) for x, y in floor.exterior.coords[:-1]), room, (), ways, panes)
 
 
 def plans_of_home(seed: int, index: int) -> list[Plan]:

@@ -116,6 +116,7 @@ class Room:
     def __init__(self, plan: Plan, rng: random.Random, clear: Clearances, scale: float) -> None:
         self.plan, self.rng, self.clear, self.scale = plan, rng, clear, scale
         self._passage = clear.passage
+        self.height = plan.height or HEIGHT
         self.area: float = plan.polygon.area
         every = _walls(plan)
         self.longest = max(every, key=lambda wall: wall.length)

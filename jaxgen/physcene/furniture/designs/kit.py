@@ -1,6 +1,7 @@
 """What the built-in designs are put together with."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -16,13 +17,19 @@ from jaxgen.physcene.furniture.piece import (
     Vector,
 )
 
-OAK, WALNUT, BIRCH = Finish("#c49a66", 550), Finish("#7a5238", 600), Finish("#e0c9a2", 500)
+_wood, _cloth = (functools.partial(Finish, pattern=name) for name in ("wood", "cloth"))
+
+OAK, WALNUT, BIRCH = _wood("#c49a66", 550), _wood("#7a5238", 600), _wood("#e0c9a2", 500)
 PAINT, SAGE, NAVY = Finish("#efece4", 550), Finish("#93a892", 550), Finish("#44587a", 550)
 STEEL, IRON, BRASS = Finish("#b9bec4", 1200), Finish("#3b3d42", 1200), Finish("#c7a24d", 1500)
-ENAMEL, CHINA, STONE = Finish("#f3f4f5", 1000), Finish("#f8f8f6", 500), Finish("#d9d6cf", 1500)
+ENAMEL, CHINA, STONE = (
+    Finish("#f3f4f5", 1000),
+    Finish("#f8f8f6", 500),
+    Finish("#d9d6cf", 1500, pattern="stone"),
+)
 GLASS, CLAY, CARD = Finish("#5d7885", 900), Finish("#b9694a", 700), Finish("#c39c6b", 250)
-LINEN, SLATE, TEAL = Finish("#f1ebdd", 45), Finish("#7f8896", 60), Finish("#4f8a8b", 60)
-RUST, MUSTARD, LEAF = Finish("#b8603f", 60), Finish("#d6a743", 60), Finish("#5a8f4e", 15)
+LINEN, SLATE, TEAL = _cloth("#f1ebdd", 45), _cloth("#7f8896", 60), _cloth("#4f8a8b", 60)
+RUST, MUSTARD, LEAF = _cloth("#b8603f", 60), _cloth("#d6a743", 60), Finish("#5a8f4e", 15)
 RED, BLUE, BLACK = Finish("#bf4038", 600), Finish("#4e7bb5", 600), Finish("#26272b", 500)
 WICKER, SHADE = Finish("#cdb182", 200), Finish("#f6e9c4", 10)
 PANE, SILVERED = Finish("#c4e2ea", 2500, 0.35), Finish("#d3e4ec", 1200)

@@ -8,13 +8,16 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from jaxgen.errors import require
 from jaxgen.physcene.furniture.names import hangs_from_ceiling, is_seat, is_table
 from jaxgen.physcene.model.standards import AGENT_HEIGHT, AGENT_REACH, SEAT_BACK, TOLERANCE
 from jaxgen.physcene.pipeline.scenes import envelopes
 from jaxgen.physcene.pipeline.scenes.envelopes import Opening
 from jaxgen.physcene.pipeline.scenes.footprints import Footprints, door_clearance, door_zones
-from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject
+from jaxgen.physcene.pipeline.scenes.scene import Scene, SceneObject, fall_of
 from jaxgen.physcene.plans.plan import Plan
+
+_RESTING = 0.02  # Metres above its support.
 
 
 class Problem(NamedTuple):
@@ -22,7 +25,7 @@ class Problem(NamedTuple):
 
     kind: Literal[
         "overlap", "buried", "outside", "sunk", "door",
-        "unreachable", "cut_off", "jammed", "handle", "isolated",
+        "unreachable", "cut_off", "jammed", "handle", "isolated", "adrift",
     ]  # fmt: skip
     objects: tuple[int, ...]
     message: str
@@ -96,6 +99,16 @@ def _jams(
     return [Problem("jammed", objects, message) for objects, message in found.items()]
 
 
+def _adrift(scene: Scene) -> list[Problem]:
+    """Things that are said to be on a piece, and would fall: they are beside it, or above it."""
+    by_id, problems = {item.id: item for item in scene.objects}, []
+    for index, item in enumerate(scene.objects):
+        if (support := by_id.get(item.on or "")) and fall_of(item, support) > _RESTING:
+            message = f"{item.id} does not rest on {support.id}, so it would fall"
+            problems.append(Problem("adrift", (index,), message))
+    return problems
+
+
 def _regions(area: BaseGeometry) -> np.ndarray:
     """The connected parts, largest first."""
     parts = shapely.get_parts(area)
@@ -128,9 +141,9 @@ def _in_the_way(scene: Scene) -> np.ndarray:
     return np.fromiter(map(blocks, scene.objects), bool)
 
 
-def robot_floor(scene: Scene) -> BaseGeometry:
+def free_floor(scene: Scene) -> BaseGeometry:
     """The largest region that the robot's centre can roam, with every joint closed."""
-    assert scene.plan is not None
+    require(scene.plan is not None, "this scene has no plan, and so no floor")
     low = [item for item, blocks in zip(scene.objects, _in_the_way(scene), strict=True) if blocks]
     covers = [box for item in low if item.on is None for box in envelopes.floor_cover(item)]
     shapes = Footprints(covers).polygons()
@@ -139,10 +152,9 @@ def robot_floor(scene: Scene) -> BaseGeometry:
     return regions[0] if len(regions) else shapely.Polygon()
 
 
-def handle_stands(scene: Scene) -> dict[str, np.ndarray | None]:
+def stands_in(scene: Scene) -> dict[str, np.ndarray | None]:
     """Where the robot stands to work each joint, by the joint's name in the exports."""
-    assert scene.plan is not None
-    region, room = robot_floor(scene), _empty_room(scene.plan, TOLERANCE, scene.robot_width).padded
+    region, room = free_floor(scene), _empty_room(scene.plan, TOLERANCE, scene.robot_width).padded
     return {
         f"{item.id}_{link.name}": envelopes.stand_for(
             item, link, scene.robot_width / 2, region, room
@@ -156,7 +168,7 @@ def _handles(
     scene: Scene, openings: list[Opening], region: BaseGeometry, room: BaseGeometry
 ) -> list[Problem]:
     if any(scene.objects[owner].built.blocks for owner, _ in openings):
-        region = robot_floor(scene)
+        region = free_floor(scene)
     shapely.prepare(region)
     width, problems = scene.robot_width, dict[int, Problem]()
     for owner, link in openings:
@@ -206,7 +218,7 @@ def check_scene(scene: Scene, *, tolerance: float = TOLERANCE) -> Report:
     another rug.
     """
     prints, ids = Footprints(scene.objects), [item.id for item in scene.objects]
-    problems = _collisions(scene, prints, tolerance)
+    problems = _collisions(scene, prints, tolerance) + _adrift(scene)
     for i in np.flatnonzero(prints.bottom < -tolerance).tolist():
         problems.append(Problem("sunk", (i,), f"{ids[i]} goes below the floor"))
     room = _empty_room(scene.plan, tolerance, scene.robot_width) if scene.plan else None

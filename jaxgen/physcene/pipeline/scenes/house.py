@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import shapely
@@ -18,6 +19,7 @@ from jaxgen.physcene.pipeline.scenes.scene import Sampling, Scene, SceneObject, 
 from jaxgen.physcene.pipeline.scenes.walls import THICKEST, THICKNESS, gaps_behind
 from jaxgen.physcene.plans.outline import require_apart
 from jaxgen.physcene.plans.plan import Opening, Plan, Point, inward_normals
+from jaxgen.physcene.plans.room_types import is_empty_type
 
 
 def _points(array: np.ndarray) -> tuple[Point, ...]:
@@ -48,7 +50,7 @@ def _inset(plan: Plan, neighbours: BaseGeometry) -> Plan:
     outline, *holes = (_points(np.array(r.coords[:-1])) for r in (floor.exterior, *floor.interiors))
     doors = tuple(map(_opening, plan.door_edges, (old.sill for old in plan.doors)))
     windows = tuple(map(_opening, plan.window_edges, (old.sill for old in plan.windows)))
-    return Plan(outline, plan.room, tuple(holes), doors, windows)
+    return Plan(outline, plan.room, tuple(holes), doors, windows, plan.height)
 
 
 def _doors_into(plan: Plan, others: Sequence[Plan]) -> Iterator[Opening]:
@@ -162,20 +164,50 @@ def doorways(plans: Sequence[Plan]) -> list[tuple[np.ndarray, np.ndarray]]:
     return found
 
 
-def _isolated(scene: HouseScene) -> list[Problem]:
+def _roamed(scene: HouseScene) -> tuple[BaseGeometry, np.ndarray]:
+    """The free region that joins the most rooms, and which rooms those are."""
     plans, width = scene.house.rooms, scene.robot_width
     ways = [way for own, _ in doorways(plans) for way in own]
     floors = [plan.polygon for plan in plans]
     floor = shapely.union_all([*floors, *ways]).buffer(-width / 2, quad_segs=4)
-    free = [check.robot_floor(room) for room in scene.rooms]
+    free = [check.free_floor(room) for room in scene.rooms]
     # Inside a room only its own free region counts; the doorways join those.
     inner = shapely.union_all([each.buffer(-width / 2 - 0.005, quad_segs=4) for each in floors])
     porches = (floor - inner) & shapely.union_all(ways).buffer(width / 2 + 0.01, quad_segs=4)
     parts = shapely.get_parts(shapely.union_all([porches, *free]))
     joined = shapely.area(shapely.intersection(parts[:, None], np.array(free, object))) > 1e-6
-    reached = joined[joined.sum(axis=1).argmax()] if len(parts) else np.zeros(len(plans), bool)
-    message = f"no door lets a {width} m agent in from the rest of the house"
-    return [Problem("isolated", (), f"rooms[{i}]: {message}") for i in np.flatnonzero(~reached)]
+    if not len(parts):
+        return shapely.Polygon(), np.zeros(len(plans), bool)
+    best = (joined @ [1 if is_empty_type(plan.room) else 1000 for plan in plans]).argmax()
+    return parts[best], joined[best]
+
+
+def robot_floor(scene: Scene | HouseScene) -> BaseGeometry:
+    """The largest region that the robot's centre can roam, with every joint closed.
+
+    In a house it runs through the doorways.
+    """
+    return _roamed(scene)[0] if isinstance(scene, HouseScene) else check.free_floor(scene)
+
+
+def handle_stands(scene: Scene | HouseScene) -> dict[str, np.ndarray | None]:
+    """Where the robot stands to work each joint, by the joint's name in the exports."""
+    return {name: at for room in rooms_of(scene) for name, at in check.stands_in(room).items()}
+
+
+def check_scene(scene: Scene | HouseScene, *, tolerance: float = TOLERANCE) -> Report:
+    """Judge a room by exact geometry, or a house as `check_house` does."""
+    judge: Any = check_house if isinstance(scene, HouseScene) else check.check_scene
+    return judge(scene, tolerance=tolerance)
+
+
+def _isolated(scene: HouseScene) -> list[Problem]:
+    """Rooms that are shut off. A garage, a closet or the like may be."""
+    plans, reached = scene.house.rooms, _roamed(scene)[1]
+    message = f"no door lets a {scene.robot_width} m agent in from the rest of the house"
+    lived_in = np.array([not is_empty_type(plan.room) for plan in plans])
+    shut = np.flatnonzero(lived_in & ~reached)
+    return [Problem("isolated", (), f"rooms[{i}]: {message}") for i in shut]
 
 
 def check_house(scene: HouseScene, *, tolerance: float = TOLERANCE) -> Report:

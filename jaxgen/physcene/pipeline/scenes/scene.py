@@ -134,3 +134,18 @@ def box_arrays(objects: Sequence[SceneObject]) -> tuple[np.ndarray, np.ndarray, 
     """Centres (n, 3), sizes (n, 3) and unit fronts (n, 2), in float64."""
     rows = np.array([(*item.position, *item.size, item.yaw) for item in objects]).reshape(-1, 7)
     return rows[:, :3], rows[:, 3:6], np.stack([np.cos(rows[:, 6]), np.sin(rows[:, 6])], axis=-1)
+
+
+def fall_of(item: SceneObject, support: SceneObject) -> float:
+    """Metres from a thing's underside down to the solid part of its support that is under it.
+
+    It is infinite if the thing is beside the support. One with no piece is a plain box.
+    """
+    centre = support.axes @ np.subtract(item.position[:2], support.position[:2])
+    height = item.bottom - support.bottom
+    if support.piece is None:
+        over = (2 * np.abs(centre) <= support.size[:2]).all()
+        return max(height - support.size[2], 0.0) if over else math.inf
+    (lows, highs), reach = support.built.bounds.swapaxes(0, 1), min(item.size[:2]) / 3
+    under = ((lows[:, :2] <= centre + reach) & (centre - reach <= highs[:, :2])).all(axis=1)
+    return max(float((height - highs[under & (lows[:, 2] < height), 2]).min(initial=math.inf)), 0)

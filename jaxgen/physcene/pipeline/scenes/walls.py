@@ -15,6 +15,7 @@ THICKEST = 0.5
 """Metres. Rooms nearer together than this share one wall."""
 
 _THINNEST, _END, _ON_EDGE = 0.003, 0.02, 0.02
+_PARAPET = 1.0
 _PANE, _LEAST_WINDOW = 0.01, 0.4
 
 
@@ -32,6 +33,7 @@ class Wall(NamedTuple):
     top: float
     kind: Literal["wall", "glass"] = "wall"
     shared: bool = False
+    room: int = 0
 
     def box(self) -> tuple[np.ndarray, tuple[float, float, float], float]:
         """Its centre, its extents along, across and up, and its yaw."""
@@ -41,6 +43,11 @@ class Wall(NamedTuple):
         across = min(_PANE, self.thickness) if self.kind == "glass" else self.thickness
         size = (self.end - self.start, across, self.top - self.bottom)
         return np.append(xy, (self.bottom + self.top) / 2), size, float(np.arctan2(dy, dx))
+
+    def footprint(self) -> shapely.Polygon:
+        along = (self.edge[1] - self.edge[0]) / np.hypot(*(self.edge[1] - self.edge[0]))
+        line = self.edge[0] + np.outer((self.start, self.end), along)
+        return strips(line[None], -self.thickness)[0]
 
 
 def gaps_behind(edges: np.ndarray, floors: shapely.Geometry) -> np.ndarray:
@@ -76,6 +83,7 @@ def _along_edge(
     for start, end in itertools.pairwise(cuts.tolist()):
         here = [hole[2:] for hole in holes if hole[0] < (start + end) / 2 < hole[1]]
         low, high = min(here, default=(height, height))
+        high = min(high, height)
         wall = Wall(edge, start, end, thickness, 0.0, low)
         pane = wall._replace(bottom=low, top=high if low else low, kind="glass")
         parts = (wall, pane, wall._replace(bottom=high, top=height))
@@ -83,11 +91,14 @@ def _along_edge(
 
 
 def walls_of(plans: Sequence[Plan], height: float = HEIGHT) -> list[Wall]:
-    """No wall stands on any room's floor. Each of two neighbours builds half of the one between."""
+    """No wall stands on any room's floor. Each of two neighbours builds half of the one between.
+
+    `height` is for the plans that give none.
+    """
     floors = shapely.union_all([plan.polygon for plan in plans])
     cores, walls = floors.buffer(-_THINNEST, join_style="mitre"), list[Wall]()
     shapely.prepare(cores)
-    for plan in plans:
+    for room, plan in enumerate(plans):
         gaps = gaps_behind(plan.walls, floors)
         thicknesses = np.where(np.isfinite(gaps), np.maximum(gaps / 2, _THINNEST), THICKNESS)
         for edge, thickness, gap in zip(plan.walls, thicknesses.tolist(), gaps, strict=True):
@@ -97,6 +108,7 @@ def walls_of(plans: Sequence[Plan], height: float = HEIGHT) -> list[Wall]:
             beyond = np.array([[edge[0] - step, edge[0]], [edge[1], edge[1] + step]])
             corners = strips(beyond, -thickness)
             before, after = (thickness * ~shapely.intersects(cores, corners)).tolist()
-            parts = _along_edge(plan, edge, [-before, length + after], thickness, height)
-            walls += (part._replace(shared=bool(gap < np.inf)) for part in parts)
+            top = _PARAPET if plan.room == "deck" and gap == np.inf else plan.height or height
+            parts = _along_edge(plan, edge, [-before, length + after], thickness, top)
+            walls += (part._replace(shared=bool(gap < np.inf), room=room) for part in parts)
     return walls

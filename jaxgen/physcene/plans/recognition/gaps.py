@@ -1,17 +1,20 @@
 """Gaps in drawn walls: slips of the pen, and doorways. Lines are in metres, and noded."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
+from jaxgen.errors import require
 from jaxgen.physcene.plans.recognition.openings import (
     NARROWEST,
     PARALLEL,
     THICKEST_WALL,
     Kind,
     Mark,
+    ends_of_marks,
 )
 
 SLIP = 0.02
@@ -21,22 +24,27 @@ NARROWEST_DOOR = 0.55
 WIDEST_TO_WALL, WIDEST_TO_END, WIDEST_MARKED = 1.25, 2.05, 6.0
 """Metres of gap from a wall's end to the side of another, to a facing end, and with a symbol."""
 
+MAX_ENDS = 6000
+
 _HAIR = 0.002  # Metres by which a corner may miss a line.
 _BEAM = 0.005  # Half the width of the strip in which a wall's line is continued.
 
 
-class End(NamedTuple):
-    """Where a straight line stops, and the way that it would go on.
+class Ends(NamedTuple):
+    """Where straight lines stop, and the ways that they would go on.
 
-    It is `free` if nothing joins it there, and `capped` if it is one face of a double-line wall
+    One is `free` if nothing joins it there, and `capped` if it is one face of a double-line wall
     that ends there. `long` tells a wall from a pillar or an overshoot.
     """
 
     point: np.ndarray
     onward: np.ndarray
-    free: bool
-    capped: bool
-    long: bool
+    free: np.ndarray
+    capped: np.ndarray
+    long: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Ends":
+        return Ends(*(field[rows] for field in self))
 
 
 class Gap(NamedTuple):
@@ -50,7 +58,7 @@ def _unit(vector: np.ndarray) -> np.ndarray:
     return vector / np.maximum(np.linalg.norm(vector, axis=-1, keepdims=True), 1e-12)
 
 
-def segments_of(lines: shapely.Geometry | Sequence[shapely.Geometry]) -> np.ndarray:
+def segments_of(lines: shapely.Geometry | Sequence[shapely.Geometry] | np.ndarray) -> np.ndarray:
     """Every straight piece, with shape (count, 2, 2)."""
     points, line = shapely.get_coordinates(shapely.get_parts(lines), return_index=True)
     return np.stack([points[:-1], points[1:]], axis=1)[line[:-1] == line[1:]]
@@ -65,51 +73,108 @@ def joining(start: np.ndarray, end: np.ndarray) -> shapely.LineString:
     return shapely.LineString([start, end, end + 1e-4 * _unit(end - start)])
 
 
-def ends_of(lines: shapely.Geometry) -> list[End]:
+def _runs(points: np.ndarray, chain: np.ndarray, lengths: np.ndarray, closed: np.ndarray) -> Ends:
+    """The far end of each step along chains. Whether it is free is not yet known."""
+    inner = np.flatnonzero(chain[:-1] == chain[1:])
+    steps, chain = points[inner + 1] - points[inner], chain[inner]
+    sizes, ways = np.hypot(*steps.T), _unit(steps)
+    _, firsts, which, counts = np.unique(
+        chain, return_index=True, return_inverse=True, return_counts=True
+    )
+    first, count = firsts[which], counts[which]
+    place = np.arange(len(chain)) - first
+    cap, back = (np.asarray(first + (place + ahead) % count, int) for ahead in (1, 2))
+    capped = (closed[chain] | (place + 2 < count)) & (sizes[cap] <= THICKEST_WALL)
+    capped &= (ways * ways[back]).sum(axis=1) < -PARALLEL
+    reaches = np.maximum(sizes, sizes[back]) >= np.maximum(2 * sizes[cap], NARROWEST)
+    long = np.where(capped, reaches, lengths[chain] >= NARROWEST)
+    return Ends(points[inner + 1], ways, np.zeros(len(chain), bool), capped, long)
+
+
+def _named(points: np.ndarray) -> np.ndarray:
+    return points[..., 0] + 1j * points[..., 1]
+
+
+def ends_of(lines: shapely.Geometry) -> Ends:
     """Both ends of every straight run of `lines`."""
-    nodes, counts = np.unique(segments_of(lines).reshape(-1, 2), axis=0, return_counts=True)
-    loose = set(map(tuple, nodes[counts == 1].tolist()))
-    ends = []
-    for chain in shapely.get_parts(shapely.line_merge(lines)):
-        shape = shapely.Polygon(chain) if chain.is_ring else chain
-        points = shapely.get_coordinates(shapely.simplify(shape, 0.002))
-        for path in (points, points[::-1]):
-            steps = np.diff(path, axis=0)
-            lengths, ways, count = np.hypot(*steps.T), _unit(steps), len(steps)
-            for i in range(count):
-                cap, back = (i + 1) % count, (i + 2) % count
-                capped = (chain.is_closed or i + 2 < count) and lengths[cap] <= THICKEST_WALL
-                capped = capped and ways[i] @ ways[back] < -PARALLEL
-                reach = max(lengths[[i, back]]) / max(2 * lengths[cap], NARROWEST) if capped else 0
-                free = tuple(path[i + 1].tolist()) in loose
-                long = reach >= 1 if capped else chain.length >= NARROWEST
-                ends.append(End(path[i + 1], ways[i], free, bool(capped), bool(long)))
-    return ends
+    nodes, counts = np.unique(_named(segments_of(lines)), return_counts=True)
+    shapes = chains = shapely.get_parts(shapely.line_merge(lines))
+    if (rings := np.flatnonzero(shapely.is_ring(chains))).size:
+        # As a polygon, a ring loses the point that it starts at too, if that is no corner.
+        points, ring = shapely.get_coordinates(chains[rings], return_index=True)
+        shapes = chains.copy()
+        shapes[rings] = shapely.polygons(shapely.linearrings(points, indices=ring))
+    points, chain = shapely.get_coordinates(shapely.simplify(shapes, 0.002), return_index=True)
+    measures = shapely.length(chains), shapely.is_closed(chains)
+    both = (_runs(points[::way], chain[::way], *measures) for way in (1, -1))
+    ends = Ends(*map(np.concatenate, zip(*both, strict=True)))
+    return ends._replace(free=np.isin(_named(ends.point), nodes[counts == 1]))
 
 
-def slips(lines: shapely.Geometry) -> Iterator[shapely.LineString]:
+def _firsts(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The row of each group's least value."""
+    order = np.lexsort((values, groups))
+    return order[np.unique(groups[order], return_index=True)[1]]
+
+
+def slips(lines: shapely.Geometry) -> list[shapely.LineString]:
     """Short lines from each free end, or corner, to whatever it almost touches."""
     segments = segments_of(lines)
-    tree = tree_of(segments)
-    nodes, counts = np.unique(segments.reshape(-1, 2), axis=0, return_counts=True)
+    names, pairs, counts = np.unique(_named(segments), return_inverse=True, return_counts=True)
+    nodes, pairs = np.column_stack([names.real, names.imag]), pairs.reshape(-1, 2)
     reaches = np.where(counts == 1, SLIP + 1e-6, _HAIR)
-    hits = np.bincount(tree.query(shapely.points(nodes), "dwithin", reaches)[0])
-    for node, reach in zip(nodes[hits > counts], reaches[hits > counts], strict=True):
-        point = shapely.Point(node)
-        near = tree.geometries[tree.query(point, "dwithin", reach)]
-        own = near[shapely.distance(near, point) == 0]
-        others = near[~shapely.intersects(near, shapely.union_all(own))]
-        if len(others):
-            link = shapely.shortest_line(point, shapely.multilinestrings(others))
-            yield joining(node, shapely.get_coordinates(link)[1])
+    node, segment = tree_of(segments).query(shapely.points(nodes), "dwithin", reaches)
+    # A node's own lines don't count, and nor do those that they meet.
+    links = np.vstack([pairs, pairs[:, ::-1], pairs[:, [0, 0]], pairs[:, [1, 1]]]) @ (len(nodes), 1)
+    apart = ~np.isin(len(nodes) * node[:, None] + pairs[segment], links).any(axis=1)
+    node, (start, end) = node[apart], segments[segment[apart]].swapaxes(0, 1)
+    along = ((nodes[node] - start) * (end - start)).sum(axis=1) / ((end - start) ** 2).sum(axis=1)
+    feet = start + along.clip(0, 1)[:, None] * (end - start)
+    nearest = _firsts(node, np.hypot(*(feet - nodes[node]).T))
+    _require_few(len(nearest))
+    return list(map(joining, nodes[node[nearest]], feet[nearest]))
 
 
-def _first_hit(tree: shapely.STRtree, end: End) -> np.ndarray | None:
-    ray = shapely.LineString(end.point + np.outer([SLIP, WIDEST_MARKED], end.onward))
-    strip = ray.buffer(_BEAM, cap_style="flat")
-    met = shapely.intersection(tree.geometries[tree.query(strip, "intersects")], strip)
-    link = shapely.shortest_line(shapely.Point(end.point), shapely.geometrycollections(met))
-    return None if link is None else shapely.get_coordinates(link)[1]
+def _require_few(count: int) -> None:
+    require(count <= MAX_ENDS, f"its walls have {count} loose ends, over the limit of {MAX_ENDS}")
+
+
+def _first_hits(segments: np.ndarray, ends: Ends) -> np.ndarray:
+    """Where each end's line, continued, first meets another; NaN if that is far."""
+    tree, hits = tree_of(segments), np.full((len(ends.point), 2), np.nan)
+    # Near lines stop most rays, which are then spared a search among the many far ones.
+    for near, far in itertools.pairwise((SLIP, NARROWEST, 1.3, WIDEST_MARKED)):
+        going = np.flatnonzero(np.isnan(hits[:, 0]))
+        rays = ends.point[going, None] + np.array([[near], [far]]) * ends.onward[going, None]
+        ray, segment = tree.query(shapely.linestrings(rays), "dwithin", _BEAM)
+        ray, (start, end) = going[ray], segments[segment].swapaxes(0, 1)
+        way = _named(ends.onward[ray]).conj()
+        a, b = (_named(x - ends.point[ray]) * way for x in (start, end))
+        # The part of each line that lies in the beam, as shares of it.
+        rise = np.where(np.abs((b - a).imag) < 1e-12, 1e-12, (b - a).imag)
+        shares = ((np.array([[-_BEAM], [0], [_BEAM]]) - a.imag) / rise).clip(0, 1)
+        low, square, high = a + shares * (b - a)
+        met = np.where(
+            np.abs(low.real - high.real) < 4 * _BEAM,
+            square,
+            np.where(low.real < high.real, low, high),
+        )
+        ahead = np.flatnonzero(np.maximum(low.real, high.real) >= SLIP)
+        best = ahead[_firsts(ray[ahead], met.real[ahead])]
+        spots = met[best] / way[best]
+        hits[ray[best]] = ends.point[ray[best]] + np.column_stack([spots.real, spots.imag])
+    return hits
+
+
+def cracks(ends: Ends) -> np.ndarray:
+    """The gaps between two facing free ends that are too narrow for a door, as segments."""
+    free = ends.take(ends.free & ends.long)
+    _require_few(len(free.point))
+    points = np.asarray(shapely.points(free.point))
+    i, j = shapely.STRtree(points).query(points, "dwithin", NARROWEST_DOOR - 0.01)
+    way = _unit(free.point[j] - free.point[i])
+    facing = np.minimum((free.onward[i] * way).sum(axis=1), -(free.onward[j] * way).sum(axis=1))
+    return np.stack([free.point[i], free.point[j]], axis=1)[(i < j) & (facing > PARALLEL)]
 
 
 def _symbol(span: np.ndarray, drawn: np.ndarray, kinds: np.ndarray) -> Kind | None:
@@ -120,34 +185,41 @@ def _symbol(span: np.ndarray, drawn: np.ndarray, kinds: np.ndarray) -> Kind | No
     beside &= np.abs(aside).max(axis=1) <= THICKEST_WALL
     probes = np.linspace(0.05, 0.95, 10)[:, None] * width
     covers = beside & (along.min(axis=1) <= probes) & (probes <= along.max(axis=1))
-    choices: tuple[Kind, ...] = ("door", "window")
+    choices: tuple[Kind, ...] = ("door", "window", "opening")
     return next((k for k in choices if covers[:, kinds == k].any(axis=1).mean() >= 0.7), None)
 
 
 def find_gaps(lines: shapely.Geometry, marks: Sequence[Mark]) -> list[Gap]:
     """Continue each wall's end to what it meets, if that is a doorway away or a symbol fills it."""
-    tree, ends = tree_of(segments_of(lines)), ends_of(lines)
-    drawn = np.reshape([mark.ends for mark in marks], (-1, 2, 2))
+    ends, drawn = ends_of(lines), ends_of_marks(marks)
     symbols, kinds = tree_of(drawn), np.array([m.kind for m in marks])
-    stops = [end for end in ends if end.free or end.capped]
-    places = np.reshape([end.point for end in stops], (-1, 2))
+    stops, chosen = ends.take(ends.free | ends.capped), ends.free | ends.capped
+    chosen[symbols.query(shapely.points(ends.point), "dwithin", NARROWEST)[0]] = True
+    _require_few(int(chosen.sum()))
+    ends = ends.take(chosen)
+    hits = _first_hits(segments_of(lines), ends)
+    wide = np.hypot(*(hits - ends.point).T) >= NARROWEST
+    ends, spans = ends.take(wide), np.stack([ends.point, hits], axis=1)[wide]
+    widths = np.hypot(*(spans[:, 1] - spans[:, 0]).T)
+
+    tree = shapely.STRtree(np.asarray(shapely.points(stops.point)))
+    end, met = tree.query(shapely.points(spans[:, 1]), "dwithin", SLIP)
+    faces = (stops.onward[met] * ends.onward[end]).sum(axis=1) < -PARALLEL
+    facing, facing_long, cornered = (
+        np.bincount(end[which], minlength=len(spans)) > 0
+        for which in (faces, faces & stops.long[met], stops.free[met])
+    )
+    to_end = (widths <= WIDEST_TO_END) & (ends.long | facing_long)
+    # Two free ends that don't face each other are a corner left open.
+    to_wall = (widths <= WIDEST_TO_WALL) & ends.long & ~cornered
+    bare = (
+        np.where(facing, to_end, to_wall) & (ends.free | ends.capped) & (widths >= NARROWEST_DOOR)
+    )
+    span, symbol = symbols.query(shapely.linestrings(spans), "dwithin", THICKEST_WALL)
+    near = np.split(symbol, np.searchsorted(span, np.arange(1, len(spans))))
     gaps = []
-    for end in ends:
-        is_stop = end.free or end.capped
-        if not is_stop and not len(symbols.query(shapely.Point(end.point), "dwithin", NARROWEST)):
-            continue
-        hit = _first_hit(tree, end)
-        if hit is None or (width := np.hypot(*(hit - end.point))) < NARROWEST:
-            continue
-        span = np.stack([end.point, hit])
-        near = symbols.query(shapely.LineString(span), "dwithin", THICKEST_WALL)
-        kind = _symbol(span, drawn[near], kinds[near])
-        met = [stops[i] for i in np.flatnonzero(np.hypot(*(places - hit).T) <= SLIP)]
-        facing = [other for other in met if other.onward @ end.onward < -PARALLEL]
-        if facing:
-            is_door = width <= WIDEST_TO_END and (end.long or facing[0].long)
-        else:  # Two free ends that don't face each other are a corner left open.
-            is_door = width <= WIDEST_TO_WALL and end.long and not any(o.free for o in met)
-        if kind or (is_stop and is_door and width >= NARROWEST_DOOR):
-            gaps.append(Gap(Mark(kind or "door", span), kind is not None))
+    for ends_of_gap, is_door, own in zip(spans, bare, near, strict=False):
+        kind = _symbol(ends_of_gap, drawn[own], kinds[own]) if len(own) else None
+        if kind or is_door:
+            gaps.append(Gap(Mark(kind or "door", ends_of_gap), kind is not None))
     return gaps

@@ -6,8 +6,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 import shapely
 
+from jaxgen.errors import require
 from jaxgen.physcene.plans.outline import edges_of
 from jaxgen.physcene.plans.plan import DEFAULT_SILL, inward_normals
+from jaxgen.physcene.plans.plan_file import MAX_OPENINGS
 
 THICKEST_WALL = 0.6
 NARROWEST = 0.3
@@ -17,7 +19,10 @@ PARALLEL = np.cos(np.radians(10))
 
 _INSIDE = 0.2  # How far into its room a mark may lie.
 
-Kind = Literal["door", "window"]
+MAX_MARKS = 4000
+
+Kind = Literal["door", "window", "opening"]
+"""An `opening` is yet to be told as one or the other."""
 
 
 class Mark(NamedTuple):
@@ -26,6 +31,10 @@ class Mark(NamedTuple):
     kind: Kind
     ends: np.ndarray
     sill: float = DEFAULT_SILL
+
+
+def ends_of_marks(marks: Sequence[Mark]) -> np.ndarray:
+    return np.reshape([mark.ends for mark in marks], (-1, 2, 2))
 
 
 def long_axis(shape: shapely.Geometry) -> np.ndarray:
@@ -39,15 +48,22 @@ def long_axis(shape: shapely.Geometry) -> np.ndarray:
     return max(middles[::2], middles[1::2], key=lambda ends: np.hypot(*(ends[1] - ends[0])))
 
 
-def openings_in(floor: shapely.Polygon, marks: Sequence[Mark]) -> list[Mark]:
-    """The marks that lie along a room's walls, moved onto them. Those that touch become one."""
+def openings_of(floors: Sequence[shapely.Polygon], marks: Sequence[Mark]) -> list[list[Mark]]:
+    """The marks that lie along each room's walls, moved onto them. Those that touch become one."""
+    tree = shapely.STRtree(np.asarray(shapely.linestrings(ends_of_marks(marks))))
+    near = (np.sort(tree.query(floor.boundary, "dwithin", THICKEST_WALL)) for floor in floors)
+    pairs = zip(floors, near, strict=True)
+    return [_openings_in(f, [marks[i] for i in own]) if len(own) else [] for f, own in pairs]
+
+
+def _openings_in(floor: shapely.Polygon, marks: Sequence[Mark]) -> list[Mark]:
     walls = edges_of(shapely.orient_polygons(shapely.simplify(floor, 0.002)))
     normals, lengths = inward_normals(walls), np.hypot(*(walls[:, 1] - walls[:, 0]).T)
     tangents = normals[:, ::-1] * (1, -1)
-    lines = shapely.linestrings(np.reshape([mark.ends for mark in marks], (-1, 2, 2)))
     found: list[tuple[int, np.ndarray, Mark]] = []
-    for index in np.flatnonzero(shapely.dwithin(floor.boundary, lines, THICKEST_WALL)):
-        mark = marks[int(index)]
+    for mark in marks:
+        crowded = f"a room has over the limit of {MAX_OPENINGS} doors or windows"
+        require(len(found) <= 3 * MAX_OPENINGS, crowded)
         width, offsets = np.hypot(*(mark.ends[1] - mark.ends[0])), mark.ends - walls[:, :1]
         along = np.einsum("wex,wx->we", offsets, tangents)
         inward = np.einsum("wex,wx->w", offsets, normals) / 2
@@ -65,8 +81,8 @@ def openings_in(floor: shapely.Polygon, marks: Sequence[Mark]) -> list[Mark]:
         place = len(found)
         for i in reversed(range(len(found))):
             at, other, first = found[i]
-            touches = other.min() <= span.max() + 0.02 and span.min() <= other.max() + 0.02
-            if at == wall and first.kind == mark.kind and touches:
+            alike = at == wall and first.kind == mark.kind
+            if alike and min(other) <= max(span) + 0.02 and min(span) <= max(other) + 0.02:
                 span = np.array([min(*span, *other), max(*span, *other)])
                 span, mark, place = span[:: 1 if other[0] < other[1] else -1], first, i
                 del found[i]

@@ -21,7 +21,6 @@ from jaxgen.physcene.datasets.teacher.guidelines import (
 )
 from jaxgen.physcene.datasets.teacher.room import Room
 from jaxgen.physcene.datasets.teacher.search import Liking
-from jaxgen.physcene.pipeline.scenes.walls import HEIGHT
 
 # Metres.
 _PILE, _BARE_EDGE = 0.01, 0.08  # A rug's height, and the floor that shows round it.
@@ -111,6 +110,7 @@ def _above(room: Room, item: Item, role: str, category: str, size: Size, bottom:
 def wall_cabinets(room: Room, odds: float) -> None:
     """A hood over the stove, and cabinets over the other units as far as the windows let them."""
     height = round(room.rng.uniform(*_CABINET_HEIGHTS), 2)
+    height = min(height, round(room.height - _CABINET_BOTTOM - 0.02, 2))
     for stove in room.every("stove"):
         size = Size(_HOOD_DEPTH, stove.size.width, _CABINET_BOTTOM + height - _HOOD_BOTTOM)
         _above(room, stove, "range_hood", "range_hood", size, _HOOD_BOTTOM)
@@ -198,7 +198,7 @@ def ceiling_lamps(room: Room) -> None:
     """A pendant over a dining table or an island, and a lamp in the middle of the room."""
     for item in filter(None, map(room.find, ("dining_table", "island"))):
         bottom = item.size.height + ABOVE_TABLE
-        size = room.size("ceiling_lamp", 0.7)._replace(height=HEIGHT - bottom)
+        size = room.size("ceiling_lamp", 0.7)._replace(height=room.height - bottom)
         y, role = (item.size.depth - size.depth) / 2, f"{item.role}_lamp"
         room.put(
             Group().add(role, "ceiling_lamp", size, 0, y, bottom=bottom, parent=item.role),
@@ -206,7 +206,7 @@ def ceiling_lamps(room: Room) -> None:
         )
     size, (x, y) = room.size("ceiling_lamp"), room.middle
     if all(math.dist(lamp.centre, (x, y)) > _LAMPS_APART for lamp in room.every("ceiling_lamp")):
-        group, bottom = Group(), HEIGHT - size.height
+        group, bottom = Group(), room.height - size.height
         group.add("ceiling_lamp", "ceiling_lamp", size, 0, -size.depth / 2, bottom=bottom)
         room.put(group, room.longest.frame._replace(x=x, y=y))
 

@@ -8,16 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from PIL import Image, ImageOps
+from PIL import Image, ImageChops, ImageOps
 from scipy import ndimage
 
 from jaxgen.errors import InputError, require
 from jaxgen.io.documents import read_bytes
-from jaxgen.physcene.plans.plan import Plan
+from jaxgen.physcene.plans.images.tracing import RAGGED, trace, without_specks
 from jaxgen.physcene.plans.recognition.linework import LEAST_AREA, enclose
 from jaxgen.physcene.plans.recognition.openings import THICKEST_WALL, Kind, Mark, long_axis
-from jaxgen.physcene.plans.recognition.rooms import is_too_large, plans_of, require_count
-from jaxgen.physcene.plans.recognition.tracing import trace, without_specks
+from jaxgen.physcene.plans.recognition.rooms import is_too_large, require_count
 
 MAX_BYTES, MAX_PIXELS = 2**27, 40_000_000
 SCALES = (1e-4, 0.5)
@@ -26,6 +25,8 @@ SCALES = (1e-4, 0.5)
 SPECK = 0.03
 """Square metres under which an obstacle is noise, or the leg of a table."""
 
+_WORKING_PIXELS, _COARSEST = 4_000_000, 0.05  # More are merged, up to these metres a pixel.
+_MOST_PATCHES = 3000
 _BUMP = 0.02  # Metres of unevenness that a wall may have, or 1.5 pixels if that is more.
 _FORMATS = ("PNG", "PPM", "JPEG", "BMP", "TIFF", "GIF", "WEBP")
 
@@ -42,19 +43,22 @@ class Grid(NamedTuple):
         return self.scale * pixels @ np.array([[cos, sin], [-sin, cos]]) + self.origin
 
 
-def read_pixels(path: Path) -> np.ndarray:
-    """An image as 8-bit RGBA, with its lowest row first."""
+def read_image(path: Path) -> Image.Image:
+    """An image in mode L or RGBA, with its lowest row first."""
     content = io.BytesIO(read_bytes(path, max_bytes=MAX_BYTES))
     too_large = f"the image is over the limit of {MAX_PIXELS // 10**6} million pixels"
     try:
         with warnings.catch_warnings(action="ignore"):
             image: Image.Image = Image.open(content, formats=_FORMATS)
             require(image.width * image.height <= MAX_PIXELS, too_large)
-            image = ImageOps.exif_transpose(image)
+            ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith(("I", "F")):  # Converting would clip them at 255.
-            values = np.nan_to_num(np.asarray(image, np.float32))
-            image = Image.fromarray((255 * values / max(values.max(), 1e-9)).round().astype("u1"))
-        return np.asarray(image.convert("RGBA"))[::-1]
+            values = np.nan_to_num(np.array(image, np.float32), copy=False)
+            top = values.max()
+            values *= 255 / (1 if top <= 1 else 255 if top <= 255 else max(top, 65535))
+            image = Image.fromarray(values.round(out=values).clip(0, out=values).astype("u1"))
+        grey = image.mode in ("1", "L") and not image.has_transparency_data
+        return image.convert("L" if grey else "RGBA").transpose(Image.Transpose.FLIP_TOP_BOTTOM)
     except InputError:
         raise
     except Image.DecompressionBombError:
@@ -63,14 +67,41 @@ def read_pixels(path: Path) -> np.ndarray:
         raise InputError(f"not a whole image in one of {', '.join(_FORMATS)}") from None
 
 
+def cropped(image: Image.Image, grid: Grid) -> tuple[np.ndarray, Grid]:
+    """The image as RGBA, without a plain margin, and no finer than a plan needs."""
+    if image.width * image.height > _WORKING_PIXELS:
+        plain = Image.new(image.mode, image.size, image.getpixel((0, 0)))
+        box = ImageChops.difference(image, plain).getbbox(alpha_only=False) or (0, 0, 1, 1)
+        low, high = (
+            np.maximum(np.subtract(box[:2], 8), 0),
+            np.minimum(np.add(box[2:], 8), image.size),
+        )
+        step = max(int(np.ceil(np.sqrt(np.prod(high - low) / _WORKING_PIXELS))), 1)
+        size = " x ".join(f"{grid.scale * side:.4g}" for side in high - low)
+        require(
+            step == 1 or step * grid.scale <= _COARSEST, f"it shows {size} m, too much for a home"
+        )
+        count = np.maximum((high - low) // step, 1)
+        image = image.resize(
+            count.tolist(), Image.Resampling.NEAREST, (*low, *np.minimum(low + count * step, high))
+        )
+        grid = Grid(step * grid.scale, tuple(grid.to_plan(low)), grid.yaw)
+    return np.asarray(image.convert("RGBA")), grid
+
+
 def stripes(pixels: np.ndarray, kind: Kind, grid: Grid, widths: tuple[float, float]) -> list[Mark]:
     """The straight patches of `pixels` whose length in metres lies within `widths`."""
-    marks = []
+    marks, work = [], 0
     labels = ndimage.label(pixels, np.ones((3, 3)))[0] if pixels.any() else np.zeros((1, 1), int)
+    require(labels.max() <= 20 * _MOST_PATCHES, RAGGED)
     for number, (rows, columns) in enumerate(ndimage.find_objects(labels), start=1):
         if np.hypot(*labels[rows, columns].shape) * grid.scale < widths[0]:
             continue
-        y, x = np.nonzero(labels[rows, columns] == number)
+        work += 1 + labels[rows, columns].size // 10**5
+        require(work <= _MOST_PATCHES, RAGGED)
+        patch = labels[rows, columns] == number
+        y = np.tile(np.arange(len(patch)), 2)  # Each row's first and last pixel give the hull.
+        x = np.r_[patch.argmax(axis=1), patch.shape[1] - 1 - patch[:, ::-1].argmax(axis=1)]
         centres = np.column_stack([x + columns.start, y + rows.start]) + 0.5
         hull = shapely.LineString(np.concatenate([centres, centres[:1]])).convex_hull
         ends = long_axis(hull)
@@ -82,7 +113,9 @@ def stripes(pixels: np.ndarray, kind: Kind, grid: Grid, widths: tuple[float, flo
     return marks
 
 
-def plans_in(free: np.ndarray, grid: Grid, marks: Sequence[Mark], advice: str) -> list[Plan]:
+def floors_in(
+    free: np.ndarray, grid: Grid, marks: Sequence[Mark], advice: str
+) -> tuple[list[shapely.Polygon], list[Mark]]:
     """The rooms that free pixels make, parted at doorways. `advice` says how to mend the scale."""
     size = " x ".join(f"{grid.scale * count:.4g}" for count in free.shape[::-1])
     context = f"at {grid.scale:g} m a pixel the image is {size} m"
@@ -100,4 +133,4 @@ def plans_in(free: np.ndarray, grid: Grid, marks: Sequence[Mark], advice: str) -
     floors = [floor for floor in found.floors if whole.contains(floor.representative_point())]
     require(bool(floors), f"{context}, and shows no space as large as a room; {advice}")
     require(not any(map(is_too_large, floors)), f"{context}, and a room is too large; {advice}")
-    return plans_of(floors, [*found.marks, *marks])
+    return floors, [*found.marks, *marks]

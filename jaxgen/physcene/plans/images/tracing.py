@@ -8,13 +8,21 @@ from scipy import ndimage
 
 from jaxgen.errors import require
 
-MAX_RUNS = 100_000
+MAX_RUNS, MAX_BENDS = 30_000, 4000
+RAGGED = "the image is too ragged for a floor plan"
 
 
 def _outlines(pixels: np.ndarray) -> np.ndarray:
     rows, columns = np.nonzero(np.diff(pixels, axis=1, prepend=False, append=False))
-    require(len(rows) <= 2 * MAX_RUNS, "the image is too ragged for a floor plan")
-    runs = shapely.box(columns[::2], rows[::2], columns[1::2], rows[::2] + 1)
+    require(len(rows) <= 20 * MAX_RUNS, RAGGED)
+    # Runs that are alike in neighbouring rows make one box.
+    order = np.lexsort((rows[::2], columns[1::2], columns[::2]))
+    row, left, right = rows[::2][order], columns[::2][order], columns[1::2][order]
+    steps = np.diff([row, left, right], prepend=-2)
+    firsts = np.flatnonzero((steps != np.array([[1], [0], [0]])).any(axis=0))
+    require(len(firsts) <= MAX_RUNS // 2, RAGGED)
+    heights = np.diff(firsts, append=len(row))
+    runs = shapely.box(left[firsts], row[firsts], right[firsts], row[firsts] + heights)
     return shapely.get_parts(shapely.union_all(runs))
 
 
@@ -82,8 +90,10 @@ def without_specks(pixels: np.ndarray, least: float) -> np.ndarray:
 
 def trace(pixels: np.ndarray, tolerance: float) -> list[shapely.Polygon]:
     """The set pixels as polygons. Bumps of under `tolerance` pixels are smoothed away."""
-    polygons = []
-    for outline in _outlines(pixels):
+    polygons, outlines = [], _outlines(pixels)
+    rough = shapely.simplify(shapely.boundary(outlines), tolerance, preserve_topology=False)
+    require(shapely.get_num_coordinates(rough).sum() <= MAX_BENDS, RAGGED)
+    for outline in outlines:
         shell, *holes = (_straightened(ring, tolerance) for ring in shapely.get_rings(outline))
         if len(shell) >= 3:
             shape = shapely.Polygon(shell, [hole for hole in holes if len(hole) >= 3])

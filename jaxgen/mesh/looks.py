@@ -46,29 +46,46 @@ def vertex_colours(mesh: Mesh) -> Float[np.ndarray, "vertices 3"] | None:
     return srgb_from_linear(colours) if coloured else None
 
 
+def placed_uv(part: Part) -> Float[np.ndarray, "points 2"] | None:
+    """Where its points lie in its base colour's image, if it has one."""
+    uv, texture = uv_of(part), surface_of(part.material).get("baseColorTexture")
+    if uv is None or not texture:
+        return None
+    transform = transform_of(texture)
+    turned = (uv * transform["scale"]) @ about(Z, transform["rotation"])[:2, :2]
+    return np.nan_to_num(turned + transform["offset"])
+
+
+@functools.lru_cache(maxsize=16)
 def _pixels(content: bytes) -> np.ndarray:
     image = Image.open(io.BytesIO(content)).convert("RGB")
     image.thumbnail((_TEXELS, _TEXELS))
     return np.asarray(image)
 
 
+def colours_at(
+    part: Part, faces: np.ndarray, shares: Float[np.ndarray, "spots 3"]
+) -> Float[np.ndarray, "spots 3"]:
+    """The base colour in sRGB at spots of a part, each by its face and its corners' shares."""
+    surface, corners = surface_of(part.material), part.faces[faces]
+    bare = part.material is None and "COLOR_0" not in part.attributes
+    colour = np.ones((len(faces), 3)) * (
+        GREY if bare else surface.get("baseColorFactor", (1, 1, 1))[:3]
+    )
+    if "COLOR_0" in part.attributes:
+        colour *= np.einsum("nc,ncx->nx", shares, part.attributes["COLOR_0"][corners, :3])
+    if (uv := placed_uv(part)) is not None:
+        pixels = _pixels(surface["baseColorTexture"]["index"].content)
+        size, spots = (
+            np.array(pixels.shape[1::-1]),
+            np.einsum("nc,ncx->nx", shares, uv[corners]) % 1,
+        )
+        x, y = np.minimum((spots * size).astype(int), size - 1).T
+        colour *= linear_from_srgb(np.arange(256) / 255)[pixels[y, x]]
+    return srgb_from_linear(colour)
+
+
 def face_colours(mesh: Mesh) -> Float[np.ndarray, "faces 3"]:
     """The base colour at each face's centre, in sRGB."""
-    colours, pixels_of = [], functools.cache(_pixels)
-    for part in parts_of(mesh):
-        surface, uv = surface_of(part.material), uv_of(part)
-        bare = part.material is None and "COLOR_0" not in part.attributes
-        factor = GREY if bare else surface.get("baseColorFactor", (1, 1, 1))[:3]
-        colour = np.ones((len(part.faces), 3)) * factor
-        if "COLOR_0" in part.attributes:
-            colour *= part.attributes["COLOR_0"][part.faces, :3].mean(axis=1)
-        if uv is not None and (texture := surface.get("baseColorTexture")):
-            pixels, transform = pixels_of(texture["index"].content), transform_of(texture)
-            turn = about(Z, transform["rotation"])[:2, :2]
-            spots = (uv[part.faces].mean(axis=1) * transform["scale"]) @ turn
-            size = np.array(pixels.shape[1::-1])
-            spots = np.nan_to_num(spots + transform["offset"]) % 1
-            x, y = np.minimum((spots * size).astype(int), size - 1).T
-            colour *= linear_from_srgb(pixels[y, x] / 255)
-        colours.append(colour)
-    return srgb_from_linear(np.concatenate(colours))
+    counts = ((part, len(part.faces)) for part in parts_of(mesh))
+    return np.concatenate([colours_at(p, np.arange(n), np.full((n, 3), 1 / 3)) for p, n in counts])

@@ -1,0 +1,1 @@
+"""From images of floors to plans."""
