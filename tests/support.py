@@ -34,6 +34,13 @@ def missing(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+def shared(name):
+    """A path in the folder of public data that lies beside the checkout."""
+    if not (path := ROOT.parent / "shared" / name).exists():
+        missing(f"needs ../shared/{name}")
+    return path
+
+
 def run_python(*arguments, python=sys.executable, cwd=None, **environment):
     done = subprocess.run(
         [python, *map(str, arguments)],

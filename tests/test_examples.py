@@ -39,6 +39,12 @@ def test_the_robot_drives_to_a_cabinet_without_a_bump_and_opens_it():
     assert driven > 0.3 and pressed < 0.001 and opened >= 95
 
 
+def test_robots_in_mjx_are_stopped_by_the_room():
+    need_mujoco()
+    shortest, longest, outside = figures("10_robots_in_mjx.py")
+    assert 0.1 < shortest < 2.5 < longest <= 3.75 and outside == 0
+
+
 def test_own_solver_with_momentum_is_nearer_the_exact_flow():
     euler, with_momentum = figures("06_own_solver.py")
     assert 0 < with_momentum < 0.75 * euler < 0.1

@@ -11,7 +11,8 @@ import numpy as np
 import trimesh
 
 from jaxgen.canor.datasets.generation.coats import coated
-from jaxgen.canor.datasets.generation.sculpt import chain, pair, sculpt
+from jaxgen.canor.datasets.generation.limbs import chain
+from jaxgen.canor.datasets.generation.sculpt import pair, sculpt
 from jaxgen.mesh.builder import Builder
 from jaxgen.mesh.parts import Part, plain_material
 from jaxgen.mesh.triangles import vertex_normals

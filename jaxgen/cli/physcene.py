@@ -148,7 +148,7 @@ def sample(
     options.require_out(out)
     require("=" not in (room or ""), f"--room gives all rooms one type; write --retype {room}")
     require(not (room and retype), "--room gives all rooms one type, so leave out it or --retype")
-    reading = plan_inputs.Reading(units, scale, layers, retype or (), choose_types=not room)
+    reading = plan_inputs.Reading(units, scale, layers, retype or (), not room, bool(wanted))
     inputs = plan_inputs.inputs_of(plans or [], reading, no_plan, separate)
     counts = _counts(wanted or [], banned or [])
 
@@ -241,7 +241,8 @@ def write_plans(
 ) -> None:
     """Generate floor plans of flats, or show how your own are read."""
     options.require_out(out)
-    read = plan_inputs.Reading(units, scale, layers, retype or ()).of(files or [])
+    notes = list[str]()
+    read = plan_inputs.Reading(units, scale, layers, retype or ()).of(files or [], notes.append)
 
     from jaxgen.diffusion.modes import require_count
     from jaxgen.physcene.export.plan_folder import write_generated, write_read
@@ -249,6 +250,8 @@ def write_plans(
 
     if files:
         write_read(out, read, force=force)
+        for note in notes:
+            warn(note)
         count = len(read)
         given = {"-n": n != 1, "--seed": seed != 0, "--resume": resume}
         given |= {"--bedrooms": bedrooms is not None, "--area": area is not None}

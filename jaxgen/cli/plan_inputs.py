@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from jaxgen.cli.terminal import warn
-from jaxgen.errors import require
+from jaxgen.errors import Notify, require
 
 if TYPE_CHECKING:
     from jaxgen.physcene.pipeline.scenes.house import House, HouseScene
@@ -24,6 +24,7 @@ class Reading(NamedTuple):
     layers: str | None
     retype: Sequence[str]
     choose_types: bool = True
+    wished: bool = False  # Pieces are asked for, so a lone room is no closet, however small.
 
     def _new_types(self) -> dict[int, str]:
         types = {}
@@ -34,7 +35,9 @@ class Reading(NamedTuple):
             types[int(number)] = name
         return types
 
-    def of(self, paths: Sequence[Path]) -> "dict[Path, tuple[list[Plan], Findings]]":
+    def of(
+        self, paths: Sequence[Path], notify: Notify = warn
+    ) -> "dict[Path, tuple[list[Plan], Findings]]":
         """Each file's rooms with their types, and what was left out."""
         from jaxgen.io.documents import naming
         from jaxgen.physcene.plans.read import read_with_findings
@@ -44,14 +47,14 @@ class Reading(NamedTuple):
         types, layers, read = self._new_types(), self.layers.split(",") if self.layers else (), {}
         require(not types or len(paths) == 1, "--retype numbers the rooms of one file; give one")
         for path in paths:
-            plans, findings = read_with_findings(path, self.units, self.scale, layers, warn)
+            plans, findings = read_with_findings(path, self.units, self.scale, layers, notify)
             with naming(f"{path}: --retype"):
                 plans = retyped(plans, types)
-            if self.choose_types:
+            if self.choose_types and (len(plans) > 1 or not self.wished):
                 notes = list[str]()
                 plans = with_types(plans, notes.append)
                 for note in notes:
-                    warn(f"{path}: {note}; --retype NUMBER=TYPE changes one")
+                    notify(f"{path}: {note}; --retype NUMBER=TYPE changes one")
             read[path] = plans, findings
         return read
 

@@ -3,7 +3,8 @@ import pytest
 import trimesh
 
 from jaxgen.canor import Blobs
-from jaxgen.canor.datasets.generation.sculpt import chain, surface
+from jaxgen.canor.datasets.generation.limbs import chain
+from jaxgen.canor.datasets.generation.sculpt import surface
 from jaxgen.canor.pipeline.binding import bind
 from jaxgen.mesh.surface import make_shape
 

@@ -82,7 +82,7 @@ def test_separate_rooms_share_their_doors_and_halls_are_left_out(jaxgen, tmp_pat
     }
     (tmp_path / "flat.json").write_text(json.dumps({"rooms": [hall, ROOM]}))
     command = "physcene sample flat.json --separate --model procthor --format json --out rooms"
-    assert "rooms[0]: halls and corridors get no furniture" in jaxgen(command)
+    assert "rooms[0]: a room of its type gets no furniture" in jaxgen(command)
     assert sorted(contents(tmp_path / "rooms")) == ["flat_room1_0000.json"]
     assert len(read_scene(tmp_path / "rooms" / "flat_room1_0000.json").plan.doors) == 2
     (tmp_path / "flat.json").write_text(json.dumps({"rooms": [hall, ROOM | {"room": "hall"}]}))
@@ -96,7 +96,8 @@ def test_ignored_options_and_kept_things_in_the_air_are_warned_of(jaxgen):
     )
     write_scene("half.json", scene_of(thing("bed_0", 1.1, 3, 2, 1.4), *books))
     said = jaxgen("physcene sample plan.json --keep half.json --scale 2 --units m --out rooms")
-    assert [f"'book_{i}' is kept, but does not rest" in said for i in range(3)] == [0, 1, 1]
+    assert "'book_1' does not rest on 'bed_0', so it was lowered" in said
+    assert "'book_2' is kept, but does not rest" in said
     assert "--scale was ignored" in said and "--units" not in said
 
 
@@ -152,7 +153,7 @@ def test_a_room_that_nothing_fits_is_written_invalid_with_a_warning(jaxgen, tmp_
 @pytest.mark.parametrize(
     ("changes", "options", "message"),
     [
-        ({"room": "garage"}, "", "bad.json: unknown room type 'garage'; this model knows bedroom"),
+        ({"room": "gym"}, "", "bad.json: unknown room type 'gym'; this model knows bedroom"),
         (moved_plan(ROOM, 0, scale=1000), "", "bad.json: read in m"),
         ({"doors": [[[0.3, 0], [1.2, 0]]]}, "", 'doors[0]: expected {"from": [x, y], "to"'),
         ({}, "absent.json", "absent.json: No such file"),

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from jaxgen.physcene import generate_plan, read_plans, read_scene
-from tests.support import ROOM, ROOT, contents
+from jaxgen.physcene import generate_plan, read_plans, read_scene, write_scene
+from tests.drawings import FLAT
+from tests.support import ROOM, ROOT, contents, scene_of, thing
 
 PLANS = ROOT / "examples" / "plans"
 
@@ -46,7 +47,7 @@ def test_files_are_written_as_they_were_read(jaxgen, tmp_path):
     said = jaxgen(*command, "--bedrooms", 0)
     assert "wrote 3 plans" in said and "--bedrooms was ignored" in said and "--scale" not in said
     assert len(contents(tmp_path / "p")) == 6
-    assert read_plans("p/flat.json") == read_plans(PLANS / "flat.dxf")
+    assert read_plans("p/flat.json") == read_plans(PLANS / "flat.dxf", notify=[].append)
     assert read_plans("p/mask.json") == read_plans("mask.png", scale=0.05)
     assert read_plans("p/plan.json") == read_plans("plan.json")
     assert "--force" in jaxgen(*command, code=2)
@@ -94,3 +95,30 @@ def test_a_model_of_four_types_furnishes_generated_flats(jaxgen, tmp_path):
         ("bedroom", True), ("bathroom", True), ("hall", False),
     ]  # fmt: skip
     assert "unknown room type 'office'" in jaxgen(command, "--room", "office", "--out", "b", code=2)
+
+
+def test_a_house_is_read_retyped_and_its_garage_left_empty(jaxgen, tmp_path):
+    rooms = [FLAT[0] | {"room": None}, FLAT[1] | {"room": "Study"}, FLAT[2], FLAT[3]]
+    (tmp_path / "house.json").write_text(json.dumps({"rooms": rooms}))
+    said = jaxgen("physcene plans house.json --retype 3=garage --out p")
+    assert "rooms with no type became: 0 studio" in said
+    assert read_plans("p/house.json")[3].room == "garage"
+    said = jaxgen("physcene sample p/house.json --format json,urdf-objects --door-leaves --out s")
+    scene = read_scene(tmp_path / "s" / "house_0000.json")
+    assert "no furniture: garage" in said and scene.valid and scene.rooms[1].room == "office"
+    assert [bool(room.objects) for room in scene.rooms] == [True, True, True, False]
+    jaxgen("physcene check s")
+
+
+def test_a_lobby_stays_empty_and_kept_things_rest_where_they_were_put(jaxgen, tmp_path):
+    ways = [{"from": [0, y], "to": [1.1, y]} for y in (0, 1.9)]
+    lobby = {"outline": [[0, 0], [1.1, 0], [1.1, 1.9], [0, 1.9]], "doors": ways}
+    (tmp_path / "lobby.json").write_text(json.dumps(lobby))
+    jaxgen("physcene sample lobby.json --format json --out a")
+    assert (scene := read_scene("a/lobby_0000.json")).valid and not scene.objects
+    fridge, piano = thing("fridge_0", 0.4, 2.5, 0.7, 0.8, height=1.8), thing("piano_0", 4, 3.4)
+    apple = thing("apple_0", 0.4, 2.35, 0.08, 0.08, height=0.08, bottom=0.96, on="fridge_0")
+    write_scene("half.json", scene_of(fridge, apple, piano, room="kitchen"))
+    jaxgen("physcene sample --keep half.json --format json,mjcf --out b")
+    assert {"apple_0", "piano_0"} < {item.id for item in read_scene("b/half_0000.json").objects}
+    jaxgen("physcene check b")

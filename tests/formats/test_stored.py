@@ -3,6 +3,7 @@
 A network's expected numbers are what it gave when it was stored, so a change of meaning shows.
 """
 
+import json
 import shutil
 from pathlib import Path
 
@@ -167,3 +168,13 @@ def test_a_recorded_batch_resumes_as_the_same_job(tmp_path, capsys):
             main([*command, seed])
     said = capsys.readouterr()
     assert "(seed was 0, is 1)" in said.err and "kept 1 finished" in said.out
+
+
+def test_a_plan_with_a_height_and_a_room_as_objects(tmp_path):
+    assert physcene.read_plan(HERE / "plan-height-1.json").height == pytest.approx(3.1)
+    stored = json.loads((HERE / "objects-1" / "room_objects.json").read_text())
+    physcene.write_urdf_objects(tmp_path / "a.json", physcene.read_scene(HERE / "scene-1.json"))
+    today = json.loads((tmp_path / "a.json").read_text())
+    assert stored["format"] == today["format"] and stored.keys() <= today.keys()
+    for old, new in zip(stored["objects"], today["objects"], strict=False):
+        assert old.keys() <= new.keys() and (HERE / "objects-1" / old["urdf"]).is_file()

@@ -64,7 +64,7 @@ def test_a_wide_robot_gets_room(model, quick_compiles):
         ({"counts": {"chair": 13}}, "over the limit of 12"),
         ({"counts": {"cup": 1}}, "small object"),
         ({"counts": {"bed": 0}, "keep": [thing("bed_0", 2, 2)]}, "1 bed are kept"),
-        ({"keep": [thing("piano_0", 2, 2)]}, "unknown category 'piano'"),
+        ({"keep": [thing("soffa_0", 2, 2)]}, "unknown category 'soffa'"),
         ({"robot_width": 30}, "width must be 0.1 to 1.0 m"),
     ],
 )

@@ -155,7 +155,8 @@ class _Writer:
         add(ours, "joint", damping=JOINT_DAMPING, frictionloss=JOINT_FRICTION, armature=0.01)
         add(ours, "site", size=0.015, rgba=(0.1, 0.8, 0.2, 1), group=4)
         # Stated, so that the defaults of an included robot don't reach them.
-        add(ours, "geom", contype=1, conaffinity=1, condim=3, group=0, rgba=(0.5, 0.5, 0.5, 1))
+        meet = {"contype": int(self._loose != "none"), "conaffinity": 1}
+        add(ours, "geom", **meet, condim=3, group=0, rgba=(0.5, 0.5, 0.5, 1))
         add(add(ours, "default", class_=_VISUAL), "geom", contype=0, conaffinity=0, group=2)
         add(add(ours, "default", class_=_COLLIDER), "geom", group=3)
 
@@ -285,7 +286,7 @@ class _Writer:
         for first, second in self._exclusions:
             add(contact, "exclude", body1=first, body2=second)
         table = np.reshape(self._colliders, (-1, 6))
-        pairs = near_pairs(table[:, :3], *table[:, 3:].T)
+        pairs = 0 if self._loose == "none" else near_pairs(table[:, :3], *table[:, 3:].T)
         add(custom, "numeric", name="max_geom_pairs", data=round(1.1 * pairs) + _ROBOT_PAIRS)
         add(
             custom,
@@ -307,6 +308,7 @@ def to_mjcf(
 
     `ceilings` come with lights. With `mjx`, round parts collide as boxes, so that MJX can step it.
     `loose` says what can be pushed about: `"furniture"` fixes the small things where they lie.
+    With `"none"`, doors and drawers still move, and the room collides only with what you add.
     """
     require(
         loose in ("all", "furniture", "none"), f"loose is all, furniture or none, not {loose!r}"

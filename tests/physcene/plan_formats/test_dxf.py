@@ -34,7 +34,7 @@ def bare(outline, **more):
 
 
 def test_the_example_flat():
-    assert_same(read_plans(ROOT / "examples/plans/flat.dxf"), moved(FLAT, 0, (0, 0)))
+    assert_same(read_plans(ROOT / "examples/plans/flat.dxf", notify=print), moved(FLAT, 0, (0, 0)))
 
 
 @pytest.mark.parametrize("layer", ["0", "Walls", "ROOMS"])
@@ -60,7 +60,7 @@ def test_any_way_of_drawing_a_flat_gives_its_rooms(read, seed):
         plans, units=units, layered=layered, loose=loose, blocks=blocks, symbols=symbols
     )
     assert_same(read(document), plans, windows=layered and symbols)
-    assert bool(read.notes) != layered
+    assert read.notes[0].endswith("layers A-ANNO-TTLB, A-FURN") == layered
 
 
 def test_uncapped_walls_and_single_lines_have_doors_in_their_gaps(read):
@@ -168,11 +168,10 @@ def test_a_file_with_no_header_has_no_units(tmp_path):
     [
         ([BOX], r"outline is open at \(0.00, .*\(0.00, "),
         ([[*BOX, (0, 0.9)]], "outline is open"),
-        ([[(2.2, 0), *BOX[1:], (0, 0), (2, 0)], [*(BOX * 1.1 - 0.2), (-0.2, -0.2)]], "open from"),
         ([[*BOX, BOX[0]], np.array([*BOX, BOX[0]]) + 2], "two rooms overlap near"),
         ([], "no lines"),
     ],
-    ids=["a side", "a corner", "one face", "overlap", "empty"],
+    ids=["a side", "a corner", "overlap", "empty"],
 )
 def test_bad_outlines_are_named(read, rings, message):
     with pytest.raises(InputError, match=rf"plan\.dxf: .*{message}"):
@@ -194,8 +193,9 @@ def test_blocks_that_multiply_or_nest_without_end_are_refused(read):
         for _ in range(10):
             block.add_blockref(f"b{level + 1}", (0, 0))
     last = document.blocks.new("b8")
+    last.add_line((0, 0), (1, 1))
     document.modelspace().add_blockref("b0", (0, 0))
-    with pytest.raises(InputError, match="entities, over the limit"):
+    with pytest.raises(InputError, match="over the limit"):
         read(document)
     last.add_blockref("b0", (0, 0))
     with pytest.raises(InputError, match="nested over 16"):

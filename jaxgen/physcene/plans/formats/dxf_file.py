@@ -48,13 +48,20 @@ def _value(pattern: re.Pattern[bytes], record: bytes) -> str:
 def _ranks(records: list[bytes], walls: Collection[str]) -> list[tuple[int, str]]:
     """For each record, its layer and how soon it may go, from 0 for never to 3 for first."""
     ranks, section, block, rank = [], "", "", (0, "")
+    dictionaries = 0  # The first few lead to the styles. The rest belong to single entities.
     for record in records:
         kind = record[: record.find(b"\n")].strip() if b"\n" in record else record.strip()
         section = _value(_NAME, record) if kind == b"SECTION" else section
         block = _value(_NAME, record) if kind == b"BLOCK" else "" if kind == b"ENDBLK" else block
+        dictionaries += kind == b"DICTIONARY"
         if kind in _FOLLOWERS:
             pass
-        elif kind in _NEEDED or section in ("HEADER", "TABLES") or kind == b"MLINESTYLE":
+        elif (
+            (kind == b"DICTIONARY" and dictionaries <= 100)
+            or kind in _NEEDED
+            or section in ("HEADER", "TABLES")
+            or kind == b"MLINESTYLE"
+        ):
             rank = 0, ""
         elif kind not in _SHAPES and kind not in _FILLS:
             rank = 3, ""
