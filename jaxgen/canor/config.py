@@ -7,19 +7,23 @@ import dataclasses
 import math
 from typing import Any, Literal
 
+from jaxgen.canor.model.people import BONE_OF_BLOB
 from jaxgen.errors import require
-from jaxgen.training.config import TrainConfig, require_positive, require_within
+from jaxgen.training.config import StartConfig, TrainConfig, require_positive, require_within
 
 SIZE = 1.6
 """The root of the surface area, which unlike a bounding box hardly changes with the pose."""
 
-WEIGHTED = ("voxel", "skinning", "agreement", "mixture", "usage", "facing")
+WEIGHTED = ("voxel", "skinning", "agreement", "mixture", "usage", "facing", "bones", "person")
 """The losses that have a weight. The paper has only the first."""
 
 
 @dataclasses.dataclass(frozen=True)
 class EncoderConfig:
-    """The paper's encoder has `rounds = 0`, a single attention, and reads no `normals`."""
+    """The paper's encoder has `rounds = 0`, a single attention, and reads no `normals`.
+
+    With `any_body`, blobs start from seeds on the source, and are tracked from it to other poses.
+    """
 
     blobs: int = 24
     points: int = 384
@@ -32,6 +36,7 @@ class EncoderConfig:
     features: int = 16
     isotropic: bool = False
     normals: bool = True
+    any_body: bool = False
 
     def __post_init__(self) -> None:
         require_positive(self, "point_layers", "point_width", "width", "heads", "features")
@@ -39,6 +44,7 @@ class EncoderConfig:
         require_within(self, 64, math.inf, "points")
         require_within(self, 1, 64, "neighbours")
         require_within(self, 0, math.inf, "rounds")
+        require(self.rounds > 0 or not self.any_body, "any_body needs 1 or more rounds")
         whole = self.width % self.heads == 0 and self.point_width % self.heads == 0
         require(whole, "width and point_width must be multiples of heads")
 
@@ -81,6 +87,8 @@ class LossConfig:
     near_share: float = 0.8
     ramp: tuple[float, float] = (0.05, 0.3)
     sharded_voxels: bool = False
+    bones: float = 0.0
+    person: float = 0.0
 
     def __post_init__(self) -> None:
         require_within(self, 0, math.inf, *WEIGHTED)
@@ -104,7 +112,7 @@ class DataConfig:
     reshape: float = 0.0
     bend: tuple[float, float, float] = (0.0, 0.0, 0.0)
     postures: float = 0.0
-    family: Literal["quadruped", "humanoid"] = "quadruped"
+    family: Literal["quadruped", "humanoid", "creature"] = "quadruped"
     generated: int = 0
     generated_share: float = 0.4
 
@@ -128,6 +136,15 @@ class Config:
     loss: LossConfig = LossConfig()
     data: DataConfig = DataConfig()
     train: TrainConfig = TrainConfig()  # noqa: RUF009
+    start: StartConfig = StartConfig()  # noqa: RUF009
+
+    def __post_init__(self) -> None:
+        blobs = self.encoder.blobs == len(BONE_OF_BLOB) and not self.encoder.any_body
+        wanted = (
+            f'{len(BONE_OF_BLOB)} blobs, no any_body, and generated bodies of the family "humanoid"'
+        )
+        people = self.data.family == "humanoid" and self.data.generated > 0
+        require(not self.loss.person or (blobs and people), f"loss.person needs {wanted}")
 
 
 def fixed_settings(config: Config) -> dict[str, Any]:

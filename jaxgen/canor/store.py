@@ -15,7 +15,7 @@ from jaxgen.io.storage import path_of
 from jaxgen.training import Task
 
 SHIPPED = Path(__file__).parent / "weights"
-NAMES = ("quadruped", "fish", "humanoid")
+NAMES = ("quadruped", "fish", "humanoid", "creature")
 
 
 def locate_model(name: str | Path | None = None) -> Path:
@@ -41,7 +41,7 @@ def _abstract(key: PRNGKeyArray, config: Config, statistics: Statistics) -> Mode
 
 
 def load_model(name: str | Path | None = None) -> Model:
-    """Read `"quadruped"` (the default), `"fish"`, `"humanoid"`, a model folder or a workdir."""
+    """Read a shipped model by its name, `"quadruped"` by default; a model folder; or a workdir."""
     return Model(*model_folder.load(locate_model(name), "canor", (Config, Statistics), _abstract))
 
 

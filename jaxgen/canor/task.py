@@ -7,15 +7,24 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from jaxtyping import Array, Bool, Float, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from jaxgen.canor.config import WEIGHTED, Config, DataConfig, LossConfig
 from jaxgen.canor.model import blobs
-from jaxgen.canor.model.blobs import Cloud, row
+from jaxgen.canor.model.blobs import Blobs, Cloud, row
 from jaxgen.canor.model.compass import AXIS_TURNS
 from jaxgen.canor.model.decoder import Decoder, distance_to
 from jaxgen.canor.model.encoder import Encoding
-from jaxgen.canor.model.trained import Model, Statistics, encode, init_model, uprightness
+from jaxgen.canor.model.people import BONE_OF_BLOB, BONES, TWINS
+from jaxgen.canor.model.trained import (
+    Model,
+    Statistics,
+    encode,
+    init_model,
+    joints_of,
+    track,
+    uprightness,
+)
 from jaxgen.canor.paper.voxels import sharded_voxelize, voxelize
 from jaxgen.errors import require
 from jaxgen.geometry.transforms import about
@@ -24,11 +33,23 @@ from jaxgen.parallel.shards import per_device
 from jaxgen.training.step import Metrics, Task
 
 COMPASS_POINTS = 128
+MOST_BONES = 128
 
 _SCALE, _SHIFT = 0.03, 0.02  # The spreads of an example's log scale, and of each frame's centre.
 _SOURCE_TILT = 0.4  # Of the other frames' tilt.
 _ROUGH_SHARE = 0.15  # Of frames, whose normals are as noisy as those estimated from a scan.
+_JOINTS = 30.0  # The weight of a joint's error, beside that of the parts' cross-entropy.
 _ROUGHNESS = 0.4  # The most that the noise on such a normal spreads.
+
+
+class Bones(NamedTuple):
+    """What an individual's own skeleton, if one is `known`, says of an example."""
+
+    known: Bool[Array, ""]
+    person: Bool[Array, ""]
+    """Whether the bones are those of `people.BONES`. Only then are there `joints`."""
+    owners: Int[Array, " points"]
+    joints: Float[Array, "frames bones 3"]
 
 
 class Example(NamedTuple):
@@ -41,6 +62,7 @@ class Example(NamedTuple):
     queries: Float[Array, "2 queries 3"]
     """Round the second frame: spread through its box, then near its surface."""
     inside: Bool[Array, "2 queries"]
+    bones: Bones | None = None
 
 
 def augmented(key: PRNGKeyArray, example: Example, config: DataConfig) -> Example:
@@ -74,7 +96,13 @@ def augmented(key: PRNGKeyArray, example: Example, config: DataConfig) -> Exampl
     spread = (kinds < _ROUGH_SHARE) * _ROUGHNESS * roughness[0]
     normals = frames.normals + spread[:, None, None] * noise[:, 3:]
     normals /= blobs.length(normals)[..., None]
+    if (bones := example.bones) is not None:
+        swapped = config.mirror & (sides[0] < 0.5) & bones.person
+        twins = jnp.where(swapped, np.r_[TWINS, len(TWINS) : MOST_BONES], np.arange(MOST_BONES))
+        joints = moved(every, bones.joints)[:, twins[: len(TWINS)]]
+        bones = bones._replace(owners=twins[bones.owners], joints=joints)
     return example._replace(
+        bones=bones,
         frames=Cloud(moved(every, frames.points), turned(every, normals)),
         surface=Cloud(moved(0, surface.points), turned(0, surface.normals)),
         queries=moved(1, example.queries),
@@ -159,6 +187,25 @@ def _correspondence(frames: Encoding, example: Example) -> Metrics:
     return {"skinning": example.matched * errors.mean(), "agreement": agreement}
 
 
+def _bones(frames: Encoding, example: Example, bones: Bones) -> Array:
+    """A blob should keep to one of the artist's bones, whichever that is."""
+    source, owners = row(frames, 0), jax.nn.one_hot(bones.owners, MOST_BONES)
+    logits = blobs.log_weights(source.pose, source.identity, example.frames.points[0])
+    weights = jax.nn.softmax(logits, axis=0)
+    mixes = weights @ owners / (weights.sum(axis=1, keepdims=True) + 1e-3)
+    return -jnp.log((weights * (mixes @ owners.T)).sum(axis=0) + 0.01).mean() * bones.known
+
+
+def _person(frames: Encoding, example: Example, bones: Bones) -> Array:
+    """Each blob should take its own bone of a person, and find that bone's joint."""
+    own = BONE_OF_BLOB[:, None] == bones.owners
+    logits = jax.vmap(blobs.log_weights)(frames.pose, frames.identity, example.frames.points)
+    shares = jnp.exp(frames.claims), jax.nn.softmax(logits, axis=1)
+    surprise = sum(-jnp.log((own * x).sum(axis=-2) + 1e-3).mean() for x in shares)
+    misses = blobs.length(joints_of(frames.pose, frames.identity)[:, : len(BONES)] - bones.joints)
+    return (surprise + _JOINTS * misses.mean()) * bones.person
+
+
 def draw_turns(key: PRNGKeyArray) -> Float[Array, "4 3 3"]:
     """No turn, and one each that leaves a body backwards, sideways and fallen."""
     low, high = jnp.array([3, 1, 4]), jnp.array([4, 3, 24])
@@ -170,6 +217,24 @@ def _facing(model: Model, key: PRNGKeyArray, cloud: Cloud) -> Array:
     few = row(cloud, np.s_[:: max(len(cloud.points) // COMPASS_POINTS, 1)])
     scores = jax.vmap(uprightness, (None, None, 0))(model, few, draw_turns(key))
     return -jax.nn.log_softmax(scores)[0]
+
+
+def _encodings(model: Model, clouds: Cloud) -> Encoding:
+    """Of a batch's frames. A model for any body tracks its blobs from each first frame."""
+
+    def each(function: Any, *arguments: Any) -> Encoding:
+        # All frames share one axis. Under two, XLA's sums are several times slower on a CPU.
+        flat = jax.tree.map(lambda rows: jax.lax.collapse(rows, 0, 2), arguments)
+        found = jax.vmap(functools.partial(function, model))(*flat)
+        return jax.tree.map(lambda x: x.reshape(len(clouds.points), -1, *x.shape[1:]), found)
+
+    if not model.config.encoder.any_body:
+        return each(encode, clouds)
+    source, others = row(clouds, np.s_[:, :1]), row(clouds, np.s_[:, 1:])
+    first = each(encode, source)
+    known = source, Blobs(*first.pose, *first.identity[:2])
+    rest = each(track, *jax.tree.map(lambda x: x.repeat(others.points.shape[1], 1), known), others)
+    return jax.tree.map(lambda *rows: jnp.concatenate(rows, axis=1), first, rest)
 
 
 def make_task(config: Config, statistics: Statistics) -> Task:
@@ -193,13 +258,13 @@ def make_task(config: Config, statistics: Statistics) -> Task:
         terms = _coverage(frames, example.frames) | _correspondence(frames, example)
         if config.loss.facing:
             terms["facing"] = _facing(model, key, row(example.frames, 0))
+        for name, term in (("bones", _bones), ("person", _person)):
+            if getattr(config.loss, name) and example.bones is not None:
+                terms[name] = term(frames, example, example.bones)
         return terms
 
     def encoded(model: Model, keys: PRNGKeyArray, batch: Example) -> tuple[Encoding, Metrics]:
-        # All frames share one axis. Under two, XLA's sums are several times slower on a CPU.
-        clouds = jax.tree.map(lambda rows: jax.lax.collapse(rows, 0, 2), batch.frames)
-        frames = jax.vmap(encode, (None, 0))(model, clouds)
-        frames = jax.tree.map(lambda rows: rows.reshape(len(keys), -1, *rows.shape[1:]), frames)
+        frames = _encodings(model, batch.frames)
         return frames, jax.vmap(one, (None, 0, 0, 0))(model, keys, frames, batch)
 
     def loss(params: Any, key: PRNGKeyArray, batch: Example, step: Array) -> tuple[Array, Metrics]:
@@ -216,5 +281,7 @@ def make_task(config: Config, statistics: Statistics) -> Task:
     clouds, surface = spec(data.frames, config.encoder.points, 3), spec(data.surface_points, 3)
     queries, inside = spec(2, data.queries, 3), spec(2, data.queries, dtype=bool)
     flag = spec(dtype=bool)
-    example = Example(Cloud(clouds, clouds), flag, Cloud(surface, surface), queries, inside)
+    owners, joints = spec(config.encoder.points, dtype=jnp.int32), spec(data.frames, len(BONES), 3)
+    bones = Bones(flag, flag, owners, joints) if config.loss.bones or config.loss.person else None
+    example = Example(Cloud(clouds, clouds), flag, Cloud(surface, surface), queries, inside, bones)
     return Task(lambda key: init_model(key, config, statistics).params, loss, example)

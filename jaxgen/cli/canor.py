@@ -21,12 +21,13 @@ app = typer.Typer(
 
 RigFolder = Annotated[Path, Argument(metavar="RIG_DIR", help="A folder from `rig`.")]
 Names = Annotated[str, Option(help="Individuals for this split, by name or pattern, with commas.")]
+Without = Annotated[str, Option(help="glTF nodes to leave out, such as '*sword*,*shield*'.")]
 
 
-_ALIKE = "cells facing frames methods model out test up validation without"
+_ALIKE = "cells clip facing fps frames methods model out test up validation without"
 _FLAGS = {name: f"--{name}" for name in _ALIKE.split()} | {
     "force=True": "--force", "fit=False": "--no-fit", "count": "-n", "kind": "--from",
-    "carry_pose": "--from", "decode_mesh": "--decode",
+    "carry_pose": "--from", "decode_mesh": "--decode", "animate": "`jaxgen canor animate`",
 }  # fmt: skip
 
 
@@ -52,32 +53,36 @@ def rig_mesh(
     out: options.Out,
     model: str | None = Option(
         None,
-        help="quadruped, fish, humanoid, a model folder, a workdir, or none for blobs fitted "
-        "to the mesh alone. [default: quadruped, or the shipped model that fits]",
+        help="humanoid, quadruped, fish, creature, a model folder, a workdir, or none for blobs "
+        "fitted to the mesh alone. [default: the shipped model that explains the mesh]",
     ),
     up: str = Option("y", help="The mesh's upward axis, such as z."),
     facing: str | None = Option(None, help="The axis that it faces, such as -x. [default: found]"),
     settings: list[str] | None = Option(
         None, "--set", metavar="KEY=VALUE", help="Change the binding: rigid_parts=true."
     ),
+    without: Without = "",
     force: options.Force = False,
 ) -> None:
-    """Find a mesh's blobs, and bind it to them."""
+    """Find a mesh's blobs and armature, and bind it to them."""
     started = time.monotonic()
 
-    from jaxgen.canor.pipeline.orientation import axis_name
-    from jaxgen.canor.pipeline.rig_file import GLB, claimed
+    from jaxgen.canor.pipeline.choosing.orientation import axis_name
+    from jaxgen.canor.pipeline.rig_file import ARMATURE, GLB, claimed
 
     with claimed(out, force=force):
-        _require_no_input(out / GLB, [mesh])
+        for name in (GLB, ARMATURE):
+            _require_no_input(out / name, [mesh])
         use_compilation_cache()
         given: dict = {"up": up, "facing": facing, "settings": settings or ()}
-        rig = canor.make_rig(mesh, model, **given, notify=_warn)
+        rig = canor.make_rig(mesh, model, **given, without=_patterns(without), notify=_warn)
         canor.write_rig(out, rig, force=force)
     if rig.model is not None:
         ahead = axis_name(rig.frame.turn[2])
         say(f"{mesh}: {rig.model_name}, fit score {rig.score:.2f}, facing {ahead}")
     say(f"wrote a rig of {len(rig.names)} blobs to {out} in {time.monotonic() - started:.1f} s")
+    limbs = dict.fromkeys(limb.partition(".")[0] for limb in rig.armature.limbs)
+    say(f"{out / ARMATURE} has {len(rig.armature.names)} bones: {', '.join(limbs)}")
     say(f"picture: {out / 'rig.png'}")
 
 
@@ -91,6 +96,11 @@ def _edited(
             warn(f"{path} rescales every blob; if it was made for another rig, name that in --from")
     # Only the blobs' turns carry over, so a lone drag must first become a pose.
     poses = [canor.follow(owner, *edit) if follows or origin else edit.blobs for edit in edits]
+    for path, (asked, placed, _), blobs in zip(paths, edits, poses, strict=True):
+        short = placed & (asked.position != blobs.position).any(axis=1)
+        if follows and short.any():
+            names = ", ".join(name for name, far in zip(owner.names, short, strict=True) if far)
+            warn(f"{path}: limbs keep their length, so these blobs stop short: {names}")
     return poses if origin is None else [canor.carry_pose(owner, blobs, rig) for blobs in poses]
 
 
@@ -166,12 +176,40 @@ def pose(
 
 
 @app.command()
+@with_flags(_FLAGS)
+def animate(
+    folder: RigFolder,
+    source: Annotated[
+        Path,
+        Option("--from", help="An animated GLB or glTF, or a folder with a mesh for each frame."),
+    ],
+    out: Annotated[Path, Option(help="The .glb file to write.")],
+    clip: str | None = Option(None, help="The clip's name, if the file has several."),
+    fps: float = Option(30, help="Frames a second."),
+    without: Without = "",
+    force: options.Force = False,
+) -> None:
+    """Move a clip onto a rig's armature."""
+    from jaxgen.canor.export.write import check_output
+    from jaxgen.canor.pipeline.rig_file import files_of, locate_rig
+
+    require(out.suffix.lower() == ".glb", f"{out}: end the output's name in .glb")
+    check_output(out, poses=1, force=force)
+    _require_no_input(out, [source, *files_of(locate_rig(folder))])
+    rig = canor.read_rig(folder)
+    use_compilation_cache()
+    moved = canor.animate(rig, source, clip=clip, fps=fps, without=_patterns(without), notify=_warn)
+    canor.write_armature(out, rig, moved)
+    say(f"wrote {len(moved.times)} frames of {moved.name} to {out}")
+
+
+@app.command()
 def edit(
     folder: RigFolder,
     port: int = Option(8080, min=0, max=65535, help="On 127.0.0.1."),
     start: Path | None = Option(None, "--pose", help="A pose file to start from."),
 ) -> None:
-    """Drag a rig's blobs in a browser."""
+    """Pose a rig in a browser."""
     from jaxgen.canor.editor import edit as serve
 
     use_compilation_cache()
@@ -188,7 +226,7 @@ def prepare(
     ),
     up: str | None = Option(None, help="y or z. [default: z for .anime and URDF, else y]"),
     frames: int = Option(240, help="The most frames to keep of an individual."),
-    without: str = Option("", help="glTF nodes to leave out, such as '*sword*,*shield*'."),
+    without: Without = "",
     test: Names = "",
     validation: Names = "",
     force: options.Force = False,

@@ -118,7 +118,10 @@ def prepare(
     source: options.Source,
     out: options.Out,
     kind: str | None = Option(
-        None, "--from", help="intermimic, omomo, chois or npz. [default: told from the files]"
+        None,
+        "--from",
+        help="intermimic, omomo, chois, npz, or people for BVH and AMASS. "
+        "[default: told from the files]",
     ),
     force: options.Force = False,
 ) -> None:

@@ -31,6 +31,7 @@ _TASKS = {
     "rog": Method("rog", "--model "),
     "rog-relation": Method("rog", "--relation "),
     "rog-evaluator": Method("rog", "--evaluator "),
+    "rog-walker": Method("rog", "--walker "),
     "canor": Method("canor", "--model "),
 }
 

@@ -106,13 +106,20 @@ class Builder:
     def material(self, material: Material) -> int:
         return self._shared("materials", self._with_indices(material))
 
-    def mesh(self, name: str, vertices: np.ndarray, parts: Iterable[Part]) -> int:
+    def mesh(
+        self,
+        name: str,
+        vertices: np.ndarray,
+        parts: Iterable[Part],
+        keys: Sequence[tuple[str, float, np.ndarray]] = (),
+    ) -> int:
+        """`keys` are shape keys: each a name, a weight, and an offset for every vertex."""
         primitives = []
         for part in parts:
             columns = {"POSITION": vertices[part.sources].astype(float)} | _valid(part.attributes)
             # The largest value of an index type is reserved.
             indices = part.faces.ravel().astype("<u2" if len(part.sources) < 2**16 else "<u4")
-            primitive = {
+            primitive: dict[str, Any] = {
                 "attributes": {
                     key: self.accessor(values, bounds=key == "POSITION", target=_VERTICES)
                     for key, values in columns.items()
@@ -121,8 +128,14 @@ class Builder:
             }
             if part.material is not None:
                 primitive["material"] = self.material(part.material)
+            for *_, offsets in keys:
+                target = self.accessor(offsets[part.sources], bounds=True, target=_VERTICES)
+                primitive.setdefault("targets", []).append({"POSITION": target})
             primitives.append(primitive)
-        return self.add("meshes", {"name": name, "primitives": primitives})
+        morphs = {"weights": [x[1] for x in keys], "extras": {"targetNames": [x[0] for x in keys]}}
+        return self.add(
+            "meshes", {"name": name, "primitives": primitives} | (morphs if keys else {})
+        )
 
     def node(self, name: str, children: Sequence[int] = (), **fields: Any) -> int:
         """`fields` are glTF's, such as `mesh` or `translation`, and may be arrays."""

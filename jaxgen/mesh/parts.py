@@ -135,6 +135,17 @@ class Mesh:
         parts = [dataclasses.replace(part, sources=place[part.sources]) for part in self.parts]
         return Mesh(self.vertices[self.used], place[self.faces], tuple(parts))
 
+    def only(self, rows: Int[np.ndarray, " some"]) -> "Mesh":
+        """With only these vertices, and the faces among them."""
+        place, parts = np.full(len(self.vertices), -1), []
+        place[rows] = np.arange(len(rows))
+        for part in self.parts:
+            kept = place[part.sources] >= 0
+            if len(faces := (np.cumsum(kept) - 1)[part.faces[kept[part.faces].all(axis=1)]]):
+                looks = {name: values[kept] for name, values in part.attributes.items()}
+                parts.append(Part(place[part.sources[kept]], faces, looks, part.material))
+        return Mesh.of(self.vertices[rows], parts)
+
     def transformed(self, matrix: Float[np.ndarray, "3 3"], shift: Any = 0.0) -> "Mesh":
         """After a linear map and then a shift, normals and all. A mirror turns the faces over."""
         order = slice(None, None, -1 if np.linalg.det(matrix) < 0 else 1)

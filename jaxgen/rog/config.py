@@ -191,9 +191,9 @@ class PaperGuidanceConfig:
 
 @dataclasses.dataclass(frozen=True)
 class Config:
-    """A whole config file. `task` chooses the network: generator, relation model or evaluator."""
+    """A whole config file. `task` chooses the generator, relation model, evaluator or walker."""
 
-    task: Literal["rog", "rog-relation", "rog-evaluator"] = "rog"
+    task: Literal["rog", "rog-relation", "rog-evaluator", "rog-walker"] = "rog"
     model: ModelConfig = ModelConfig()
     text: TextConfig = TextConfig()
     data: DataConfig = DataConfig()

@@ -18,6 +18,8 @@ from jaxgen.rog.config import Config
 from jaxgen.rog.datasets.generation.objects import table
 from jaxgen.rog.model.samples import Request
 from jaxgen.rog.model.trained import Model, Network, Statistics, init_network
+from jaxgen.rog.model.walker import Walker, WalkerStatistics, init_walker
+from jaxgen.rog.model.walker_task import make_walker_task
 from jaxgen.rog.pipeline.prop import Prop
 from jaxgen.rog.sample import sample_poses
 from jaxgen.rog.task import distilled, make_task
@@ -25,7 +27,12 @@ from jaxgen.training import Task
 from jaxgen.training.student import Student, as_stored, parted
 
 SHIPPED = Path(__file__).parent / "weights"
-_ROLES = {"rog": "generator", "rog-relation": "relation", "rog-evaluator": "evaluator"}
+_ROLES = {
+    "rog": "generator",
+    "rog-relation": "relation",
+    "rog-evaluator": "evaluator",
+    "rog-walker": "walker",
+}
 
 
 def folder_of(path: str | Path | None, task: str) -> Path:
@@ -38,6 +45,12 @@ def load_network(path: str | Path | None, task: str) -> Network:
     stored, config, statistics, _ = model_folder.load(folder_of(path, task), task, kinds, init)
     params, student = parted(stored, config)
     return Network(params, config, statistics, student=student)
+
+
+def load_walker(path: str | Path | None = None) -> Walker:
+    """Read the model of walking and sitting: by default, the one that ships."""
+    folder, kinds = folder_of(path, "rog-walker"), (Config, WalkerStatistics)
+    return Walker(*model_folder.load(folder, "rog-walker", kinds, init_walker)[:3])
 
 
 def reading_with(network: Network, text_encoder: str | Path | None) -> Network:
@@ -80,6 +93,14 @@ def card(config: Config, statistics: Statistics) -> str:
     ) + config.distil.card()
 
 
+def walker_card(config: Config, statistics: WalkerStatistics) -> str:
+    return (
+        "# ROG walker\n\n"
+        f"- Data: {statistics.source}. The weights carry the captures' terms.\n"
+        "- Limits: walking, turning, standing and sitting on a level floor, with no fingers.\n"
+    )
+
+
 def with_teacher(config: Config) -> tuple[Config, Network | None]:
     """A distillation takes its teacher's config, but for `[distil]`, `[train]` and the clips."""
     if not config.distil.ratios:
@@ -93,6 +114,8 @@ def with_teacher(config: Config) -> tuple[Config, Network | None]:
 
 
 def task_without_data(config: Config) -> Task:
+    if config.task == "rog-walker":
+        return make_walker_task(config, load_walker().statistics)
     config, statistics = with_teacher(config)[0], load_network(None, "rog").statistics
     task = make_task(config, statistics)
     return distilled(task, config, statistics) if config.distil.ratios else task

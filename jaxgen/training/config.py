@@ -79,3 +79,11 @@ ADJUSTABLE = (
     "profile_steps",
 )  # fmt: skip
 """The fields that may change when a run resumes."""
+
+
+@dataclasses.dataclass(frozen=True)
+class StartConfig:
+    """A `model` folder or workdir to start from. With `freeze`, only what it lacks is trained."""
+
+    model: str = ""
+    freeze: bool = False

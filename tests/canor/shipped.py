@@ -5,6 +5,8 @@ import functools
 import numpy as np
 
 from jaxgen import canor
+from jaxgen.canor.datasets.generation import sculpt
+from jaxgen.canor.datasets.generation.limbs import chain, mirrored
 from jaxgen.mesh.parts import Mesh
 from jaxgen.mesh.read import read_geometry
 from tests.support import ROOT
@@ -23,6 +25,28 @@ def dog(path=DOG):
 @functools.cache
 def dog_rig():
     return canor.make_rig(dog(), quadruped())
+
+
+def sculpted(limbs, cell=0.03):
+    shape = sculpt.surface(limbs, cell)
+    return Mesh.plain(shape.vertices, shape.faces)
+
+
+def sides(name, parent, joints, radii):
+    left = chain(f"left_{name}", parent, joints, radii)
+    return [*left, *map(mirrored, left)]
+
+
+@functools.cache
+def person_rig():
+    """A plain figure in a T-pose, 1.75 high."""
+    middle = [(0, y, 0) for y in (0.95, 1.38, 1.52, 1.64)]
+    arm = [(x, 1.42, 0) for x in (0.1, 0.46, 0.72, 0.86)]
+    leg = [(0.09, 0.92, 0), (0.1, 0.5, 0.01), (0.11, 0.06, 0), (0.11, 0.04, 0.16)]
+    limbs = chain("trunk", None, middle, [0.13, 0.14, 0.05, 0.11])
+    limbs += sides("arm", "trunk_0", arm, [0.06, 0.045, 0.035, 0.035])
+    limbs += sides("leg", "trunk_0", leg, [0.085, 0.06, 0.045, 0.04])
+    return canor.make_rig(sculpted(limbs, 0.02))
 
 
 def diagonal(vertices):

@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from jaxgen import InputError, canor
 from jaxgen.canor.datasets.generation import creatures, sculpt
+from jaxgen.canor.datasets.generation.limbs import chain
 from jaxgen.canor.evaluation.evaluate import disguised
 from jaxgen.canor.evaluation.metrics import Judge
 from jaxgen.canor.pipeline.occupancy import SurfaceDecoder
@@ -94,9 +95,7 @@ def test_a_target_in_other_units_gives_its_pose_and_a_notice():
 
 
 def test_blobs_without_a_model_fit_a_bent_rod_and_refuse_the_networks():
-    rod = sculpt.surface(
-        sculpt.chain("rod", None, [(0, 0, -1), (0, 0, 1)], [0.12, 0.06], 1.5), 0.03
-    )
+    rod = sculpt.surface(chain("rod", None, [(0, 0, -1), (0, 0, 1)], [0.12, 0.06], 1.5), 0.03)
     x, y, z = rod.vertices.T
     bent = rod.moved(np.c_[x, 2 - (2 - y) * np.cos(z / 2), (2 - y) * np.sin(z / 2)])
     rig = canor.make_rig(Mesh.plain(rod.vertices, rod.faces), "none")
@@ -112,12 +111,13 @@ def test_a_lifted_paw_bends_its_leg_and_leaves_the_others():
     rig = dog_rig()
     (paw, _), *others = paws(rig)
     placed, drag = np.arange(24) == paw, 0.1 * diagonal(rig.mesh.vertices)
-    edit = rig.rest._replace(position=rig.rest.position + drag * np.outer(placed, (0, 0.6, 0.8)))
+    edit = rig.rest._replace(position=rig.rest.position + drag * np.outer(placed, (0, 0.6, 0.5)))
     blobs = canor.follow(rig, edit, placed, np.zeros(24, bool))
     assert np.array_equal(blobs.position[paw], edit.position[paw])
     assert stretch(rig, blobs) < 0.6 * stretch(rig, edit)
     moved = np.linalg.norm(rig.vertices(blobs) - rig.mesh.vertices, axis=1)
-    assert all(moved[sole].max() < 0.25 * drag for _, sole in others)
+    assert all(moved[sole].max() < 1e-4 * drag for _, sole in others)
+    assert (moved > 0.02 * drag).mean() < 0.2
 
 
 def test_a_lifted_trunk_takes_the_legs_along():

@@ -8,7 +8,7 @@ from jaxgen import InputError, canor
 from jaxgen.canor.datasets.generation import creatures, sculpt
 from jaxgen.geometry.transforms import Y, about
 from jaxgen.mesh.parts import Z_UP_FROM_Y_UP, Mesh
-from tests.canor.shipped import diagonal, dog, dog_rig, paws, quadruped
+from tests.canor.shipped import diagonal, dog, dog_rig, paws, person_rig, quadruped
 
 
 def strays(rig, turn=None, scale=1.0, offset=0.0):
@@ -17,8 +17,8 @@ def strays(rig, turn=None, scale=1.0, offset=0.0):
     return np.linalg.norm(places - dog_rig().rest.position, axis=1).max() / diagonal(dog().vertices)
 
 
-def generated(family, seed):
-    shape = sculpt.surface(creatures.FAMILIES[family](np.random.default_rng([99, seed])), 0.04)
+def generated(seed):
+    shape = sculpt.surface(creatures.quadruped(np.random.default_rng([99, seed])), 0.04)
     return Mesh.plain(shape.vertices, shape.faces)
 
 
@@ -110,17 +110,18 @@ def test_a_blob_names_one_part_of_every_animal():
 
     assert len(set(parts(dog_rig())[0])) == 4
     for seed in range(4):
-        assert parts(canor.make_rig(generated("quadruped", seed), quadruped())) == parts(dog_rig())
+        assert parts(canor.make_rig(generated(seed), quadruped())) == parts(dog_rig())
 
 
 def test_the_shipped_model_that_fits_is_chosen():
     assert canor.make_rig(dog()).model_name == "quadruped"
-    assert canor.make_rig(generated("humanoid", 0)).model_name == "humanoid"
+    assert person_rig().model_name == "humanoid"
 
 
-def test_a_mesh_that_fits_no_model_gets_blobs_of_its_own():
-    ring, notes = trimesh.creation.torus(1, 0.15), []
-    rig = canor.make_rig(Mesh.plain(ring.vertices, ring.faces), notify=notes.append)
-    assert rig.model is None and "fits no shipped model (quadruped 0." in notes[0]
+@pytest.mark.parametrize(("model", "name"), [(None, "creature"), ("none", "none")])
+def test_a_mesh_of_no_known_plan_gets_blobs_along_its_middle(model, name):
+    ring = trimesh.creation.torus(1, 0.15)
+    rig = canor.make_rig(Mesh.plain(ring.vertices, ring.faces), model)
+    assert rig.model_name == name and len(rig.armature.names) > 10
     np.testing.assert_allclose(np.linalg.norm(rig.rest.position, axis=1), 1, atol=0.16)
-    assert np.bincount(rig.joints[:, 0], minlength=24).min() > 0
+    assert np.bincount(rig.joints[:, 0], minlength=len(rig.names)).min() > 0

@@ -9,9 +9,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from jaxgen import InputError, canor
-from jaxgen.canor.pipeline import posing
 from jaxgen.canor.refine.springs import tethers
-from jaxgen.mesh.parts import Mesh
 from jaxgen.mesh.surface import make_shape
 from jaxgen.parallel import data_mesh
 from tests.canor.export.rigs import bent, moved_rig, rig_of
@@ -155,23 +153,6 @@ def test_the_fit_lays_a_rig_on_a_cloud_in_the_meshs_frame_and_units():
     blobs = fit(arrays, arrays.rest, target, config=canor.FitConfig.coarse())
     assert error(rig.mesh.vertices, truth) > 0.08
     assert error(np.asarray(canor.posed_vertices(arrays, blobs)), truth) < 0.03
-
-
-@pytest.mark.slow
-def test_pose_like_runs_the_exported_fit(monkeypatch):
-    """It does so in the model's frame. The same call in the mesh's frame gives the same pose."""
-    fit, calls = posing._fit, []
-    assert fit.__wrapped__ is canor.fit_blobs
-    monkeypatch.setattr(posing, "_fit", lambda *x, config: calls.append(x) or fit(*x))
-    rig = moved_rig(dog_rig(), TURN, 100, np.zeros(3))
-    truth = Mesh.plain(100 * dog(SITTING).vertices @ TURN.T, dog().faces)
-    theirs = rig.vertices(canor.pose_like(rig, truth))
-    ((_, start, (points, normals), shares),) = calls
-    frame = rig.frame._replace(centre=make_shape(truth.vertices, truth.faces)[0].centroid)
-    start = frame.pose_outward(start, rig.rest)
-    target = canor.Cloud(frame.outward(points), normals @ frame.turn)
-    assert error(rig.vertices(fit(rig.arrays(), start, target, shares)), theirs) < 1e-4
-    assert error(rig.vertices(start), theirs) > 1e-3
 
 
 def bad_calls():

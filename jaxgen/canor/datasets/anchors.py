@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from jaxgen.canor.model.people import BONE_OF_BLOB, BONES, TWINS
 from jaxgen.canor.task import Example
 
 _MIRROR = np.array([-1, 1, 1])
@@ -50,3 +51,13 @@ def find_anchors(examples: Iterable[Example], count: int, *, mirror: bool) -> np
         plain = (_lloyd(rng, points, weights, count, 0) for _ in range(8))
         centres = min(plain, key=lambda run: run[0])[1]
     return centres[np.lexsort((-centres[:, 0], -centres[:, 2]))]
+
+
+def person_anchors(examples: Iterable[Example]) -> np.ndarray:
+    """The middle of each bone's skin. A bone's second blob starts behind its first."""
+    people = [(e.frames.points[0], e.bones.owners) for e in examples if e.bones and e.bones.person]
+    points, owners = map(np.concatenate, zip(*people, strict=True))
+    middles = np.array([points[owners == bone].mean(axis=0) for bone in range(len(BONES))])
+    anchors = ((middles + middles[list(TWINS)] * _MIRROR) / 2)[BONE_OF_BLOB]
+    anchors[len(BONES) :, 2] -= 0.08
+    return anchors

@@ -11,13 +11,13 @@ import numpy as np
 
 from jaxgen.canor.config import Config
 from jaxgen.canor.datasets.generation import creatures
-from jaxgen.canor.datasets.generation.sculpt import sculpt
 from jaxgen.canor.datasets.individual import Individual
 from jaxgen.canor.datasets.labels import load_labels
 from jaxgen.canor.datasets.queries import Posed, posed_frames, query_set
 from jaxgen.canor.datasets.variation import Varier
 from jaxgen.canor.model.blobs import Cloud
-from jaxgen.canor.task import Example
+from jaxgen.canor.model.people import BONES
+from jaxgen.canor.task import MOST_BONES, Bones, Example
 from jaxgen.data.batches import stack
 from jaxgen.mesh.parts import unit
 from jaxgen.mesh.surface import Spots
@@ -28,9 +28,11 @@ _REST_SHARE = 0.7  # Of sources. Users mostly rig a mesh that stands at rest.
 
 def generate(config: Config) -> list[Individual]:
     """The sculpted individuals that the config adds to the real ones."""
-    plan, seed = creatures.FAMILIES[config.data.family], config.train.seed
-    plans = (plan(np.random.default_rng([seed, index])) for index in range(config.data.generated))
-    return [sculpt(f"generated_{i}", limbs, creatures.CELL) for i, limbs in enumerate(plans)]
+    family, seed = config.data.family, config.train.seed
+    return [
+        creatures.generated(family, f"generated_{index}", np.random.default_rng([seed, index]))
+        for index in range(config.data.generated)
+    ]
 
 
 class _Recorded:
@@ -144,4 +146,17 @@ class Examples:
             surface, queries = (more - middles[0], facing), placed(frames[1], queries) - middles[1]
 
         rows = [x.astype(np.float32) for x in (points - middles, normals, *surface, queries)]
-        return Example(Cloud(*rows[:2]), np.array(matched), Cloud(*rows[2:4]), rows[4], inside)  # type: ignore[arg-type]
+        bones = None
+        if config.loss.bones or config.loss.person:
+            one, joints = self._individuals[which], np.zeros((len(frames), len(BONES), 3))
+            if one.person:
+                joints = np.array([placed(f, f.shape.vertices[-len(BONES) :]) for f in frames])
+            owners = (
+                spots.of(one.skeleton.weights).argmax(axis=1)
+                if one.skeleton
+                else 0 * points[0, :, 0]
+            )
+            flags = np.array(one.skeleton is not None), np.array(one.person)
+            bones = Bones(*flags, np.int32(owners % MOST_BONES), np.float32(joints - middles))  # type: ignore[arg-type]
+        parts = Cloud(*rows[:2]), np.array(matched), Cloud(*rows[2:4]), rows[4], inside, bones
+        return Example(*parts)  # type: ignore[arg-type]

@@ -24,6 +24,8 @@ class Individual:
     matched: bool
     """Whether all frames have the same vertices and faces."""
     skeleton: Skeleton | None = None
+    person: bool = False
+    """Whether its bones are those of `people.BONES`, and its last vertices mark their joints."""
 
     def turned(self, turn: Float[np.ndarray, "3 3"]) -> "Individual":
         frames = tuple(frame.moved(frame.vertices @ turn.T) for frame in self.frames)

@@ -17,6 +17,7 @@ from jaxgen.mesh.surface import Shape, components
 
 _CELLS, _REACH = 64, 1.1
 _CLEARLY_BETTER = 1.4  # Times the overlap with the others, for a turn to be made.
+_ALIKE = 0.3  # The mean IoU of bodies of one kind.
 _TWINS = 0.8  # The least IoU of twins, who must also differ under half as much as most pairs.
 _SHARES = {"test": 0.15, "validation": 0.1}
 
@@ -44,8 +45,11 @@ def aligned(
     scores = np.array([_overlaps(option, grids) for option in turned])
     scores[:, np.eye(len(grids), dtype=bool)] = 0
     for index, options in enumerate(scores.sum(axis=2).T):
-        if len(grids) > 2 and options.max() > _CLEARLY_BETTER * options[0]:
-            quarters = int(options.argmax())
+        quarters, own = int(options.argmax()), grids[index : index + 1]
+        # Among several kinds, overlap says little. A body that is symmetric in x faces along z.
+        in_x, in_z = (_overlaps(own, np.flip(own, axis))[0, 0] for axis in (1, 3))
+        likely = in_x < in_z if quarters % 2 else options[quarters] > _ALIKE * (len(grids) - 1)
+        if len(grids) > 2 and likely and options[quarters] > _CLEARLY_BETTER * options[0]:
             result[index] = result[index].turned(about(Y, quarters * np.pi / 2))
             grids[index] = turned[quarters, index]
             who = result[index].name

@@ -6,6 +6,7 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxgen.canor.config import DataConfig
+from jaxgen.canor.datasets.generation.people import draw_stance
 from jaxgen.canor.datasets.individual import Individual
 from jaxgen.canor.datasets.postures import Anatomy, draw_posture, find_anatomy
 from jaxgen.canor.datasets.skeleton import Skeleton
@@ -16,6 +17,7 @@ class Varier:
 
     def __init__(self, individual: Individual, skeleton: Skeleton, config: DataConfig) -> None:
         self._rest, self._skeleton, self._config = individual.frames[0], skeleton, config
+        self._is_person = individual.person
         shares = skeleton.weights[self._rest.faces].sum(axis=1).T @ self._rest.areas
         carried = skeleton.below.T @ shares / shares.sum()
         chains = skeleton.chains
@@ -53,7 +55,7 @@ class Varier:
     ) -> Float[np.ndarray, "frames vertices 3"]:
         """The `chosen` frames, varied. Some give way to postures; all do if there are no clips."""
         skeleton, config = self._skeleton, self._config
-        growth = rng.random()
+        growth = rng.random() * (0.3 if self._is_person else 1)
         factors = self._growth(rng) ** growth, self._growth(rng) ** growth
         rest, pivots = skeleton.reshaped(self._rest.vertices, *factors)
         clips, frames = len(skeleton.motions) > 1, []
@@ -62,7 +64,10 @@ class Varier:
             angles = self._bends(rng, rng.random() ** (2 if clips else 1) * (0.5 if source else 1))
             allowed = not source and config.postures > 0
             posture = allowed and (rng.random() < config.postures or not clips)
-            if posture and self._anatomy is not None:
+            if self._is_person:
+                at_rest = source and rng.random() < 0.65
+                angles = angles / 4 + (0 if at_rest else draw_stance(rng, pivots, standing=source))
+            elif posture and self._anatomy is not None:
                 frame, angles = 0, angles / 2 + draw_posture(rng, skeleton, self._anatomy)
             frames.append(skeleton.posed(rest, pivots, frame, angles))
         return np.array(frames)

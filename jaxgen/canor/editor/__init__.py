@@ -1,4 +1,4 @@
-"""The browser editor. Only its page needs viser, which the extra `editor` installs."""
+"""The browser editor."""
 
 from jaxgen.canor.editor.serve import edit
 from jaxgen.canor.editor.session import Session

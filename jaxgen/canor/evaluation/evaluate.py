@@ -11,7 +11,7 @@ from jaxgen.canor.datasets.individual import Individual, spread
 from jaxgen.canor.evaluation.metrics import LABELS, Judge
 from jaxgen.canor.model.trained import Model
 from jaxgen.canor.pipeline.occupancy import SurfaceDecoder
-from jaxgen.canor.pipeline.posing import pose_like
+from jaxgen.canor.pipeline.poses.likeness import pose_like
 from jaxgen.canor.pipeline.rigging import ALONE, make_rig
 from jaxgen.errors import require
 from jaxgen.io.documents import suggestion

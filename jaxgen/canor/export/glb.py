@@ -22,14 +22,14 @@ def require_seconds(seconds: float) -> None:
     require(low <= seconds <= high, f"poses are {low} to {high} seconds apart, not {seconds}")
 
 
-def _shown(mesh: Mesh) -> list[Part]:
+def shown_parts(mesh: Mesh) -> list[Part]:
     """With materials, and with normals of unit length."""
     return [part.shown("plain", GREY) for part in parts_of(mesh.transformed(np.eye(3)))]
 
 
 def mesh_glb(mesh: Mesh) -> bytes:
     builder = Builder()
-    builder.show(builder.node("mesh", mesh=builder.mesh("mesh", mesh.vertices, _shown(mesh))))
+    builder.show(builder.node("mesh", mesh=builder.mesh("mesh", mesh.vertices, shown_parts(mesh))))
     return builder.glb()
 
 
@@ -57,7 +57,9 @@ def add_to_glb(
     poses = [poses] if isinstance(poses, Blobs) else poses
     keys = [_bones(rig, blobs) for blobs in (with_inbetweens(rig, poses) if poses else [rig.rest])]
     bones = builder.joints(rig.names, [-1] * len(rig.names), **keys[0])
-    mesh = builder.mesh("mesh", rig.mesh.vertices, [_skinned(rig, p) for p in _shown(rig.mesh)])
+    mesh = builder.mesh(
+        "mesh", rig.mesh.vertices, [_skinned(rig, p) for p in shown_parts(rig.mesh)]
+    )
     skin = builder.skin("rig", bones, affine(rig.rest.rotation, rig.rest.position))
     if poses:
         paths = {path: np.stack([key[path] for key in keys], axis=1) for path in keys[0]}

@@ -76,32 +76,47 @@ def _number(panel: Image.Image, spots: np.ndarray, colours: np.ndarray) -> None:
         draw.text(tuple(badge), f"{index:02d}", _INK, font, "mm")
 
 
-def _sheet(rows: list[list[Image.Image]]) -> bytes:
+def _bones(panel: Image.Image, camera: render.Camera, rig: Rig) -> None:
+    draw, armature = ImageDraw.Draw(panel), rig.armature
+    joints, tips = (
+        camera.project(_upright(rig.frame, x))[:, :2] for x in (armature.joints, armature.tips)
+    )
+    for joint, tip, parent in zip(joints, tips, armature.parents, strict=True):
+        draw.line([*joint, *joints[max(parent, 0)]], "white", _OVERSAMPLE)
+        draw.line([*joint, *tip], _INK, 2 * _OVERSAMPLE)
+    for joint in joints:
+        draw.circle(tuple(joint), 3.5 * _OVERSAMPLE, "white", _INK, _OVERSAMPLE)
+
+
+def _sheet(rows: list[list[Image.Image]], titles: list[str]) -> bytes:
     lefts = np.cumsum([0, *(panel.width for panel in rows[0])]).tolist()
     height, font = rows[0][0].height, ImageFont.load_default(14 * _OVERSAMPLE)
     sheet = Image.new("RGB", (lefts[-1], len(rows) * height))
     for row, panels in enumerate(rows):
         for left, view, panel in zip(lefts, _VIEWS, panels, strict=False):
-            caption = view if len(rows) == 1 else f"pose {row + 1}, {view}"
+            caption = titles[row] + view
             ImageDraw.Draw(panel).text((panel.width / 2, 8), caption, _FAINT, font, "ma")
             sheet.paste(panel, (left, row * height))
     return render.png_of(sheet.reduce(_OVERSAMPLE))
 
 
 def rig_png(rig: Rig) -> bytes:
-    """The mesh in the colours of its blobs, each blob's number where it lies."""
+    """The mesh in the colours of its blobs with their numbers, and in those of its bones."""
     small, palette = rig_preview(rig, _MAX_FACES)[0], blob_colours(len(rig.names))
     points, faces = _upright(rig.frame, small.mesh.vertices), small.mesh.faces
     cameras = _cameras(points, _RIG_PANEL)
-    panels = _panels(cameras, points, faces, (small.skin @ palette)[faces])
-    for camera, panel in zip(cameras, panels, strict=True):
-        _number(panel, camera.project(_upright(rig.frame, rig.rest.position))[:, :2], palette)
-    return _sheet([panels])
+    colours = (small.skin @ x for x in (palette, palette[rig.armature.bone_of_blob]))
+    rows = [_panels(cameras, points, faces, each[faces]) for each in colours]
+    for camera, blobs, bones in zip(cameras, *rows, strict=True):
+        _number(blobs, camera.project(_upright(rig.frame, rig.rest.position))[:, :2], palette)
+        _bones(bones, camera, rig)
+    return _sheet(rows, ["blobs, ", "bones, "])
 
 
 def _rows(shapes: list[np.ndarray], faces: np.ndarray, colours: np.ndarray) -> bytes:
     cameras = _cameras(np.concatenate(shapes), _POSE_PANEL)
-    return _sheet([_panels(cameras, points, faces, colours[:, None]) for points in shapes])
+    titles = [f"pose {row + 1}, " * (len(shapes) > 1) for row in range(len(shapes))]
+    return _sheet([_panels(cameras, points, faces, colours[:, None]) for points in shapes], titles)
 
 
 def poses_png(rig: Rig, poses: Sequence[Blobs]) -> bytes:

@@ -51,5 +51,12 @@ def rig_preview(rig: Rig, most: int) -> tuple[Rig, Float[np.ndarray, "faces 3"]]
     shown = near[rig.mesh.faces].any(axis=1)
     rows, faces, colours = mesh_preview(rig.mesh, most, shown if shown.any() else ~shown)
     mesh = Mesh(rig.mesh.vertices[rows], faces, ())
-    small = dataclasses.replace(rig, mesh=mesh, joints=rig.joints[rows], weights=rig.weights[rows])
+    small = dataclasses.replace(
+        rig,
+        mesh=mesh,
+        joints=rig.joints[rows],
+        weights=rig.weights[rows],
+        skeleton=rig.armature,
+        objects=(),
+    )
     return small, colours

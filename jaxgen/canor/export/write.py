@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jaxgen.canor.export import glb, mtl, obj, picture
+from jaxgen.canor.export.armature import armature_glb
 from jaxgen.canor.pipeline.rig import Blobs, Rig
 from jaxgen.errors import InputError, Notify, require
 from jaxgen.io import atomic
@@ -67,6 +68,15 @@ def write_mesh(path: str | Path, mesh: Mesh, rig: Rig) -> None:
             _write(path, stl_bytes(mesh.vertices, mesh.faces))
         case _:
             _write(path, picture.mesh_png(mesh, rig.frame))
+
+
+def write_armature(path: str | Path, rig: Rig, clip: tuple | None = None) -> None:
+    """Write the asset on its armature as a GLB, with a `Clip` as its only animation if given."""
+    path = Path(path)
+    require(path.suffix.lower() == ".glb", f"{path}: end the output's name in .glb")
+    check_output(path, poses=1, force=True)
+    name, times, poses = clip or ("", None, ())
+    _write(path, armature_glb(rig, poses, times, name))
 
 
 def write_posed(

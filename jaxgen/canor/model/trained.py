@@ -14,13 +14,16 @@ import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from jaxgen.canor.config import Config
-from jaxgen.canor.model.blobs import Cloud, Identity, Points, Pose, fields_of
+from jaxgen.canor.model.blobs import Blobs, Cloud, Identity, Points, Pose, fields_of
 from jaxgen.canor.model.compass import Compass
 from jaxgen.canor.model.decoder import Decoder, Distance, distance_to
-from jaxgen.canor.model.encoder import Encoder, Encoding
+from jaxgen.canor.model.encoder import STEP, Encoder, Encoding, Memory, remember
+from jaxgen.canor.model.seeds import seeds
 from jaxgen.checks import check_key, check_shapes
 from jaxgen.errors import require
 from jaxgen.geometry.transforms import apply
+
+_SEED_SCALE = 0.06
 
 
 @jax.tree_util.register_pytree_node_class
@@ -67,26 +70,62 @@ class Model:
         return Decoder(self.config.decoder, self.config.encoder.features, self.dtype, self.remat)
 
 
+def _seeded(model: Model, cloud: Cloud, anchors: Points | None) -> Memory | None:
+    count = model.config.encoder.blobs
+    if not model.config.encoder.any_body:
+        return None
+    pose = Pose(
+        seeds(cloud, count) if anchors is None else anchors, jnp.tile(jnp.eye(3), (count, 1, 1))
+    )
+    memory = remember(cloud, pose, jnp.full((count, 3), _SEED_SCALE), jnp.ones(count))
+    return memory._replace(offset=jnp.zeros((count, 3)))
+
+
 def init_model(key: PRNGKeyArray, config: Config, statistics: Statistics) -> Model:
     check_key(key)
     check_shapes({"anchors": (statistics.anchors, "blobs 3")}, blobs=config.encoder.blobs)
     keys, empty = jax.random.split(key, 3), Model(None, config, statistics)
     cloud = Cloud(*jnp.zeros((2, config.encoder.points, 3)))
-    source, encoder = empty.encoder.init_with_output(keys[0], cloud)
+    memory = _seeded(empty, cloud, None)
+    source, encoder = empty.encoder.init_with_output(keys[0], cloud, memory)
     inputs = source, cloud, source.pose, distance_to(cloud), cloud.points
     decoder = empty.decoder.init(keys[1], *inputs)
     parts = {"encoder": encoder, "decoder": decoder, "compass": Compass().init(keys[2], cloud)}
+    if config.encoder.any_body:
+        parts["tracker"] = empty.encoder.init(jax.random.fold_in(keys[0], 1), cloud, memory)
     return Model({name: part["params"] for name, part in parts.items()}, config, statistics)
 
 
-def encode(model: Model, cloud: Cloud) -> Encoding:
-    """The blobs of a cloud of about `config.encoder.points` points."""
+def encode(model: Model, cloud: Cloud, *, anchors: Points | None = None) -> Encoding:
+    """The blobs of a cloud of about `config.encoder.points` points.
+
+    A model for any body starts them at `anchors`, or by default at seeds on the cloud.
+    """
     check_shapes(fields_of("cloud", cloud, Cloud))
     least = model.config.encoder.neighbours
     require(len(cloud.points) >= least, f"cloud must have {least} points or more")
     cloud = Cloud(*map(jnp.asarray, cloud))
-    encoding: Any = model.encoder.apply({"params": model.params["encoder"]}, cloud)
+    memory = _seeded(model, cloud, anchors)
+    encoding: Any = model.encoder.apply({"params": model.params["encoder"]}, cloud, memory)
     return encoding
+
+
+def track(model: Model, source: Cloud, blobs: Blobs, cloud: Cloud) -> Encoding:
+    """The `blobs` of `source`, found again on a `cloud` of that body in another pose.
+
+    A model of one category knows its parts by sight, and so has no need of the source.
+    """
+    if not model.config.encoder.any_body:
+        return encode(model, cloud)
+    check_shapes(fields_of("source", source, Cloud) | fields_of("blobs", blobs, Blobs))
+    memory = remember(source, Pose(*blobs[:2]), blobs.scale, blobs.opacity)
+    encoding: Any = model.encoder.apply({"params": model.params["tracker"]}, cloud, memory)
+    return encoding
+
+
+def joints_of(pose: Pose, identity: Identity) -> Float[Array, "blobs 3"]:
+    """Where each blob's bone starts, by a model that learned a person's joints."""
+    return pose.position + STEP * apply(pose.rotation, identity.feature[..., :3])
 
 
 def decode(

@@ -7,7 +7,8 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 from scipy.special import softmax
 
-from jaxgen.canor.pipeline.rig import Blobs
+from jaxgen.canor.model.blobs import Blobs
+from jaxgen.canor.pipeline.armature.symmetry import MIRROR
 from jaxgen.mesh.surface import Shape, Spots, components, half_edges
 
 INFLUENCES = 4
@@ -16,6 +17,8 @@ INFLUENCES = 4
 _SPOTS = 6000  # Nodes besides the vertices, so that large faces are no obstacle.
 _TOUCHING = 0.025  # Separate parts this near are joined.
 _REACH = 0.14  # How far along the surface a blob's weight falls by e, beyond its own region.
+_TWIN = 1e-3  # From a vertex's mirror image to its twin.
+_SMALL, _MOSTLY = 0.09, 0.7  # A rigid part's radius, or else its share on one bone.
 _BLOCK = 2**16
 
 
@@ -81,11 +84,16 @@ def _by_part(shape: Shape, logits: np.ndarray) -> Float[np.ndarray, "vertices bl
 
 
 def bind(
-    shape: Shape, blobs: Blobs, *, rigid_parts: bool = False
+    shape: Shape, blobs: Blobs, *, rigid_parts: bool = False, twins: np.ndarray | None = None
 ) -> tuple[Int[np.ndarray, "vertices 4"], Float[np.ndarray, "vertices 4"]]:
-    """Each vertex's blobs and weights. `shape` and `blobs` are in a model's frame."""
+    """Each vertex's blobs and weights. `shape` and `blobs` are in a model's frame.
+
+    Given the blobs' `twins`, the weights are mirrored in x.
+    """
     points, edges = _graph(shape)
     logits, count = _logits(blobs, points), len(blobs.position)
+    if twins is not None:
+        logits = (logits + _logits(blobs, points * MIRROR)[:, twins]) / 2
     if rigid_parts:
         return _strongest(_by_part(shape, logits))
     regions = _regions(logits.argmax(axis=1), edges, count)
@@ -113,4 +121,33 @@ def bind(
         order = np.lexsort((gaps, parts))
         closest = order[np.searchsorted(parts[order], parts)]
         takes[guests] = hosts[np.where(gaps[closest] > 2 * _TOUCHING, nearest[closest], nearest)]
-    return _strongest(logits[takes[_SPOTS:]])
+    logits = logits[takes[_SPOTS:]]
+    if twins is not None:
+        gaps, images = KDTree(shape.vertices).query(
+            shape.vertices * MIRROR, distance_upper_bound=_TWIN
+        )
+        own = np.flatnonzero(np.isfinite(gaps))
+        logits[own] = np.logaddexp(logits[own], logits[images[own]][:, twins]) - np.log(2)
+    return _strongest(logits)
+
+
+def with_rigid_parts(
+    shape: Shape, joints: np.ndarray, weights: np.ndarray, bone_of_blob: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give wholly to one blob each separate part that is small, or lies mostly on one bone."""
+    parts = components(len(shape.vertices), half_edges(shape.faces))
+    if len(np.unique(parts[shape.faces[:, 0]])) < 2:
+        return joints, weights
+    areas = np.bincount(shape.faces.ravel(), shape.areas.repeat(3), len(parts)) / 3
+    size, rows = (parts.max() + 1, len(bone_of_blob)), parts.repeat(INFLUENCES)
+    votes = sparse.coo_array(((weights * areas[:, None]).ravel(), (rows, joints.ravel())), size)
+    totals = np.bincount(parts, areas)
+    shares = votes.toarray() / (totals[:, None] + 1e-30)
+    of_bone = shares @ np.equal.outer(bone_of_blob, bone_of_blob)
+    sums = (np.bincount(parts, areas * x) / (totals + 1e-30) for x in shape.vertices.T)
+    reach = np.linalg.norm(shape.vertices - np.column_stack([*sums])[parts], axis=1)
+    small = np.bincount(parts, reach > _SMALL) == 0
+    rigid = ((small | (of_bone.max(axis=1) > _MOSTLY)) & (totals > 0))[parts, None]
+    owners = (of_bone + 1e-3 * shares).argmax(axis=1)[parts, None]
+    others = (owners + np.arange(INFLUENCES)) % len(bone_of_blob)
+    return np.where(rigid, others, joints), np.where(rigid, np.eye(INFLUENCES)[0], weights)

@@ -10,11 +10,15 @@ from scipy import sparse
 
 from jaxgen.canor.model.blobs import Blobs, Cloud, fields_of
 from jaxgen.canor.model.trained import Model
+from jaxgen.canor.pipeline.armature import building, growing
+from jaxgen.canor.pipeline.armature.bones import Armature
+from jaxgen.canor.pipeline.asset import MeshObject
 from jaxgen.canor.pipeline.frame import Frame
 from jaxgen.canor.refine.fit import Skinned
 from jaxgen.canor.sample import RigArrays, added_maps
 from jaxgen.checks import check_shapes
 from jaxgen.geometry import skinning
+from jaxgen.geometry.transforms import apply
 from jaxgen.mesh.parts import Mesh, carried
 from jaxgen.mesh.surface import Shape, make_shape
 
@@ -24,6 +28,17 @@ FIT_POINTS = 1536
 
 def _firsts(welded: np.ndarray) -> np.ndarray:
     return np.unique(welded, return_index=True)[1]
+
+
+def skinned_samples(
+    shape: Shape, joints: np.ndarray, weights: np.ndarray, blobs: int, count: int
+) -> Skinned:
+    """Evenly spread points of a surface, with their normals and its vertices' weights."""
+    spots = shape.spots(count, np.random.default_rng(0))
+    cells = blobs * np.arange(count)[:, None, None] + joints[spots.corners]
+    shares = spots.shares[..., None] * weights[spots.corners]
+    table = np.bincount(cells.ravel(), shares.ravel(), count * blobs).reshape(count, blobs)
+    return Skinned(Cloud(*spots.on(shape.vertices)), table)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -43,6 +58,10 @@ class Rig:
     """From 0 to 1: how well the mesh fits the model, or the best of those that were tried."""
     obj: bytes | None = dataclasses.field(default=None, repr=False)
     """The OBJ file that `mesh` came from, if any. Its vertices are all there, in their order."""
+    skeleton: Armature | None = dataclasses.field(default=None, repr=False)
+    """The armature that was made with the rig, if one was. Read `armature`."""
+    objects: tuple[MeshObject, ...] = dataclasses.field(default=(), repr=False)
+    """The separate meshes of the glTF that `mesh` came from, if any."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -68,10 +87,25 @@ class Rig:
     def samples(self, count: int) -> Skinned:
         """Evenly spread points of the surface, with their normals and weights."""
         shape, rows = self.surface
-        spots = shape.spots(count, np.random.default_rng(0))
-        corners = self.skin[rows[spots.corners.ravel()]].toarray().reshape(count, 3, -1)
-        weights = np.einsum("nc,nck->nk", spots.shares, corners)
-        return Skinned(Cloud(*spots.on(shape.vertices)), weights)
+        return skinned_samples(shape, self.joints[rows], self.weights[rows], len(self.names), count)
+
+    @functools.cached_property
+    def armature(self) -> Armature:
+        """One tree of bones, each of which carries some of the blobs."""
+        if self.skeleton is not None:
+            return self.skeleton
+        shape, (cloud, weights) = self.surface[0], self.samples(growing.SAMPLES)
+        regions = growing.regions_of(self.frame.cloud_inward(*cloud), weights, None)
+        inward = shape.moved(self.frame.inward(shape.vertices))
+        return building.grown(inward, regions).moved(self.frame.outward)
+
+    def bones(self, blobs: Blobs) -> tuple[np.ndarray, np.ndarray]:
+        """Each bone's rotation from its rest, and the place of its joint, in a pose."""
+        leads, rest = self.armature.leads, self.rest
+        turns = blobs.rotation[leads] @ rest.rotation[leads].mT
+        return turns, blobs.position[leads] + apply(
+            turns, self.armature.joints - rest.position[leads]
+        )
 
     def arrays(self) -> RigArrays:
         """The rig on the device, for `posed_vertices` and `fit_blobs`."""

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 from pathlib import Path
 
+from jaxgen.canor.export.armature import armature_glb
 from jaxgen.canor.export.glb import skinned_glb
 from jaxgen.canor.export.picture import rig_png
 from jaxgen.canor.pipeline import pose_file, rig_state
@@ -16,6 +17,7 @@ from jaxgen.outputs import whole
 from jaxgen.outputs.marks import is_ours
 
 BLOBS, GLB, PICTURE, STATE, MODEL = "rig.json", "rig.glb", "rig.png", "rig.safetensors", "model"
+ARMATURE = "armature.glb"
 
 
 def files_of(folder: Path) -> list[Path]:
@@ -23,6 +25,9 @@ def files_of(folder: Path) -> list[Path]:
     paths = [folder / name for name in (STATE, BLOBS, GLB, PICTURE)]
     if not (paths[0].is_file() or all(map(is_ours, paths[1:]))):
         return []
+    paths += filter(
+        is_ours, [folder / ARMATURE]
+    )  # Beside a rig of an early release, it may not be.
     with contextlib.suppress(InputError, FileNotFoundError):
         if not rig_state.unpack(paths[0].read_bytes())[1]:
             return paths
@@ -49,6 +54,7 @@ def _fill(folder: Path, rig: Rig) -> None:
     blobs = pose_file.pose_bytes(rig, rig.rest, model=rig.model_name, score=round(rig.score, 3))
     (folder / BLOBS).write_bytes(blobs)
     (folder / GLB).write_bytes(skinned_glb(rig))
+    (folder / ARMATURE).write_bytes(armature_glb(rig))
     (folder / PICTURE).write_bytes(rig_png(rig))
     (folder / STATE).write_bytes(rig_state.pack(rig))
     if rig.model is not None:

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
+from jaxgen.canor.pipeline.armature.bones import Armature
+from jaxgen.canor.pipeline.asset import MeshObject, ShapeKey
 from jaxgen.canor.pipeline.frame import Frame
 from jaxgen.canor.pipeline.rig import Blobs, Rig
 from jaxgen.errors import InputError, require
@@ -17,6 +19,7 @@ FORMAT = "jaxgen.rig-state/1"
 
 _DAMAGED = "the file is cut short or damaged; copy it again, or run `jaxgen canor rig` again"
 _TEXTURE = "jaxgen.texture"
+_OF_BONES = ("parents", "twins", "joints", "tips", "bone_of_blob")
 
 
 def _checksum(arrays: dict[str, np.ndarray]) -> np.ndarray:
@@ -34,7 +37,7 @@ def pack(rig: Rig) -> bytes:
         image = images.setdefault(texture.content, len(images))
         return {_TEXTURE: [image, texture.mime_type, texture.sampler]}
 
-    document = {
+    document: dict[str, Any] = {
         "format": FORMAT,
         "has_model": rig.model is not None,
         "model_name": rig.model_name,
@@ -42,6 +45,9 @@ def pack(rig: Rig) -> bytes:
         "scale": float(rig.frame.scale),
         "parts": [{"attributes": list(p.attributes), "material": p.material} for p in mesh.parts],
     }
+    bones = rig.armature
+    document["armature"] = {"names": bones.names, "limbs": bones.limbs}
+    document["objects"] = [[*one[:3], [key[:2] for key in one.keys]] for one in rig.objects]
     files = {"document": json.dumps(document, default=stored).encode()}
     files |= {f"images/{index}": content for content, index in images.items()}
     files |= {} if rig.obj is None else {"obj": rig.obj}
@@ -50,6 +56,9 @@ def pack(rig: Rig) -> bytes:
     arrays |= {"joints": rig.joints, "weights": rig.weights}
     arrays |= {"frame/turn": rig.frame.turn, "frame/centre": rig.frame.centre}
     arrays |= {f"rest/{field}": values for field, values in rig.rest._asdict().items()}
+    arrays |= {f"armature/{field}": getattr(bones, field) for field in _OF_BONES}
+    for index, one in enumerate(rig.objects):
+        arrays |= {f"keys/{index}/{i}": key.offsets for i, key in enumerate(one.keys)}
     for index, part in enumerate(mesh.parts):
         columns = {"sources": part.sources, "faces": part.faces} | part.attributes
         arrays |= {f"parts/{index}/{name}": values for name, values in columns.items()}
@@ -79,7 +88,15 @@ def _unpack(arrays: dict[str, np.ndarray]) -> tuple[Rig, bool]:
     rest = Blobs(*(arrays[f"rest/{field}"] for field in Blobs._fields))
     frame = Frame(arrays["frame/turn"], arrays["frame/centre"], document["scale"])
     obj = arrays["obj"].tobytes() if "obj" in arrays else None
-    rig = Rig(mesh, rest, *skin, frame, None, document["model_name"], document["score"], obj)
+    armature, objects = None, []
+    if bones := document.get("armature"):
+        tables = (arrays[f"armature/{field}"] for field in _OF_BONES)
+        armature = Armature(tuple(bones["names"]), tuple(bones["limbs"]), *tables)
+    for index, (name, start, stop, keys) in enumerate(document.get("objects", ())):
+        own = (ShapeKey(*key, arrays[f"keys/{index}/{i}"]) for i, key in enumerate(keys))  # type: ignore[call-arg]
+        objects.append(MeshObject(name, start, stop, tuple(own)))
+    said = document["model_name"], document["score"]
+    rig = Rig(mesh, rest, *skin, frame, None, *said, obj, armature, tuple(objects))
     # SciPy's sparse products check no index.
     require(rig.joints.min() >= 0 and rig.joints.max() < len(rig.names), _DAMAGED)
     return rig, document["has_model"]

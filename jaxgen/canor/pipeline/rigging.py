@@ -1,85 +1,71 @@
-"""From a mesh to its rig: find which way it faces, choose a model, encode, and bind."""
+"""From a mesh to its rig: choose a model, encode, bind, and grow the armature."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from jaxgen.canor.config import SIZE, Config
-from jaxgen.canor.model.trained import Model
-from jaxgen.canor.pipeline import orientation
-from jaxgen.canor.pipeline.binding import bind
-from jaxgen.canor.pipeline.estimate import clouds_of, estimate
-from jaxgen.canor.pipeline.frame import Frame
-from jaxgen.canor.pipeline.mixture import fit_mixture
-from jaxgen.canor.pipeline.rig import Blobs, Rig
-from jaxgen.canor.store import load_model
+from jaxgen.canor.config import Config
+from jaxgen.canor.model import people
+from jaxgen.canor.model.trained import Model, joints_of
+from jaxgen.canor.pipeline.armature import building, growing
+from jaxgen.canor.pipeline.armature.bones import Armature
+from jaxgen.canor.pipeline.armature.symmetry import MIRROR, twins_of
+from jaxgen.canor.pipeline.asset import MeshObject, read_asset
+from jaxgen.canor.pipeline.binding import bind, with_rigid_parts
+from jaxgen.canor.pipeline.choosing.choice import ALONE, Choice, choose
+from jaxgen.canor.pipeline.choosing.mixture import fit_mixture
+from jaxgen.canor.pipeline.estimate import clouds_of, estimate, start_of
+from jaxgen.canor.pipeline.rig import Blobs, Rig, skinned_samples
 from jaxgen.errors import Notify, require
 from jaxgen.io.configs import with_settings
-from jaxgen.io.documents import naming
 from jaxgen.mesh.parts import Mesh
-from jaxgen.mesh.read import read_geometry
 from jaxgen.mesh.surface import Shape, make_shape
 
-ALONE = "none"
-"""The name, in place of a model's, of blobs that are fitted to the mesh alone."""
+__all__ = ["ALONE", "make_rig"]
 
 _SAMPLINGS = 16
 _MUCH_APART = 0.1
-_POOR = 0.5
-# In the order tried. The fish model's few blobs are steady on many a plump shape, so it comes last.
-_LEAST_SCORES = {"quadruped": 0.55, "humanoid": 0.6, "fish": 0.72}
 _ALONE_BLOBS, _ALONE_POINTS = 24, 4096
+_ALIKE = 0.05  # Twins that are this near to mirroring each other are moved so that they do.
 
 
-class _Choice(NamedTuple):
-    name: str
-    model: Model | None
-    frame: Frame
-    score: float
-
-
-def _models(model: Model | str | Path | None) -> Iterator[tuple[str, Model]]:
-    if isinstance(model, Model):
-        yield "the given model", model
-    else:
-        for name in _LEAST_SCORES if model is None else [model]:
-            yield Path(name).name or str(name), load_model(name)
-
-
-def _choose(
-    shape: Shape, model: Model | str | Path | None, up: str, facing: str | None, notify: Notify
-) -> _Choice:
-    scale = SIZE / shape.areas.sum() ** 0.5
-    upright = Frame(orientation.upright(up, facing), shape.centroid, scale)
-    if model == ALONE:
-        return _Choice(ALONE, None, upright, 0.0)
-    tried, advice = [], f"If {up} is not its upward axis, pass `up`"
-    for name, candidate in _models(model):
-        frame = upright if facing else orientation.faced(candidate, shape, upright)
-        choice = _Choice(name, candidate, frame, orientation.fit_score(candidate, shape, frame))
-        least = _LEAST_SCORES[name] if model is None else _POOR
-        if choice.score >= least:
-            return choice
-        if model is not None:
-            notify(f"the mesh fits the model poorly: {choice.score:.2f}, under {least}. {advice}")
-            return choice
-        tried.append(choice)
-    scores = ", ".join(f"{c.name} {c.score:.2f} of {_LEAST_SCORES[c.name]} needed" for c in tried)
-    notify(f"the mesh fits no shipped model ({scores}), so blobs are fitted to it alone. {advice}")
-    return _Choice(ALONE, None, upright, max(choice.score for choice in tried))
-
-
-def _blobs(choice: _Choice, shape: Shape) -> Blobs:
-    """In the model's frame."""
-    if choice.model is None:
+def _blobs(choice: Choice, shape: Shape) -> tuple[Blobs, np.ndarray | None]:
+    """In the model's frame, with the joints if the model knows a person's."""
+    model, frame = choice.model, choice.frame
+    if model is None:
         points = shape.sample(_ALONE_POINTS, np.random.default_rng(0))[0]
-        return fit_mixture(choice.frame.inward(points), _ALONE_BLOBS)
-    clouds = clouds_of(shape, choice.frame, _SAMPLINGS, choice.model.config.encoder.points)
-    pose, identity = estimate(choice.model, clouds).mean()
-    return Blobs(*(np.asarray(x, float) for x in (*pose, identity.scale, identity.opacity)))
+        return fit_mixture(frame.inward(points), _ALONE_BLOBS), None
+    clouds = clouds_of(shape, frame, _SAMPLINGS, model.config.encoder.points)
+    found = estimate(model, clouds, start=start_of(model, clouds, mirror=choice.symmetric))
+    pose, identity = found.mean()
+    joints = (
+        joints_of(found.pose, found.identity).mean(axis=0) if model.config.loss.person else None
+    )
+    blobs = Blobs(*(np.asarray(x, float) for x in (*pose, identity.scale, identity.opacity)))
+    return blobs, None if joints is None else np.asarray(joints)
+
+
+def _bound(
+    shape: Shape, choice: Choice, *, rigid: bool
+) -> tuple[Blobs, np.ndarray, np.ndarray, Armature]:
+    """The blobs, each vertex's blobs and weights, and the armature, in the model's frame."""
+    (blobs, joints), twins = _blobs(choice, shape), None
+    shape = shape.moved(choice.frame.inward(shape.vertices))
+    if choice.symmetric:
+        twins = twins_of(blobs.position) if joints is None else people.TWIN_OF_BLOB
+        way = blobs.position[twins] * MIRROR - blobs.position
+        near = np.linalg.norm(way, axis=1, keepdims=True) < _ALIKE
+        blobs = blobs._replace(position=blobs.position + near * way / 2)
+    binding = bind(shape, blobs, rigid_parts=rigid, twins=twins)
+    samples = skinned_samples(shape, *binding, len(blobs.position), growing.SAMPLES)
+    regions = growing.regions_of(*samples, twins)
+    if joints is None:
+        armature = building.grown(shape, regions)
+    else:
+        armature = building.persons(shape, regions, joints)
+    return blobs, *with_rigid_parts(shape, *binding, armature.bone_of_blob), armature
 
 
 def make_rig(
@@ -89,33 +75,38 @@ def make_rig(
     up: str = "y",
     facing: str | None = None,
     settings: Sequence[str] = (),
+    without: Sequence[str] = (),
     notify: Notify = warnings.warn,
 ) -> Rig:
     """Rig a mesh, or an OBJ, GLB, glTF, PLY or STL file.
 
-    Without a `model`, the first shipped one that fits is used, and failing that, blobs are
-    fitted to the mesh alone, as `model="none"` asks for. `up` and `facing` are axes such as `"z"`
-    or `"-x"`; the model finds `facing` if it is not given. The `settings` `["rigid_parts=true"]`
-    bind each connected part as one rigid piece, whatever the model's config says.
+    Without a `model`, the shipped one that explains the mesh best is used. `model="none"` fits
+    blobs to the mesh alone. `up` and `facing` are axes such as `"z"` or `"-x"`; the model finds
+    `facing` if it is not given. The `settings` `["rigid_parts=true"]` bind each connected part as
+    one rigid piece, whatever the model's config says. `without` names glTF nodes to leave out.
     """
     with_settings(Config(), settings, ["rigid_parts"])  # Refuses a mistake before the work.
-    obj = None
-    if not isinstance(mesh, Mesh):
-        path, mesh = Path(mesh), read_geometry(mesh, notify=notify)
+    obj, objects, without = (
+        None,
+        tuple[MeshObject, ...](),
+        [without] if isinstance(without, str) else without,
+    )
+    if isinstance(mesh, Mesh):
+        require(not without, "`without` names the nodes of a file, and a Mesh has none")
+    else:
+        mesh, objects = read_asset(path := Path(mesh), without, notify)
         obj = path.read_bytes() if path.suffix.lower() == ".obj" else None
-        with naming(path):
-            finite = bool(np.isfinite(mesh.vertices).all())
-            require(finite, "vertices that no face uses are NaN or infinite; delete them")
     whole, welded = make_shape(mesh.vertices, mesh.faces)
     shape = whole.without_strays()
     if (apart := 1 - shape.areas.sum() / whole.areas.sum()) > _MUCH_APART:
         notify(f"{apart:.0%} of the surface lies apart from the body; it gets no blobs of its own")
-    choice = _choose(shape, model, up, facing, notify)
-    frame, blobs = choice.frame, _blobs(choice, shape)
+    choice = choose(shape, model, up, facing, notify)
     rigid = with_settings(choice.model.config if choice.model else Config(), settings).rigid_parts
-    joints, weights = bind(shape.moved(frame.inward(shape.vertices)), blobs, rigid_parts=rigid)
+    frame, (blobs, joints, weights, armature) = choice.frame, _bound(shape, choice, rigid=rigid)
     rest = frame.pose_outward(blobs, blobs._replace(scale=blobs.scale / frame.scale))
-    binding = joints[welded], weights[welded]
-    rig = Rig(mesh, rest, *binding, frame, choice.model, choice.name, choice.score, obj)
+    rig = Rig(
+        mesh, rest, joints[welded], weights[welded], frame, choice.model, choice.name,
+        choice.score, obj, armature.moved(frame.outward), objects,
+    )  # fmt: skip
     rig.keep_surface(shape, welded)
     return rig

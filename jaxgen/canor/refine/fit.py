@@ -1,16 +1,17 @@
-"""Fitting blobs to a target cloud with no correspondence, and to an animator's drags."""
+"""Fitting blobs to a target cloud with no correspondence."""
 
 import dataclasses
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Float
 
-from jaxgen.canor.model.blobs import Cloud, Points, Pose, length, skin, summed
+from jaxgen.canor.model.blobs import Cloud, Pose, length, skin, summed
 from jaxgen.canor.model.nearest import nearest_both_ways
 from jaxgen.canor.refine import springs
 from jaxgen.canor.refine.springs import Springs
+from jaxgen.canor.refine.tree import JointSprings, Tree, ball_joints, bend, turns_of
 from jaxgen.geometry.transforms import apply
 
 
@@ -33,6 +34,10 @@ class FitConfig:
     estimate: tuple[float, float] = (0.02, 0.005)
     """The pull of the pose that the fit starts from."""
     damping: float = 0.003
+    bending: tuple[float, float] = (1e-5, 1e-6)
+    """On a tree, how much a joint resists bending from its rest."""
+    tree: float = 3.0
+    """How firmly loose blobs are held together at a tree's joints."""
 
     @classmethod
     def coarse(cls) -> "FitConfig":
@@ -63,84 +68,82 @@ def mismatch(source: Skinned, rest: Pose, pose: Pose, target: Cloud) -> Float[Ar
     return (length(a - b[in_b]).mean() + length(b - a[in_a]).mean()) / 2
 
 
+def _between(pair: tuple[float, float], progress: Array) -> Array:
+    return pair[0] ** (1 - progress) * pair[1] ** progress
+
+
+def _matches(
+    source: Skinned, rest: Pose, pose: Pose, target: Skinned, config: FitConfig, progress: Array
+) -> Springs:
+    """Springs from each point of either surface to the nearest of the other."""
+    size, other, moved = len(source.weights), len(target.weights), posed_cloud(source, rest, pose)
+    pairs = config.normals, config.parts, config.sliding, config.outlier
+    facing, by_part, sliding, outlier = (_between(pair, progress) for pair in pairs)
+    both = (*moved, source.weights), (*target[0], target[1])
+    a, b = (jnp.hstack([p, facing * normals, by_part * jnp.sqrt(w)]) for p, normals, w in both)
+    in_b, in_a = nearest_both_ways(a, b)
+    ours = jnp.concatenate([jnp.arange(size), in_a])
+    theirs = jnp.concatenate([in_b, jnp.arange(other)])
+    goal, normal = target.cloud.points[theirs], target.cloud.normals[theirs]
+    agreement = summed(normal * moved.normals[ours])
+    # On a curved surface, the mean of the two normals is square to the chord.
+    normal += moved.normals[ours]
+    normal /= length(normal)[:, None]
+    gap = goal - moved.points[ours]
+    square = summed(gap * normal) ** 2 + sliding * summed(gap * gap)
+    trust = jnp.clip(agreement + 0.3, 0.02, 1) / jnp.sqrt(1 + 3 * square / outlier**2)
+    stiffness = normal[:, :, None] * normal[:, None] + sliding * jnp.eye(3)
+    stiffness *= trust[:, None, None] / (size + other)
+    sums = (jax.ops.segment_sum(x, ours, size) for x in (stiffness, apply(stiffness, goal)))
+    return Springs(source.cloud.points, source.weights, *sums)
+
+
 def fit(
-    source: Skinned, rest: Pose, start: Pose, target: Skinned, config: FitConfig = FitConfig()
+    source: Skinned,
+    rest: Pose,
+    start: Pose,
+    target: Skinned,
+    config: FitConfig = FitConfig(),
+    tree: Tree | None = None,
 ) -> Pose:
-    """Iterated closest points, from `start`. The target's weights may be all zero, if unknown."""
+    """Iterated closest points, from `start`. The target's weights may be all zero, if unknown.
+
+    The blobs are loose, but springs join those that share skin, and those that a `tree` joins.
+    """
     joints = springs.joints(source.cloud.points, source.weights, width=config.joint_width)
-    count, size, other = len(rest.position), len(source.weights), len(target.weights)
+    count = len(rest.position)
     estimate = springs.tethers(rest, start, jnp.full(count, 1 / count), 0.05)
+    more = () if tree is None else (ball_joints(tree).times(config.tree),)
 
     def step(pose: Pose, progress: Array) -> tuple[Pose, None]:
-        def now(pair: tuple[float, float]) -> Array:
-            return pair[0] ** (1 - progress) * pair[1] ** progress
-
-        moved = posed_cloud(source, rest, pose)
-        facing, by_part = now(config.normals), now(config.parts)
-        both = (*moved, source.weights), (*target[0], target[1])
-        a, b = (jnp.hstack([p, facing * normals, by_part * jnp.sqrt(w)]) for p, normals, w in both)
-        in_b, in_a = nearest_both_ways(a, b)
-        ours = jnp.concatenate([jnp.arange(size), in_a])
-        theirs = jnp.concatenate([in_b, jnp.arange(other)])
-        goal, normal = target.cloud.points[theirs], target.cloud.normals[theirs]
-        agreement = summed(normal * moved.normals[ours])
-        # On a curved surface, the mean of the two normals is square to the chord.
-        normal += moved.normals[ours]
-        normal /= length(normal)[:, None]
-        gap = goal - moved.points[ours]
-        square = summed(gap * normal) ** 2 + now(config.sliding) * summed(gap * gap)
-        remoteness = jnp.sqrt(1 + 3 * square / now(config.outlier) ** 2)
-        trust = jnp.clip(agreement + 0.3, 0.02, 1) / remoteness
-        stiffness = normal[:, :, None] * normal[:, None] + now(config.sliding) * jnp.eye(3)
-        stiffness *= trust[:, None, None] / (size + other)
-        sums = (jax.ops.segment_sum(x, ours, size) for x in (stiffness, apply(stiffness, goal)))
-        matches = Springs(source.cloud.points, source.weights, *sums)
-        held = joints.times(now(config.joints)), estimate.times(now(config.estimate))
-        return springs.relax(rest, pose, matches, *held, damping=config.damping), None
+        matches = _matches(source, rest, pose, target, config, progress)
+        pairs = (joints, config.joints), (estimate, config.estimate)
+        held = (group.times(_between(pair, progress)) for group, pair in pairs)
+        return springs.relax(rest, pose, matches, *held, *more, damping=config.damping), None
 
     return jax.lax.scan(step, start, jnp.linspace(0, 1, config.iterations))[0]
 
 
-_HOLD, _INERTIA = 30.0, 3e-3  # Strengths, beside about 0.2 for all the joints.
-_HINGE = 0.2
-_TRUNK = 0.35  # A blob this near the centroid drags the whole body.
-
-
-def follow(
-    points: Points,
-    weights: Float[Array, "points blobs"],
+def fit_tree(
+    source: Skinned,
     rest: Pose,
-    goal: Pose,
-    placed: Bool[Array, " blobs"],
-    turned: Bool[Array, " blobs"],
-    *,
-    iterations: int = 10,
+    start: Pose,
+    guess: Pose,
+    target: Skinned,
+    config: FitConfig,
+    tree: Tree,
 ) -> Pose:
-    """The pose that keeps the joints together, with the `placed` and `turned` blobs as in `goal`.
-
-    The other blobs would rather stay as in `goal`, heavy ones most, so a dragged paw bends its leg
-    and leaves the trunk, while a dragged trunk takes the legs along.
-    """
-    joints = springs.joints(points, weights, width=_HINGE)
-    mass = weights.mean(axis=0)
-    central = placed * jnp.clip((_TRUNK - length(rest.position - points.mean(axis=0))) / 0.1, 0, 1)
-    drags = central[:, None] * (goal.position - rest.position)
-    shift = drags.sum(axis=0) / jnp.maximum(central.sum(), 1)
-    home = goal._replace(position=goal.position + ~placed[:, None] * shift)
-    inertia = springs.tethers(rest, home, _INERTIA * mass**2 / (mass**2).mean() / len(mass), 0.05)
+    """As `fit`, but in the angles of a tree's joints. It is drawn to `guess`, which may be torn."""
+    joints = springs.joints(source.cloud.points, source.weights, width=config.joint_width)
+    count, every = len(rest.position), jnp.ones_like(tree.hinged)
+    estimate = springs.tethers(rest, guess, jnp.full(count, 1 / count), 0.05)
 
     def step(pose: Pose, progress: Array) -> tuple[Pose, None]:
-        # The drag is made over the first half of the steps, which keeps each of them small.
-        way = jnp.where(placed[:, None], progress * (goal.position - pose.position), 0)
-        rotation = jnp.where(turned[:, None, None], goal.rotation, pose.rotation)
-        now = Pose(pose.position + way, rotation)
-        strength = jnp.where(placed, _HOLD, jnp.where(turned, 1e-4, 0)) / len(mass)
-        radius = jnp.where(turned, jnp.where(placed, 0.1, 30.0), 0)
-        holds = springs.tethers(rest, now, strength, radius)
-        pose = now._replace(position=pose.position)
-        return springs.relax(rest, pose, joints, inertia, holds, damping=_INERTIA / 10), None
+        matches = _matches(source, rest, pose, target, config, progress)
+        pairs = (joints, config.joints), (estimate, config.estimate)
+        held = (group.times(_between(pair, progress)) for group, pair in pairs)
+        stiffness = _between(config.bending, progress) * ~tree.is_root
+        straight = JointSprings(turns_of(rest, rest), stiffness, every, every[0])
+        return bend(tree, rest, pose, straight, matches, *held, damping=config.damping), None
 
-    shares = 1 / jnp.maximum(iterations // 2 - jnp.arange(iterations), 1)
-    pose = jax.lax.scan(step, rest, shares)[0]
-    position = jnp.where(placed[:, None], goal.position, pose.position)
-    return Pose(position, jnp.where(turned[:, None, None], goal.rotation, pose.rotation))
+    return jax.lax.scan(step, start, jnp.linspace(0, 1, config.iterations))[0]

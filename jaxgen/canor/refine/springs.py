@@ -72,21 +72,41 @@ def tethers(
     return _round(start, jnp.eye(len(strength)), strength, end)
 
 
-def _cross_matrix(v: Float[Array, "... 3"]) -> Float[Array, "... 3 3"]:
+def between(
+    places: Points, radius: Array, signs: Float[Array, "points blobs"], strength: Array
+) -> Springs:
+    """Springs that join two blobs at each place: the wider `radius`, the more against turning."""
+    spots = places[:, None] + radius[:, None, None] * _STAR
+    return _round(spots, signs, strength, jnp.zeros_like(spots))
+
+
+def pulls(points: Points, weights: Array, goals: Points, strength: Array) -> Springs:
+    """Springs that draw skinned points to their goals."""
+    stiffness = strength[:, None, None] * jnp.eye(3)
+    return Springs(points, weights, stiffness, strength[:, None] * goals)
+
+
+def cross_matrix(v: Float[Array, "... 3"]) -> Float[Array, "... 3 3"]:
     return jnp.cross(jnp.eye(3), v[..., None, :])
 
 
+def turn_of(angles: Float[Array, "blobs 3"]) -> Float[Array, "blobs 3 3"]:
+    """A small turn, made an exact rotation by Cayley's map."""
+    half = cross_matrix(angles / 2)
+    size = 1 + (angles**2).sum(-1)[:, None, None] / 4
+    return jnp.eye(3) + 2 * (half + compose(half, half)) / size
+
+
 def _twisted(pose: Pose, twists: Float[Array, "blobs 6"]) -> Pose:
-    """After a small turn about the origin, and a shift. The turn is made exact by Cayley's map."""
-    half = _cross_matrix(twists[:, :3] / 2)
-    size = 1 + (twists[:, :3] ** 2).sum(-1)[:, None, None] / 4
-    turn = jnp.eye(3) + 2 * (half + compose(half, half)) / size
+    """After a small turn about the origin, and a shift."""
     position = pose.position + twists[:, 3:] + jnp.cross(twists[:, :3], pose.position)
-    return Pose(position, compose(turn, pose.rotation))
+    return Pose(position, compose(turn_of(twists[:, :3]), pose.rotation))
 
 
-def relax(rest: Pose, pose: Pose, *groups: Springs, damping: float) -> Pose:
-    """One step from `pose` towards the least cost. `damping` is the cost of moving at all."""
+def equations(
+    rest: Pose, pose: Pose, *groups: Springs, damping: Array | float
+) -> tuple[Float[Array, "6*blobs 6*blobs"], Float[Array, " 6*blobs"]]:
+    """The cost's Hessian and gradient in the blobs' twists. `damping` is the cost of moving."""
     count = len(rest.position)
     still = tethers(rest, pose, jnp.full(count, damping / count), 0.05)
     points, weights, stiffness, pull = jax.tree.map(lambda *x: jnp.concatenate(x), still, *groups)
@@ -97,7 +117,7 @@ def relax(rest: Pose, pose: Pose, *groups: Springs, damping: float) -> Pose:
 
     # With all twists about one origin, a point's Hessian is (w w^T) x (one 6 x 6 block).
     sizes = jnp.abs(weights)
-    arm = _cross_matrix(skin(points, (sizes / sizes.sum(axis=1, keepdims=True)).T, rest, pose))
+    arm = cross_matrix(skin(points, (sizes / sizes.sum(axis=1, keepdims=True)).T, rest, pose))
     mixed = compose(arm, stiffness)
     blocks = jnp.block([[compose(mixed, arm.mT), mixed], [mixed.mT, stiffness]])
     hessian = exact("njk,nab->jakb", weights[:, :, None] * weights[:, None], blocks)
@@ -105,6 +125,10 @@ def relax(rest: Pose, pose: Pose, *groups: Springs, damping: float) -> Pose:
     moments = exact("nk,nab->kab", weights, forces[:, :, None] * points[:, None])
     moments -= exact("nk,na->ka", weights, forces)[:, :, None] * rest.position[:, None]
     tension = jnp.outer(jnp.sqrt((moments**2).sum(axis=(1, 2)) + _TINY), jnp.arange(6) < 3)
-    hessian = hessian.reshape(6 * count, -1) + jnp.diag(tension.ravel())
-    twists = jnp.linalg.solve(hessian, -gradient.ravel())
-    return _twisted(pose, twists.reshape(count, 6))
+    return hessian.reshape(6 * count, -1) + jnp.diag(tension.ravel()), gradient.ravel()
+
+
+def relax(rest: Pose, pose: Pose, *groups: Springs, damping: float) -> Pose:
+    """One step of loose blobs from `pose` towards the least cost."""
+    hessian, gradient = equations(rest, pose, *groups, damping=damping)
+    return _twisted(pose, jnp.linalg.solve(hessian, -gradient).reshape(-1, 6))

@@ -28,13 +28,30 @@ class Motion:
     object_position: Float[np.ndarray, "frames 3"]
     text: str
     fps: int = FPS
+    curl: Float[np.ndarray, "frames 2"] | None = None
+    """How far the left and the right hand are closed, from 0 to 1, if that is known."""
+    fixture: Float[np.ndarray, "faces 3 3"] | None = None
+    """Triangles in the world that stand still, such as a door's cabinet."""
+
+    @classmethod
+    def alone(
+        cls, joints: np.ndarray, rotations: np.ndarray, offsets: np.ndarray, text: str
+    ) -> "Motion":
+        """A person with no object. The object's arrays are empty."""
+        nothing = np.zeros((0, 3)), np.zeros((0, 3), int), np.zeros((0, 3, 3)), np.zeros((0, 3))
+        return cls(joints, rotations, offsets, *nothing, text)
+
+    @property
+    def has_object(self) -> bool:
+        return len(self.object_vertices) > 0
 
     def moved(self, yaw: float, shift: Float[np.ndarray, "3"]) -> "Motion":
         """The same motion, turned by `yaw` about the vertical through the origin, then shifted."""
         check(yaw=(yaw, ""), shift=(shift, "3"))
         new = self.turned(about(Z, yaw))
         joints, position = new.joints + shift, new.object_position + shift
-        return dataclasses.replace(new, joints=joints, object_position=position)
+        fixture = None if new.fixture is None else new.fixture + shift
+        return dataclasses.replace(new, joints=joints, object_position=position, fixture=fixture)
 
     def turned(self, turn: Float[np.ndarray, "3 3"]) -> "Motion":
         """The same motion after a rotation of the world."""
@@ -42,7 +59,10 @@ class Motion:
         rotations[:, 0] = multiply(quaternion_from_matrix(turn), rotations[:, 0].T).T
         body = dataclasses.replace(self, joints=self.joints @ turn.T, rotations=rotations)
         rotation, position = turn @ self.object_rotation, self.object_position @ turn.T
-        return dataclasses.replace(body, object_rotation=rotation, object_position=position)
+        fixture = None if self.fixture is None else self.fixture @ turn.T
+        return dataclasses.replace(
+            body, object_rotation=rotation, object_position=position, fixture=fixture
+        )
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

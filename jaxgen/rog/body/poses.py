@@ -79,6 +79,16 @@ SPHERES, SPHERE_RADII = _capsule_spheres()
 """The capsule body as spheres: `mix(SPHERES, joints)` gives their centres."""
 
 
+_ALONG = (np.arange(12)[:, None, None] + 0.5) / 12
+_KNEES_AND_ANKLES = np.eye(JOINTS)[[4, 5, 7, 8]], np.eye(JOINTS)[[1, 2, 4, 5]]
+LEG_POINTS = (
+    np.float32(_ALONG * _KNEES_AND_ANKLES[0] + (1 - _ALONG) * _KNEES_AND_ANKLES[1])
+    .swapaxes(0, 1)
+    .reshape(-1, JOINTS)
+)
+"""Points every few centimetres along the bones of the legs, between which no seat can pass."""
+
+
 def lean(joints: Joints) -> Float[Array, " time"]:
     """The horizontal distance from the joints' mean to the line between the feet's middles."""
     left, right = jnp.unstack((joints[:2, ANKLES] + joints[:2, TOES]) / 2, axis=1)

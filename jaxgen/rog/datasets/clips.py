@@ -18,11 +18,11 @@ from jaxgen.errors import InputError, Notify, require
 from jaxgen.io.listing import files_under
 from jaxgen.rog.body.motion import Capture, Motion
 from jaxgen.rog.body.skeleton import FPS, JOINTS
-from jaxgen.rog.datasets.readers import chois, intermimic, omomo, own, poses
+from jaxgen.rog.datasets.readers import chois, intermimic, omomo, own, people, poses
 
 FORMAT = "jaxgen.clips/1"
 MESHES = "meshes.safetensors"
-READERS = {"intermimic": intermimic, "omomo": omomo, "chois": chois, "npz": own}
+READERS = {"intermimic": intermimic, "omomo": omomo, "chois": chois, "npz": own, "people": people}
 
 TEST_SUBJECTS = ("sub16", "sub17")
 HOLD_OUT_EVERY = 8
@@ -38,7 +38,9 @@ _SHAPES = {
 
 
 def _action(capture: Capture) -> str:
-    """The sentence's words, without the object's name."""
+    """The sentence's words, without the object's name. Clips with no object are all alike."""
+    if not capture.motion.has_object:
+        return ""
 
     def words(text: str) -> str:
         return " ".join(["", *re.findall(r"[^\W_]+", text.lower()), ""])
@@ -135,11 +137,15 @@ def _detect(source: Path, notify: Notify) -> str:
         f"({', '.join(READERS)}) to see which files it needs",
     )
     advice = f"choose with --from {' or --from '.join(found)}"
-    clear = "npz" not in found or len(found) == 1
+    clear = not {"npz", "people"} & {*found} or len(found) == 1
     require(clear, f"{source}: it holds several data sets; {advice}")
     # The others are OMOMO in three forms. Its own files are whole, unless they are loose records.
     official = any(path.suffix == ".p" for path in found.get("omomo", []))
-    kind = "omomo" if official else min(found, key=("chois", "intermimic", "omomo", "npz").index)
+    kind = (
+        "omomo"
+        if official
+        else min(found, key=("chois", "intermimic", "omomo", "npz", "people").index)
+    )
     for other, paths in found.items():
         if other != kind:
             notify(f"reading the {kind} files, and not {paths[0]}; --from {other} reads that kind")

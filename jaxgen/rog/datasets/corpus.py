@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from rich.progress import Progress
 
+from jaxgen.errors import require
 from jaxgen.io import atomic
 from jaxgen.io.documents import naming
 from jaxgen.rog.body.anatomy import Anatomy
@@ -57,6 +58,8 @@ def load_corpus(data: ClipData, config: DataConfig) -> Corpus:
     """Read the clips for these settings from the data folder's `cache/`, or make them there."""
     train = data.captures("train")
     captures = train + (data.captures("test") if "test" in data.sizes else [])
+    handled = all(capture.motion.has_object for capture in captures)
+    require(handled, f"{data.folder}: its clips have no objects, so only rog/walker trains on it")
     anatomy = measure_anatomy([capture.motion for capture in train])
     settings = dataclasses.replace(config, repeats=1)
     names = [capture.name for capture in captures]

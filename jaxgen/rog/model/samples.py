@@ -52,12 +52,12 @@ class Keyframes(NamedTuple):
     mask: Bool[Array, " keyframes"]
 
     @classmethod
-    def of(cls, poses: Poses, joints: Joints, request: Request) -> "Keyframes":
-        axes, clock = about(Z, jnp.asarray(request.yaw)), np.arange(joints.shape[-1])
+    def of(cls, poses: Poses, joints: Joints, keyframes: Array, yaw: ArrayLike) -> "Keyframes":
+        axes, clock = about(Z, jnp.asarray(yaw)), np.arange(joints.shape[-1])
         turned = rotate(unit(poses.object_rotation)[:, None], axes[..., None]).transpose(2, 0, 1)
-        rows = jnp.minimum(clock, request.keyframes - 1)
+        rows = jnp.minimum(clock, keyframes - 1)
         position = jnp.asarray(poses.object_position)
-        return cls(joints.T[rows], position.T[rows], turned[rows], request.keyframes > clock)
+        return cls(joints.T[rows], position.T[rows], turned[rows], keyframes > clock)
 
 
 def check_request(model: Model, request: Request) -> None:
@@ -127,4 +127,4 @@ def keyframes_of(model: Model, poses: Poses, request: Request) -> Keyframes:
     check_request(model, request)
     check_poses(poses)
     joints = kinematics(poses, model.generator.statistics.anatomy.rest)[0]
-    return Keyframes.of(poses, joints, request)
+    return Keyframes.of(poses, joints, request.keyframes, request.yaw)

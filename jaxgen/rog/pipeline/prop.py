@@ -48,6 +48,11 @@ class Prop:
         self.centred = self.vertices - self._surface.origin
         self._shapes: dict[int, Shape] = {}
 
+    @property
+    def sides(self) -> int:
+        """How many sides a person may take it by."""
+        return len(self._surface.sides)
+
     def surface(self, side: int) -> Surface:
         """The surface with one of its graspable sides toward the person. `side` wraps round."""
         sides = self._surface.sides

@@ -16,7 +16,7 @@ from jaxgen.mesh.fields import standing_field
 from jaxgen.mesh.triangles import face_normals, sample_points
 from jaxgen.rog.model.shape import CORNERS, KEYPOINTS, Shape
 
-_SAMPLES, _CANDIDATES, _GRID = 30_000, 1500, 40
+_SAMPLES, _CANDIDATES, GRID = 30_000, 1500, 40
 _MARGIN = 0.13  # Metres of field round the object: more than the body's largest radius.
 _ELONGATED = 1.6  # A footprint of this aspect is taken from a long side only.
 
@@ -97,7 +97,7 @@ def keypoints_of(surface: Surface) -> np.ndarray:
 
 
 def field_of(surface: Surface) -> Field:
-    return standing_field(np.vstack([surface.points, surface.support]), size=_GRID, margin=_MARGIN)
+    return standing_field(np.vstack([surface.points, surface.support]), size=GRID, margin=_MARGIN)
 
 
 def shape_of(surface: Surface) -> Shape:

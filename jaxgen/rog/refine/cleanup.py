@@ -117,7 +117,9 @@ def clean_up(
     idle = 1 - _ramp(_smoothed(goals.holding, _REACHING * rate), (0, 0.4))
 
     def score(energy: Energy, poses: Poses, joints: Joints) -> Array:
-        value = scalar_of("energy", energy(Keyframes.of(poses, joints, request)))
+        value = scalar_of(
+            "energy", energy(Keyframes.of(poses, joints, request.keyframes, request.yaw))
+        )
         return strength * value / config.settle.energy
 
     room, extra = _HAND_ROOM * idle, None if energy is None else functools.partial(score, energy)

@@ -64,12 +64,12 @@ def _scheduled(schedule: tuple[float, float, float], turn: Array) -> Array:
     return jnp.maximum(first * factor**turn, last)
 
 
-def _gathered(stance: Stance, terms: Sequence[Term], *, bands: int) -> Equations:
+def gathered(stance: Stance, terms: Sequence[Term], *, bands: int) -> Equations:
     penalty = jnp.hstack([term.penalty.reshape(4, -1, term.penalty.shape[-1]) for term in terms])
     return through(stance.jacobian(*(term.gauges for term in terms)), penalty, bands=bands)
 
 
-def _energy(extra: Extra, stance: Stance) -> Float[Array, "4 3 26 time"]:
+def energy_penalty(extra: Extra, stance: Stance) -> Float[Array, "4 3 26 time"]:
     """`extra`, as a penalty on the joints, the object's position and its spin."""
     poses, position = stance.poses, stance.poses.object_position[:, None]
 
@@ -114,7 +114,7 @@ def settle(
             costs.grounding(poses, slack, reach),
         ]
         if extra is not None:
-            slope, curvature = rate * _energy(extra, stance)[:2]
+            slope, curvature = rate * energy_penalty(extra, stance)[:2]
             felt = jnp.maximum(curvature, _MEMORY * felt)
             energy = local(slope, felt)
             on_joints += energy[:, :, :JOINTS]
@@ -125,8 +125,8 @@ def settle(
         lean, balance = costs.balance(joints, slack, reach)
         damped = local(jnp.zeros_like(changes), damping + state.brakes)
         step = downhill([
-            _gathered(stance, [body, costs.carriage(poses), costs.grip(stance, slack)], bands=3),
-            _gathered(stance, by_frame, bands=1),
+            gathered(stance, [body, costs.carriage(poses), costs.grip(stance, slack)], bands=3),
+            gathered(stance, by_frame, bands=1),
             through(stance.jacobian(lean).sum(axis=1, keepdims=True), balance, bands=1),
             separately(costs.limits(changes, bounds, slack, reach) + damped),
             jointly(precision, costs.change(changes)),

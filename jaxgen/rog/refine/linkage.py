@@ -109,14 +109,21 @@ class Linkage(NamedTuple):
         rest = np.diag(np.repeat([0, _SHIFT**-2, _TURN**-2], [TURNS + 3, 3, 3]))
         return jnp.pad(jnp.matmul(factor.T, factor, precision="highest"), (0, 9)) + rest
 
-    def bounds(self) -> list[Changes]:
-        """The least and the greatest changes that keep the joints in their range."""
+    def bounds(self, *, knees: float | None = None) -> list[Changes]:
+        """The least and the greatest changes that keep the joints in their range.
 
-        def bound(limit: np.ndarray, none: float) -> Changes:
+        Given the least bend of the `knees`, every other range is widened to hold the start.
+        """
+
+        def bound(limit: ArrayLike, none: float) -> Changes:
             room = jnp.pad(limit - self.start.bends, ((0, 0), (1, 0), (0, 0)), constant_values=none)
             return jnp.pad(room[_AXIS, _JOINT], ((0, 9), (0, 0)), constant_values=none)
 
-        return list(map(bound, self.anatomy.limits, (-1e3, 1e3)))
+        low, high = self.anatomy.limits
+        if knees is not None:
+            low = jnp.minimum(low, self.start.bends).at[0, 3:5].set(knees)
+            high = jnp.maximum(high, self.start.bends)
+        return list(map(bound, (low, high), (-1e3, 1e3)))
 
     def at(self, changes: Changes) -> Stance:
         start, (root, shift, turn) = self.start, jnp.split(changes[TURNS:], 3)

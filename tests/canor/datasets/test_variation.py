@@ -83,7 +83,7 @@ def test_legs_are_found_by_their_places(beast):
     legs = [{LIMBS[bone].name[:-2] for bone in leg} for leg in anatomy.legs]
     assert legs == [{"left_front"}, {"right_front"}, {"left_hind"}, {"right_hind"}]
     assert {LIMBS[bone].name[:-2] for bone in anatomy.tail} == {"tail"}
-    person = sculpt("person", creatures.humanoid(np.random.default_rng(0)), 0.05)
+    person = creatures.generated("humanoid", "person", np.random.default_rng(0))
     assert find_anatomy(person.skeleton, person.frames[0].vertices) is None
 
 

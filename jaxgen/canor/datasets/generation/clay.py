@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from jaxgen.canor.datasets.generation.sculpt import Limb, chain, pair, surface
+from jaxgen.canor.datasets.generation.limbs import Limb, chain
+from jaxgen.canor.datasets.generation.sculpt import pair, surface
 from jaxgen.canor.datasets.skeleton import turns_of
 from jaxgen.geometry.kinematics import kinematics
 from jaxgen.mesh.surface import Shape

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from PIL import Image
 
-from jaxgen.canor.datasets.generation.sculpt import Limb
+from jaxgen.canor.datasets.generation.limbs import Limb
 from jaxgen.mesh.parts import Part, Texture, plain_material
 from jaxgen.mesh.surface import Shape
 from jaxgen.mesh.triangles import vertex_normals

@@ -2,7 +2,11 @@
 
 import numpy as np
 
-from jaxgen.canor.datasets.generation.sculpt import Limb, chain, pair
+from jaxgen.canor.datasets.generation.beasts import beast
+from jaxgen.canor.datasets.generation.limbs import Limb, chain
+from jaxgen.canor.datasets.generation.people import sculpted_person
+from jaxgen.canor.datasets.generation.sculpt import pair, sculpt
+from jaxgen.canor.datasets.individual import Individual
 
 CELL = 0.036
 """The coarsest grid that keeps the thinnest of these limbs."""
@@ -82,30 +86,11 @@ def quadruped(rng: np.random.Generator) -> list[Limb]:
     return limbs
 
 
-def humanoid(rng: np.random.Generator) -> list[Limb]:
-    """About two units tall, its arms anywhere from level to hanging."""
-    u = rng.uniform
-    leg, trunk, skull = u(0.6, 1.15), u(0.5, 0.7), np.exp(u(np.log(0.11), np.log(0.28)))
-    girth, width, thin = u(0.11, 0.21), u(1.15, 1.5), u(0.04, 0.07)
-    spine = [(0, leg + trunk * t, u(-0.02, 0.02)) for t in (0.08, 0.45, 0.85)]
-    girths = girth * np.array([u(0.9, 1.1), u(0.8, 1.15), u(0.9, 1.15)])
-    limbs = chain("back", None, spine, girths, width)
-    nape = leg + trunk + 0.5 * girth
-    limbs += chain("neck", "back_1", [spine[2], (0, nape + 0.04, 0)], [1.3 * thin] * 2)
-    crown = nape + skull * np.array([0.9, u(1.1, 1.5)])
-    head = [(0, crown[0], 0.02), (0, crown[1], 0.01)]
-    limbs += chain("head", "neck_0", head, [0.9 * skull, skull], u(0.85, 1))
-    droop, reach = u(0, 1.15), u(0.6, 0.95)
-    along = np.array([np.cos(droop), -np.sin(droop), 0]) * reach
-    shoulder = np.array([girth * width + 0.5 * thin, leg + 0.92 * trunk, 0])
-    stops = (0, 0), (0.42, -0.03), (0.8, 0.02), (1, 0.04)
-    arm = [shoulder + t * along + (0, 0, z) for t, z in stops]
-    limbs += pair("arm", "back_1", arm, thin * np.array([1.5, 1.15, 0.9, u(0.9, 1.3)]))
-    thigh, stance = thin * u(1.5, 2), u(0, 0.1)
-    x = max(0.55 * girth * width, thigh + 0.02)
-    foot = [(x + stance, 1.3 * thin, -0.03), (x + 1.2 * stance, thin, u(0.1, 0.2))]
-    joints = [(x, leg, 0), (x + stance / 2, 0.53 * leg, 0.02), *foot]
-    return limbs + pair("leg", "back_0", joints, [thigh, 1.35 * thin, 1.05 * thin, thin])
-
-
-FAMILIES = {"quadruped": quadruped, "humanoid": humanoid}
+def generated(family: str, name: str, rng: np.random.Generator) -> Individual:
+    """A body of the family `quadruped`, `humanoid` or `creature`, which is of any plan."""
+    chance = rng.random()
+    if family == "humanoid" or (family == "creature" and chance < 0.15):
+        return sculpted_person(name, rng)
+    plain = family == "quadruped" and chance < 0.5
+    limbs = quadruped(rng) if plain else beast(rng, four_legged=family == "quadruped")
+    return sculpt(name, limbs, CELL)

@@ -15,11 +15,14 @@ SUFFIXES = (".obj", ".ply", ".stl", ".glb", ".gltf")
 """A frame that is saved in several formats is read in the first of these."""
 
 
+def is_rest(name: str) -> bool:
+    return bool({"rest", "neutral"} & set(re.findall("[a-z]+", name.lower())))
+
+
 def _natural(name: str) -> tuple[bool, list[int | str]]:
     """A rest pose comes first, and frame 2 before frame 10."""
     pieces = re.split(r"([0-9]+)", name.lower())
-    is_rest = bool({"rest", "neutral"} & set(re.findall("[a-z]+", name.lower())))
-    return not is_rest, [int(piece) if i % 2 else piece for i, piece in enumerate(pieces)]
+    return not is_rest(name), [int(piece) if i % 2 else piece for i, piece in enumerate(pieces)]
 
 
 def owners(paths: Iterable[Path], source: Path) -> dict[Path, list[Path]]:

@@ -65,7 +65,7 @@ def require_few_lines(segments: np.ndarray) -> None:
 
 
 def _joined(lines: shapely.Geometry, links: Sequence[shapely.Geometry]) -> shapely.Geometry:
-    parts = [*shapely.get_parts(lines), *links]
+    parts: list = [*shapely.get_parts(lines), *links]
     return _noded(shapely.MultiLineString(parts)) if links else lines
 
 

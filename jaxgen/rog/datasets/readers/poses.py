@@ -134,6 +134,8 @@ def resampled(motion: Motion, fps: int) -> Motion:
     local = quaternions(turned(matrices(motion.rotations)))
     joints = forward_kinematics(between(motion.joints[:, 0]), local, motion.offsets)
     body = dataclasses.replace(motion, joints=joints, rotations=local, fps=fps)
+    if not motion.has_object:
+        return single_precision(body)
     rotation, position = turned(motion.object_rotation), between(motion.object_position)
     changed = dataclasses.replace(body, object_rotation=rotation, object_position=position)
     return single_precision(changed)

@@ -1,0 +1,1 @@
+"""A skeleton from a rig's blobs: one tree of named bones."""

@@ -1,0 +1,1 @@
+"""Which model suits a mesh, and which way the mesh faces."""

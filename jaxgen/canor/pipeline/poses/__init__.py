@@ -1,0 +1,1 @@
+"""New poses for a rig: like a target, after a drag, from another rig, or from a clip."""

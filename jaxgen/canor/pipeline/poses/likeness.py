@@ -1,0 +1,213 @@
+"""The pose that lays a rig on a target, with no correspondence between their points."""
+
+import dataclasses
+import functools
+import os
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import jax
+import numpy as np
+
+from jaxgen.canor.model.blobs import Blobs, Cloud, Pose, row
+from jaxgen.canor.model.compass import AXIS_TURNS
+from jaxgen.canor.model.trained import Model
+from jaxgen.canor.pipeline.estimate import Estimates, Known, Surface, clouds_of, estimate
+from jaxgen.canor.pipeline.frame import Frame, righting
+from jaxgen.canor.pipeline.poses.footage import is_animated
+from jaxgen.canor.pipeline.poses.inward import inward, skinned
+from jaxgen.canor.pipeline.rig import FIT_POINTS, Rig
+from jaxgen.canor.refine import fit as fitting
+from jaxgen.canor.refine.fit import FitConfig, Skinned
+from jaxgen.canor.refine.tree import mended
+from jaxgen.errors import Notify, require, require_type
+from jaxgen.geometry.transforms import Y, about
+from jaxgen.io.documents import naming
+from jaxgen.mesh.parts import Mesh
+from jaxgen.mesh.read import read_geometry
+from jaxgen.mesh.scans import Scan, make_scan
+from jaxgen.mesh.surface import make_shape
+
+_FEW, _SAMPLINGS = 384, 16
+_TURNS = np.vstack([AXIS_TURNS, about(Y, (np.arange(4) + 0.5) * np.pi / 2)])
+_CLOSE = 1.15  # A gap below which no other turn of the target is tried.
+_FAR, _STRAINED = 1.8, 0.3  # A gap, and a strain, past which a result gets a warning.
+_SAME_MESH, _SAME_CLOUD = 1.3, 1.5  # Ratios of size. A cloud's area is a rougher guess.
+
+_POINTS = 768  # Of each surface, while the fit is on the tree.
+_NEAR = FitConfig(10, joints=(0.02, 0.003))
+_AFAR = dataclasses.replace(FitConfig.coarse(), iterations=10)
+_LOOSE = FitConfig(
+    6, (0.05, 0.05), (0.05, 0.04), (0.03, 0.01), (0.02, 0.01), (0.01, 0.003), 1.0, (0.01, 0.005)
+)
+_BETTER = 0.95  # The rest pose's fit must have at most this share of the encoder's gap.
+
+_fit, _fit_tree = jax.jit(fitting.fit), jax.jit(fitting.fit_tree)
+_mismatch = jax.jit(fitting.mismatch)
+_mended, _posed = jax.jit(mended), jax.jit(fitting.posed_cloud)
+
+
+def _surface(target: Mesh) -> Surface:
+    if len(target.faces):
+        shown = target.without_loose_vertices()
+        return make_shape(shown.vertices, shown.faces)[0].without_strays()
+    normals = target.parts[0].attributes.get("NORMAL") if target.parts else None
+    return make_scan(target.vertices, normals)
+
+
+def _few(surface: Surface, frame: Frame) -> Cloud:
+    return row(clouds_of(surface, frame, 1, _FEW, seed=1), 0)
+
+
+@functools.lru_cache(maxsize=8)
+def _floor(rig: Rig) -> float:
+    """The mismatch between two samplings of the rig itself."""
+    rest = rig.frame.pose_inward(rig.rest)
+    return float(_mismatch(skinned(rig, _FEW), rest, rest, _few(rig.surface[0], rig.frame)))
+
+
+def _gaps(rig: Rig, poses: Iterable[Pose], target: Cloud) -> np.ndarray:
+    """How far each pose leaves the rig from the target, where 1 is what sampling alone leaves."""
+    source, rest = skinned(rig, _FEW), rig.frame.pose_inward(rig.rest)
+    return np.array([_mismatch(source, rest, pose, target) for pose in poses]) / _floor(rig)
+
+
+def _strain(rig: Rig, blobs: Blobs) -> float:
+    """The mean size of the log of how much the surface's area grows or shrinks."""
+    shape, rows = rig.surface
+    before, after = shape.areas, shape.moved(rig.vertices(blobs)[rows]).areas
+    tiny = 1e-6 * before.mean()
+    return float(np.average(np.abs(np.log((after + tiny) / (before + tiny))), weights=before))
+
+
+class _Target(NamedTuple):
+    surface: Surface
+    frame: Frame
+    few: Cloud
+
+
+def _known(rig: Rig, model: Model, pose: Pose) -> Known:
+    """The rig's blobs on its own surface in a pose, both about the origin."""
+    cloud = _posed(skinned(rig, model.config.encoder.points), inward(rig).rest, pose)
+    scale, opacity = np.float32(rig.rest.scale * rig.frame.scale), np.float32(rig.rest.opacity)
+    return jax.tree.map(np.asarray, Known(cloud, Blobs(*pose, scale, opacity)))
+
+
+def _spread(found: Estimates) -> Skinned:
+    """Points of the target, with the blobs that the encoder gives them to."""
+    every = np.linspace(0, found.shares[..., 0].size, FIT_POINTS, endpoint=False).astype(int)
+    target = Skinned(found.clouds, found.shares)
+    return jax.tree.map(lambda x: x.swapaxes(0, 1).reshape(-1, x.shape[-1])[every], target)
+
+
+def _encoded(rig: Rig, model: Model, target: _Target) -> Estimates:
+    (surface, frame, few), rest = target, inward(rig).rest
+    clouds = clouds_of(surface, frame, _SAMPLINGS, model.config.encoder.points)
+    known = _known(rig, model, rest) if model.config.encoder.any_body else None
+    found = estimate(model, clouds, start=known)
+    if _gaps(rig, [found.mean()[0]], few)[0] > _CLOSE:
+        # The target may face another way, or have fallen over.
+        first = jax.tree.map(lambda rows: rows[:1].repeat(len(_TURNS), axis=0), clouds)
+        guesses = estimate(model, first, _TURNS, known).pose
+        best = _gaps(rig, (row(guesses, i) for i in range(len(_TURNS))), few).argmin()
+        turn = righting(rest.position, np.asarray(guesses.position[best]))
+        if not np.array_equal(turn, np.eye(3)):
+            options = found, estimate(model, clouds, turn, known)
+            found = options[_gaps(rig, (one.mean()[0] for one in options), few).argmin()]
+    return found
+
+
+def _rigid(rig: Rig, few: Cloud) -> Pose:
+    """The rest pose, turned to lie best on the target."""
+    rest = inward(rig).rest
+    options = [Pose(rest.position @ t.T, t @ rest.rotation) for t in _TURNS.astype(np.float32)]
+    gaps = _gaps(rig, options, few)
+    # A symmetric body lies nearly as well backwards, so a turn must win clearly.
+    return options[gaps.argmin() if gaps.min() < 0.8 * gaps[0] else 0]
+
+
+def _on_tree(rig: Rig, guess: Pose, target: Skinned, config: FitConfig) -> Pose:
+    (rest, _, tree), few = inward(rig), row(target, np.s_[:: FIT_POINTS // _POINTS])
+    return _fit_tree(
+        skinned(rig, _POINTS), rest, _mended(tree, rest, guess), guess, few, config, tree
+    )
+
+
+def _fitted(rig: Rig, target: _Target, near: Pose | None) -> Pose:
+    """The better fit on the tree, from the encoder or from rest. Then the joints give a little."""
+    (rest, _, tree), best, least = inward(rig), None, np.inf
+    if rig.model is not None:
+        points = _spread(found := _encoded(rig, rig.model, target))
+        best = _on_tree(rig, found.mean()[0], points, _NEAR), points
+        least = _BETTER * _gaps(rig, best[:1], target.few)[0]
+    if best is None or least > 1.05:  # Nothing lies better than the surface does on itself.
+        cloud = row(clouds_of(*target[:2], 1, FIT_POINTS), 0)
+        points = Skinned(cloud, np.zeros((FIT_POINTS, len(rig.names)), np.float32))
+        pose = near or _rigid(rig, target.few)
+        for config in (_AFAR, _AFAR, _NEAR)[rig.model is not None :]:
+            pose = _on_tree(rig, pose, points, config)
+        if best is None or _gaps(rig, [pose], target.few)[0] < least:
+            best = pose, points
+    return _fit(skinned(rig, FIT_POINTS), rest, *best, _LOOSE, tree)
+
+
+def laid_on(
+    rig: Rig, surface: Surface, *, size: float = 1.0, near: Blobs | None = None, fit: bool = True
+) -> tuple[Blobs, bool]:
+    """The pose on a surface that is `size` times too large, and whether it lies well there.
+
+    The fit starts from a pose that is `near`, if one is given, in place of the rest pose.
+    """
+    placed = rig.frame._replace(centre=surface.centroid)
+    frame = placed._replace(scale=placed.scale / size)
+    target = _Target(surface, frame, _few(surface, frame))
+    if fit or rig.model is None:
+        pose = _fitted(rig, target, near and placed.pose_inward(near))
+    else:
+        pose = _encoded(rig, rig.model, target).mean()[0]
+    blobs = placed.pose_outward(pose, rig.rest)
+    return blobs, _gaps(rig, [pose], target.few)[0] <= _FAR and _strain(rig, blobs) <= _STRAINED
+
+
+def size_of(rig: Rig, surface: Surface) -> float:
+    """How many times the rig's size a surface is, or 1 if it is about the same."""
+    size = float(np.sqrt(surface.areas.sum() / rig.surface[0].areas.sum()))
+    return (
+        size
+        if max(size, 1 / size) > (_SAME_CLOUD if isinstance(surface, Scan) else _SAME_MESH)
+        else 1.0
+    )
+
+
+def pose_like(
+    rig: Rig, target: Mesh | str | Path, *, fit: bool = True, notify: Notify = warnings.warn
+) -> Blobs:
+    """The pose that lays the rig on a mesh or a point cloud in the frame of the rig's mesh.
+
+    No vertex of the target need correspond to one of the rig's. Without `fit`, this is the
+    encoder's estimate alone.
+    """
+    advice = "this rig was fitted to its mesh alone, and has no encoder; leave out `fit=False`"
+    require(fit or rig.model is not None, advice)
+    require_type("target", target, Mesh, str, os.PathLike)
+    if isinstance(target, Mesh):
+        surface = _surface(target)
+    else:
+        mesh = read_geometry(target, clouds=True, notify=lambda _: None)  # Its looks are not used.
+        with naming(target):
+            surface = _surface(mesh)
+        if is_animated(Path(target)):
+            notify(
+                f"{target} is animated, and only its still pose is taken; `animate` takes a clip"
+            )
+    if (size := size_of(rig, surface)) != 1:
+        notify(f"the target is {size:.3g} times the rig's size, and was scaled to match")
+    blobs, lies_well = laid_on(rig, surface, size=size, fit=fit)
+    if not lies_well:
+        notify(
+            "the rig doesn't lie well on the target, which should be the same individual, whole. "
+            "To take another's pose, rig that one, pose it, and carry that over with `carry_pose`"
+        )
+    return blobs

@@ -1,0 +1,1 @@
+"""Training examples for the walker, from captures of people with no object."""

@@ -1,0 +1,1 @@
+"""Other people's skeletons, in terms of the 24 joints."""
