@@ -7,6 +7,7 @@ from jaxgen._lazy import lazy_exports
 if TYPE_CHECKING:
     from jaxgen.canor.config import Config
     from jaxgen.canor.datasets.anchors import find_anchors
+    from jaxgen.canor.export.armature import armature_glb
     from jaxgen.canor.export.glb import add_to_glb
     from jaxgen.canor.export.write import write_armature, write_posed
     from jaxgen.canor.model.blobs import Blobs, Cloud, Identity, Pose, skin
@@ -29,11 +30,43 @@ if TYPE_CHECKING:
     from jaxgen.canor.task import Example, make_task
 
 __all__ = [
-    "Armature", "Blobs", "Clip", "Cloud", "Config", "Encoding", "Example", "FitConfig", "Identity",
-    "Model", "Pose", "Rig", "RigArrays", "Statistics", "add_to_glb", "animate", "carry_pose",
-    "decode", "decode_mesh", "encode", "find_anchors", "fit_blobs", "follow", "load_model",
-    "make_rig", "make_task", "pose_like", "posed_vertices", "read_pose", "read_rig",
-    "sharded_voxelize", "skin", "voxelize", "write_armature", "write_pose", "write_posed",
+    "Armature",
+    "Blobs",
+    "Clip",
+    "Cloud",
+    "Config",
+    "Encoding",
+    "Example",
+    "FitConfig",
+    "Identity",
+    "Model",
+    "Pose",
+    "Rig",
+    "RigArrays",
+    "Statistics",
+    "add_to_glb",
+    "animate",
+    "armature_glb",
+    "carry_pose",
+    "decode",
+    "decode_mesh",
+    "encode",
+    "find_anchors",
+    "fit_blobs",
+    "follow",
+    "load_model",
+    "make_rig",
+    "make_task",
+    "pose_like",
+    "posed_vertices",
+    "read_pose",
+    "read_rig",
+    "sharded_voxelize",
+    "skin",
+    "voxelize",
+    "write_armature",
+    "write_pose",
+    "write_posed",
     "write_rig",
 ]  # fmt: skip
 

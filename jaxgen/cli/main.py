@@ -4,6 +4,7 @@ import typer
 from typer import Option
 
 from jaxgen.cli import canor, physcene, rog, train
+from jaxgen.cli.act import act
 from jaxgen.cli.compile import compile_ahead
 from jaxgen.cli.runtime import collect_less, reporting
 from jaxgen.cli.terminal import use_safe_streams
@@ -18,6 +19,7 @@ app = typer.Typer(
 app.add_typer(physcene.app, name="physcene")
 app.add_typer(rog.app, name="rog")
 app.add_typer(canor.app, name="canor")
+app.command()(act)
 app.command()(train.train)
 app.command("compile")(compile_ahead)
 

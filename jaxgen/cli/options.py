@@ -24,6 +24,14 @@ Workers = Annotated[
         help="Processes that finish and write samples; 0 for none. [default: by the work]",
     ),
 ]
+Character = Annotated[
+    Path | None,
+    typer.Option(help="A humanoid's mesh, skinned or bare. [default: a mannequin]"),
+]
+Encoder = Annotated[
+    Path | None,
+    typer.Option(help="A folder with the text encoder, for use offline. [default: from the hub]"),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace existing output.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Finish an interrupted batch.")]

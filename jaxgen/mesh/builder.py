@@ -20,7 +20,7 @@ WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 Tracks = dict[int, dict[str, np.ndarray]]
 """For each node, its "translation", "rotation" or "scale", with a row for each time."""
 
-_VERTICES, _INDICES = 34962, 34963
+VERTICES, INDICES = 34962, 34963
 
 
 def skin_attributes(weights: Float[np.ndarray, "points joints"]) -> dict[str, np.ndarray]:
@@ -121,15 +121,15 @@ class Builder:
             indices = part.faces.ravel().astype("<u2" if len(part.sources) < 2**16 else "<u4")
             primitive: dict[str, Any] = {
                 "attributes": {
-                    key: self.accessor(values, bounds=key == "POSITION", target=_VERTICES)
+                    key: self.accessor(values, bounds=key == "POSITION", target=VERTICES)
                     for key, values in columns.items()
                 },
-                "indices": self.accessor(indices, target=_INDICES),
+                "indices": self.accessor(indices, target=INDICES),
             }
             if part.material is not None:
                 primitive["material"] = self.material(part.material)
             for *_, offsets in keys:
-                target = self.accessor(offsets[part.sources], bounds=True, target=_VERTICES)
+                target = self.accessor(offsets[part.sources], bounds=True, target=VERTICES)
                 primitive.setdefault("targets", []).append({"POSITION": target})
             primitives.append(primitive)
         morphs = {"weights": [x[1] for x in keys], "extras": {"targetNames": [x[0] for x in keys]}}

@@ -12,9 +12,10 @@ _MARKS = {
     ".xml": rb'<mujoco model="jaxgen"',
     ".urdf": rb'<robot name="jaxgen"|\A<\?xml version="1.0"\?>\n<robot name="(fridge|eyeglasses)">',
     ".ply": rb"\Aply\nformat binary_little_endian 1.0\ncomment https://github.com/mikedh/trimesh",
+    ".gif": rb"(?s)\AGIF89a.{,900}\x21\xfe\x06jaxgen",
     ".glb": rb'"generator": ?"jaxgen"',
     ".npz": rb"(?s)(object_rotation|categories)\.npy.*format\.npy",
-    ".bvh": rb"(?s)\AHIERARCHY\nROOT pelvis\n.*\n\tJOINT object\n",
+    ".bvh": rb"(?s)\AHIERARCHY\nROOT pelvis\n.*(\n\tJOINT object\n|_hand\n.*Time: \d\.\d{9}\n)",
     ".mtl": rb"\A(newmtl .*\nKd .*\nKe .*\nNs .*\nd .*\n((Pm|map_\w+|norm) .*\n)*)(\nnewmtl|\Z)",
     # 8-bit RGB with no chunk of metadata, compressed at a level that few programs choose.
     ".png": rb"(?s)\A\x89PNG.{8}IHDR.{8}\x08\x02.{11}IDAT\x78\x5e",

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from jaxgen.physcene.export.glb import add_to_glb, write_glb
     from jaxgen.physcene.export.mjcf import to_mjcf, write_mjcf
     from jaxgen.physcene.export.picture import write_png
-    from jaxgen.physcene.export.preview import write_preview
+    from jaxgen.physcene.export.preview import draw_stage, write_preview
     from jaxgen.physcene.export.rooms_file import Rooms, read_rooms
-    from jaxgen.physcene.export.staging.stage import robot_start
+    from jaxgen.physcene.export.staging.stage import Stage, robot_start, stage_of
     from jaxgen.physcene.export.urdf import write_urdf, write_urdf_objects
     from jaxgen.physcene.furniture.folders import read_library
     from jaxgen.physcene.furniture.library import Library
@@ -45,15 +45,62 @@ if TYPE_CHECKING:
     from jaxgen.physcene.task import Example, make_task
 
 __all__ = [
-    "Config", "Example", "Floor", "HouseScene", "Layout", "Library", "Model", "Plan", "Report",
-    "Rooms", "Scene", "SceneObject", "add_to_glb", "check_house", "check_mjcf", "check_scene",
-    "decode_layout", "decode_sample", "default_energies", "denoiser", "encode_plan",
-    "encode_sample", "energy_guide", "example_plan", "furnish", "furnish_house",
-    "generate_plan", "handle_stands",
-    "load_model", "make_example", "make_task", "measure_catalogue", "paper_guide", "parse_plan",
-    "push_guide", "read_library", "read_plan", "read_plans", "read_rooms", "read_scene",
-    "robot_floor", "robot_start", "sample_layout", "sample_valid", "score_habits", "teach",
-    "to_mjcf", "write_glb", "write_mjcf", "write_png", "write_preview", "write_scene", "write_urdf",
+    "Config",
+    "Example",
+    "Floor",
+    "HouseScene",
+    "Layout",
+    "Library",
+    "Model",
+    "Plan",
+    "Report",
+    "Rooms",
+    "Scene",
+    "SceneObject",
+    "Stage",
+    "add_to_glb",
+    "check_house",
+    "check_mjcf",
+    "check_scene",
+    "decode_layout",
+    "decode_sample",
+    "default_energies",
+    "denoiser",
+    "draw_stage",
+    "encode_plan",
+    "encode_sample",
+    "energy_guide",
+    "example_plan",
+    "furnish",
+    "furnish_house",
+    "generate_plan",
+    "handle_stands",
+    "load_model",
+    "make_example",
+    "make_task",
+    "measure_catalogue",
+    "paper_guide",
+    "parse_plan",
+    "push_guide",
+    "read_library",
+    "read_plan",
+    "read_plans",
+    "read_rooms",
+    "read_scene",
+    "robot_floor",
+    "robot_start",
+    "sample_layout",
+    "sample_valid",
+    "score_habits",
+    "stage_of",
+    "teach",
+    "to_mjcf",
+    "write_glb",
+    "write_mjcf",
+    "write_png",
+    "write_preview",
+    "write_scene",
+    "write_urdf",
     "write_urdf_objects",
 ]  # fmt: skip
 

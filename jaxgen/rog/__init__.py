@@ -7,6 +7,8 @@ from jaxgen._lazy import lazy_exports
 if TYPE_CHECKING:
     from jaxgen.rog.body.motion import Motion
     from jaxgen.rog.body.poses import Poses
+    from jaxgen.rog.body.skeleton import NAMES, PARENTS, RADII
+    from jaxgen.rog.body.tracks import Track
     from jaxgen.rog.config import Config
     from jaxgen.rog.datasets.examples import make_example
     from jaxgen.rog.export.bvh import write_bvh
@@ -22,22 +24,96 @@ if TYPE_CHECKING:
         keyframes_of,
     )
     from jaxgen.rog.model.trained import Model, Network
+    from jaxgen.rog.model.walker import Walker
     from jaxgen.rog.paper.guide import paper_guide
     from jaxgen.rog.paper.idf import idf_loss, interactive_distance_field, sharded_idf_loss
-    from jaxgen.rog.pipeline.animation import animate, decode_poses, encode_request, read_object
+    from jaxgen.rog.pipeline.animation import decode_poses, encode_request
+    from jaxgen.rog.pipeline.characters.character import Character, NoSkinError
+    from jaxgen.rog.pipeline.directing import (
+        animate,
+        read_steps,
+    )
+    from jaxgen.rog.pipeline.direction.actor import Actor
+    from jaxgen.rog.pipeline.direction.ground import Ground
+    from jaxgen.rog.pipeline.direction.jointed import Jointed, read_jointed
+    from jaxgen.rog.pipeline.direction.performing import Performer
+    from jaxgen.rog.pipeline.direction.postures import Holds
+    from jaxgen.rog.pipeline.direction.shot import Shot
+    from jaxgen.rog.pipeline.direction.things import (
+        Seat,
+        Thing,
+        Travel,
+        find_seats,
+        footprints,
+        travel_of,
+    )
     from jaxgen.rog.pipeline.motion_file import read_motion, write_motion
-    from jaxgen.rog.pipeline.prop import Prop
+    from jaxgen.rog.pipeline.prop import Prop, read_object
     from jaxgen.rog.refine.guides import energy_guide
-    from jaxgen.rog.sample import sample_poses
-    from jaxgen.rog.store import load_model
+    from jaxgen.rog.sample import sample_poses, sample_walk
+    from jaxgen.rog.store import load_model, load_walker
     from jaxgen.rog.task import Example, make_task
+    from jaxgen.rog.text.grammar import Step
+    from jaxgen.rog.text.steps import doubts_of
 
 __all__ = [
-    "Config", "Example", "Keyframes", "Model", "Motion", "Network", "Poses", "Prompt", "Prop",
-    "Request", "add_to_glb", "animate", "decode_poses", "decode_sample", "denoiser",
-    "encode_request", "encode_sample", "energy_guide", "idf_loss", "interactive_distance_field",
-    "keyframes_of", "load_model", "make_example", "make_task", "paper_guide", "read_motion",
-    "read_object", "sample_poses", "sharded_idf_loss", "write_bvh", "write_glb", "write_motion",
+    "NAMES",
+    "PARENTS",
+    "RADII",
+    "Actor",
+    "Character",
+    "Config",
+    "Example",
+    "Ground",
+    "Holds",
+    "Jointed",
+    "Keyframes",
+    "Model",
+    "Motion",
+    "Network",
+    "NoSkinError",
+    "Performer",
+    "Poses",
+    "Prompt",
+    "Prop",
+    "Request",
+    "Seat",
+    "Shot",
+    "Step",
+    "Thing",
+    "Track",
+    "Travel",
+    "Walker",
+    "add_to_glb",
+    "animate",
+    "decode_poses",
+    "decode_sample",
+    "denoiser",
+    "doubts_of",
+    "encode_request",
+    "encode_sample",
+    "energy_guide",
+    "find_seats",
+    "footprints",
+    "idf_loss",
+    "interactive_distance_field",
+    "keyframes_of",
+    "load_model",
+    "load_walker",
+    "make_example",
+    "make_task",
+    "paper_guide",
+    "read_jointed",
+    "read_motion",
+    "read_object",
+    "read_steps",
+    "sample_poses",
+    "sample_walk",
+    "sharded_idf_loss",
+    "travel_of",
+    "write_bvh",
+    "write_glb",
+    "write_motion",
     "write_png",
 ]  # fmt: skip
 

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
@@ -26,6 +26,8 @@ from jaxgen.rog.task import distilled, make_task
 from jaxgen.training import Task
 from jaxgen.training.student import Student, as_stored, parted
 
+Trained = TypeVar("Trained", Network, Walker)
+
 SHIPPED = Path(__file__).parent / "weights"
 _ROLES = {
     "rog": "generator",
@@ -47,13 +49,16 @@ def load_network(path: str | Path | None, task: str) -> Network:
     return Network(params, config, statistics, student=student)
 
 
-def load_walker(path: str | Path | None = None) -> Walker:
+def load_walker(
+    path: str | Path | None = None, *, text_encoder: str | Path | None = None
+) -> Walker:
     """Read the model of walking and sitting: by default, the one that ships."""
     folder, kinds = folder_of(path, "rog-walker"), (Config, WalkerStatistics)
-    return Walker(*model_folder.load(folder, "rog-walker", kinds, init_walker)[:3])
+    walker = Walker(*model_folder.load(folder, "rog-walker", kinds, init_walker)[:3])
+    return reading_with(walker, text_encoder)
 
 
-def reading_with(network: Network, text_encoder: str | Path | None) -> Network:
+def reading_with(network: Trained, text_encoder: str | Path | None) -> Trained:
     """The network with another place, if one is given, for the encoder that it was trained with."""
     if text_encoder is None:
         return network

@@ -15,6 +15,7 @@ from jaxgen.rog.model.walker_task import make_walker_task
 from jaxgen.rog.store import card, load_network, walker_card, with_teacher
 from jaxgen.rog.task import distilled, make_task
 from jaxgen.rog.text.encoder import load_text_encoder
+from jaxgen.rog.text.steps import fit_reader
 from jaxgen.training.job import Job
 from jaxgen.training.warm_start import warm_started
 
@@ -26,10 +27,9 @@ def _walker_job(config: Config, data: Path) -> Job:
     require(bool(splits[0]), f"{data}: it has no train split")
     train, held_out = with_styles(*(strolls_of(captures, anatomy) for captures in splits))
     windows, settings = Windows(train, config.data.stride), fixed_settings(config)
-    statistics, settings["data"]["windows"] = (
-        windows.statistics(clips.source, anatomy),
-        len(windows),
-    )
+    settings["data"]["windows"] = len(windows)
+    lexicon = fit_reader(load_text_encoder(config.text.encoder))
+    statistics = windows.statistics(clips.source, anatomy, lexicon)
     validation = shuffled(Windows(held_out, config.data.stride), seed=0) if held_out else None
     task, stream = make_walker_task(config, statistics), shuffled(windows, seed=config.train.seed)
     return Job(config, statistics, task, stream, validation, settings, walker_card)

@@ -158,7 +158,8 @@ def skins(document: Document, piece: Piece) -> list[Skin]:
     return [Skin(skin["joints"], unbind, sparse.coo_array(entries, (len(rows), len(unbind))))]
 
 
-def _shown(document: Document) -> Iterator[Mesh]:
+def shown(document: Document) -> Iterator[Mesh]:
+    """Each piece at rest."""
     world = placed(document)
     for piece in pieces(document, world):
         primitive, rows = piece.primitive, piece.rows
@@ -188,4 +189,4 @@ def refusing_damage() -> Iterator[None]:
 
 def read_gltf(content: bytes, files: Files) -> Mesh:
     with refusing_damage():
-        return Mesh.joined(_shown(Document(content, files)))
+        return Mesh.joined(shown(Document(content, files)))

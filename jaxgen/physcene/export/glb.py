@@ -75,10 +75,12 @@ def add_to_glb(
     without: Collection[str] = (),
     ceilings: bool = False,
     door_leaves: bool = False,
+    opening: bool = True,
 ) -> None:
     """Add a room or a house, with each object as a top-level node that is named by its id.
 
     `without` holds the ids of objects to leave out, such as one that a motion brings along.
+    `opening` adds an animation that opens every joint.
     """
     stage, tracks = stage_of(scene, ceilings=ceilings, door_leaves=door_leaves), Tracks()
     without = [without] if isinstance(without, str) else without
@@ -99,7 +101,7 @@ def add_to_glb(
             mesh = _mesh(builder, name, meshes, origin)
             builder.show(builder.node(name, translation=origin @ _Y_UP, mesh=mesh))
         builder.show(builder.node(START, translation=origin @ _Y_UP, rotation=_turns(_UP, yaw)))
-    if tracks:
+    if tracks and opening:
         builder.animation("open", _TIMES, tracks)
 
 

@@ -1,7 +1,7 @@
 """A scene in perspective, with shadows, the near walls cut away, and some joints ajar."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -47,7 +47,7 @@ def _shown(objects: tuple[SceneObject, ...], cut: list[np.ndarray]) -> list[Scen
     return [item for item in objects if item.id not in gone and item.on not in gone]
 
 
-def _meshes(stage: Stage, azimuth: float) -> tuple[Mesh, Mesh]:
+def _meshes(stage: Stage, azimuth: float, joints: Mapping[str, float] | None) -> tuple[Mesh, Mesh]:
     """The floors and walls, and the furniture, which casts a shadow."""
     away, cut = -np.array([np.cos(azimuth), np.sin(azimuth)]), []
     shell, pieces, inside = list(map(sheet_mesh, stage.floors)), [], stage.floor.buffer(-0.12)
@@ -62,8 +62,10 @@ def _meshes(stage: Stage, azimuth: float) -> tuple[Mesh, Mesh]:
         for index, link in enumerate(item.built.links):
             mesh = Mesh.joined(map(mesh_of, visible([link])))
             points = mesh.vertices
-            if link.joint and index % 4 == 1 and not link.name.startswith("lid"):
-                points = link.joint.moved(points, np.array([_AJAR * link.joint.limits[1]]))[0]
+            if link.joint:
+                ajar = _AJAR * link.joint.limits[1] * (index % 4 == 1 and "lid" not in link.name)
+                value = ajar if joints is None else joints.get(f"{item.id}_{link.name}", 0)
+                points = link.joint.moved(points, np.array([value]))[0]
             placed = np.column_stack([item.in_plan(points), points[:, 2] + item.bottom])
             pieces.append(dataclasses.replace(mesh, vertices=placed))
     return Mesh.joined(shell), Mesh.joined(pieces)
@@ -119,13 +121,32 @@ def _sunlit(sun: Camera, casters: Triangles, points: np.ndarray) -> np.ndarray:
 def render(
     scene: Scene | HouseScene, size: tuple[int, int], door_leaves: bool = False
 ) -> Image.Image:
-    azimuth = _azimuth(scene)
-    shell, pieces = _meshes(stage_of(scene, door_leaves=door_leaves), azimuth)
+    return draw_stage(stage_of(scene, door_leaves=door_leaves), size, _azimuth(scene))
+
+
+def draw_stage(
+    stage: Stage,
+    size: tuple[int, int],
+    azimuth: float,
+    *,
+    joints: Mapping[str, float] | None = None,
+    guest: Mesh | None = None,
+    framed_on: np.ndarray | None = None,
+) -> Image.Image:
+    """From the direction `azimuth`, with the `joints` at these values, and a `guest` in it.
+
+    The picture holds the points `framed_on`, or else everything.
+    """
+    shell, pieces = _meshes(stage, azimuth, joints)
+    pieces = pieces if guest is None else Mesh.joined([pieces, guest])
     triangles = np.concatenate([mesh.vertices[mesh.faces] for mesh in (shell, pieces)])
     parts, casts = shell.parts + pieces.parts, np.arange(len(triangles)) >= len(shell.faces)
     width, height = (round(side * _OVERSAMPLE) for side in size)
     corners = triangles.reshape(-1, 3)
-    camera = _framing(corners, azimuth, _ELEVATION, 2.0, (width, height))
+    corners = corners if framed_on is None else framed_on
+    far = 2.0 if framed_on is None else 6.0  # Farther, so that nothing lies behind the camera.
+    camera = _framing(corners, azimuth, _ELEVATION, far, (width, height))
+    corners = corners if framed_on is None else 2 * corners - corners.mean(axis=0)
     sun = _framing(corners, azimuth + 0.9, 1.0, 50.0, (_SHADOW_PIXELS, _SHADOW_PIXELS))
 
     normals = unit(face_normals(triangles))

@@ -88,6 +88,9 @@ LEG_POINTS = (
 )
 """Points every few centimetres along the bones of the legs, between which no seat can pass."""
 
+IN_LEG = 0.012
+"""Metres from such a point to an object, under which the bone counts as inside it."""
+
 
 def lean(joints: Joints) -> Float[Array, " time"]:
     """The horizontal distance from the joints' mean to the line between the feet's middles."""

@@ -15,6 +15,7 @@ from scipy.spatial.transform import Rotation
 from jaxgen.io import atomic
 from jaxgen.mesh.parts import unit
 from jaxgen.rog.body.motion import Motion
+from jaxgen.rog.body.poses import TOE_HEIGHT
 from jaxgen.rog.body.skeleton import HEAD, JOINTS, NAMES, PARENTS, SKULL_CENTRE, SKULL_RADIUS
 from jaxgen.rog.export.y_up import y_up
 
@@ -53,11 +54,14 @@ def write_bvh(path: str | Path, motion: Motion) -> None:
     """Write `motion`. The rest pose is the T-pose, facing +z. BVH has no place for the sentence."""
     motion = y_up(motion)
     turns = [Rotation.from_quat(track) for track in motion.rotations.swapaxes(0, 1)]
-    turns.append(turns[0].inv() * Rotation.from_matrix(motion.object_rotation))
-    pelvis = motion.joints[:, 0]
-    positions = {0: pelvis, _OBJECT: turns[0].inv().apply(motion.object_position - pelvis)}
-    # Readers differ on whether a position adds to the offset or replaces it; at zero they agree.
+    pelvis, parents = motion.joints[:, 0], _PARENTS[: JOINTS + motion.has_object]
+    positions = {0: pelvis}
+    if motion.has_object:
+        turns.append(turns[0].inv() * Rotation.from_matrix(motion.object_rotation))
+        positions[_OBJECT] = turns[0].inv().apply(motion.object_position - pelvis)
+    # The root's offset stands the rest pose on the floor. A position replaces it, as in Blender.
     offsets = np.r_[motion.offsets, np.zeros((1, 3))]
+    offsets[0] = 0, TOE_HEIGHT - offsets[[1, 4, 7, 10], 1].sum(), 0
     columns = []
 
     def describe(joint: int) -> Iterator[str]:
@@ -71,7 +75,7 @@ def write_bvh(path: str | Path, motion: Motion) -> None:
         yield from (f"{'JOINT' if joint else 'ROOT'} {_NAMES[joint]}", "{")
         yield "\tOFFSET {:.6f} {:.6f} {:.6f}".format(*offsets[joint])
         yield f"\tCHANNELS {len(channels)} {' '.join(channels)}"
-        children = [child for child, parent in enumerate(_PARENTS) if parent == joint]
+        children = [child for child, parent in enumerate(parents) if parent == joint]
         yield from ("\t" + line for child in children for line in describe(child))
         if not children:
             offset = "\t\tOFFSET {:.6f} {:.6f} {:.6f}".format(*_end_site(joint, offsets[joint]))

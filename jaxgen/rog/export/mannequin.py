@@ -25,6 +25,7 @@ COLOURS = {"shell": (0.56, 0.71, 0.88), "trim": (0.2, 0.27, 0.4)}
 """sRGB, in the order that `Mannequin.paints` counts them."""
 OBJECT_COLOUR = (0.93, 0.62, 0.3)
 """sRGB, for an object that has no colours of its own."""
+FIXTURE_COLOUR = (0.76, 0.72, 0.66)
 
 _SHELL, _TRIM = range(2)
 _SIDES = 14

@@ -1,5 +1,6 @@
 """Motions as film strips: a mannequin and the object on a floor, one row for each motion."""
 
+import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,11 +13,12 @@ from scipy.spatial.transform import Rotation
 from jaxgen.errors import require
 from jaxgen.io import atomic
 from jaxgen.mesh import render
-from jaxgen.mesh.triangles import corner_normals, simplified
+from jaxgen.mesh.parts import unit
+from jaxgen.mesh.triangles import corner_normals, face_normals, simplified
 from jaxgen.rog.body.motion import Motion
 from jaxgen.rog.body.skeleton import PARENTS
 from jaxgen.rog.export import floor
-from jaxgen.rog.export.mannequin import COLOURS, OBJECT_COLOUR, build_mannequin
+from jaxgen.rog.export.mannequin import COLOURS, FIXTURE_COLOUR, OBJECT_COLOUR, build_mannequin
 
 MAX_ROWS, MAX_FRAMES, MAX_SIZE = 64, 32, 1024
 
@@ -24,7 +26,7 @@ _MAX_FACES = 8000  # A larger object is simplified: its triangles would be small
 _ELEVATION, _DISTANCE = np.radians(17), 7.0
 _LEAD = 0.7  # Seconds shown before the object first moves, and after it stops.
 _INK, _FAINT = "#2b2b33", "#73737f"
-_PALETTE = np.array([*COLOURS.values(), OBJECT_COLOUR])
+_PALETTE = np.array([*COLOURS.values(), OBJECT_COLOUR, FIXTURE_COLOUR])
 
 
 @functools.cache
@@ -33,9 +35,14 @@ def _font(size: int) -> Any:
 
 
 def moments(motion: Motion, count: int) -> np.ndarray:
-    """`count` evenly spaced frames, from just before the object moves to just after."""
-    reach = np.abs(motion.object_vertices).max() * np.eye(3)
-    marks = motion.object_rotation @ reach + motion.object_position[..., None]
+    """`count` evenly spaced frames, from just before the object moves to just after.
+
+    A directed clip, which is one that has `curl`, is shown while its person moves.
+    """
+    marks = motion.joints.mT
+    if motion.has_object and motion.curl is None:
+        reach = np.abs(motion.object_vertices).max() * np.eye(3)
+        marks = motion.object_rotation @ reach + motion.object_position[..., None]
     travel = np.r_[0, np.linalg.norm(np.diff(marks, axis=0), axis=1).max(axis=1).cumsum()]
     first, last = 0.0, len(travel) - 1.0
     if travel[-1] > 0.1:
@@ -81,30 +88,49 @@ def _cameras(azimuth: float, scenes: np.ndarray, size: tuple[int, int]) -> list[
     return render.framed(cameras, scenes, size, 0.95, least=(0.2, 2.0))
 
 
+def _with_speck(motion: Motion) -> Motion:
+    """An object that is too small to see, and goes with the pelvis."""
+    turns = np.broadcast_to(np.eye(3), (len(motion.joints), 3, 3))
+    return dataclasses.replace(
+        motion, object_vertices=1e-4 * np.eye(3), object_faces=np.array([[0, 1, 2]]),
+        object_rotation=turns, object_position=motion.joints[:, 0],
+    )  # fmt: skip
+
+
+def _fixture(motion: Motion) -> tuple[np.ndarray, np.ndarray]:
+    points = np.zeros((0, 3)) if motion.fixture is None else motion.fixture.reshape(-1, 3)
+    return simplified(points, np.arange(len(points)).reshape(-1, 3), _MAX_FACES)
+
+
 def _panels(motion: Motion, frames: np.ndarray, size: tuple[int, int]) -> Iterator[Image.Image]:
     figure = build_mannequin(motion.offsets)
+    motion = motion if motion.has_object else _with_speck(motion)
     vertices, faces = simplified(motion.object_vertices, motion.object_faces, _MAX_FACES)
     normals = corner_normals(vertices, faces).reshape(-1, 3)
     turns = motion.object_rotation[frames].swapaxes(1, 2)
     objects = vertices @ turns + motion.object_position[frames, None]
     people, people_normals = zip(*figure.posed(motion, frames), strict=True)
     scenes = np.concatenate([people, objects], axis=1)
-    paints = np.r_[figure.paints, np.full(len(faces), len(COLOURS))]
-    faces, of_person = np.r_[figure.faces, faces + len(figure.vertices)], paints < len(COLOURS)
+    still, still_faces = _fixture(motion)
+    still_normals = np.repeat(unit(face_normals(still[still_faces])), 3, axis=0)
+    paints = np.r_[figure.paints, len(COLOURS) + np.repeat([0, 1], [len(faces), len(still_faces)])]
+    faces = np.r_[figure.faces, faces + len(figure.vertices), still_faces + scenes.shape[1]]
+    of_person = paints < len(COLOURS)
     middle = (vertices.min(axis=0) + vertices.max(axis=0)) / 2
     track = (motion.object_rotation @ middle + motion.object_position)[:, :2]
 
     cameras = _cameras(_azimuth(motion, frames, objects), scenes, size)
     background, disc = floor.horizon(cameras[0])
     for i, camera in enumerate(cameras):
-        image, projected = background.copy(), camera.project(scenes[i])
+        image, projected = background.copy(), camera.project(points := np.r_[scenes[i], still])
         floor.draw_lines(image, camera, disc, track[: frames[i] + 1])
-        floor.draw_shadow(image, camera, scenes[i], faces, of_person)
+        floor.draw_shadow(image, camera, points, faces, of_person)
         front = render.facing(render.corners_of(projected, faces))
         # Both sides of the object are drawn and lit, so open and inside-out meshes look right.
         shown, sides = front | ~of_person, np.where(front[~of_person], 1, -1).repeat(3)
         person = render.lighting(camera, people_normals[i]).take(faces[front & of_person])
-        thing = render.lighting(camera, sides[:, None] * normals @ turns[i]).reshape(-1, 3)
+        turned = np.r_[normals @ turns[i], still_normals]
+        thing = render.lighting(camera, sides[:, None] * turned).reshape(-1, 3)
         triangles = render.corners_of(projected, faces[shown])
         render.overlay(image, triangles, np.r_[person, thing], paints[shown], _PALETTE)
         yield image
@@ -124,7 +150,7 @@ def write_png(
 ) -> None:
     """Draw `frames` moments of each motion, each `size` pixels high and 4/5 as wide.
 
-    The grid's squares are 0.5 m, and the line on the floor is the object's track.
+    The grid's squares are 0.5 m, and the line on the floor is the object's track, or the person's.
     """
     motions = [motions] if isinstance(motions, Motion) else motions
     require(1 <= len(motions) <= MAX_ROWS, f"a picture holds 1 to {MAX_ROWS} motions")

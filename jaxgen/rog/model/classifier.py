@@ -65,9 +65,13 @@ class Lexicon:
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return (odds / odds.sum(axis=1, keepdims=True) @ np.array(self.codes)).astype(np.float32)
 
-    def is_familiar(self, reading: Reading) -> bool:
+    def odds(self, reading: Reading) -> np.ndarray:
+        """Of each group, and then of none."""
         logits = self._logits(reading)
-        return bool(logits[-1] - np.logaddexp.reduce(logits) < np.log(_STRANGE))
+        return np.exp(logits - np.logaddexp.reduce(logits))
+
+    def is_familiar(self, reading: Reading) -> bool:
+        return bool(self.odds(reading)[-1] < _STRANGE)
 
 
 def _codes(groups: Sequence[Sequence[Reading]], features: int) -> np.ndarray:
@@ -81,24 +85,26 @@ def _codes(groups: Sequence[Sequence[Reading]], features: int) -> np.ndarray:
     return np.pad(codes, ((0, 0), (0, features)))[:, :features]
 
 
-@jax.jit
-def _fit(states: jax.Array, mask: jax.Array, targets: jax.Array) -> Any:
+@functools.partial(jax.jit, static_argnums=3)
+def _fit(states: jax.Array, mask: jax.Array, targets: jax.Array, units: int) -> Any:
+    steps = _STEPS * units // _UNITS
+
     def loss(params: Any, rows: jax.Array) -> jax.Array:
         weights, biases, votes = params
         responses = jax.nn.relu(states[rows] @ weights + biases) * mask[rows, :, None]
         return optax.softmax_cross_entropy(responses.max(axis=1) @ votes, targets[rows]).mean()
 
-    optimizer = optax.adamw(optax.linear_schedule(_RATE, 0, _STEPS), weight_decay=_DECAY)
+    optimizer = optax.adamw(optax.linear_schedule(_RATE, 0, steps), weight_decay=_DECAY)
 
     def step(carry: Any, key: jax.Array) -> Any:
         grads = jax.grad(loss)(carry[0], jax.random.randint(key, (_BATCH,), 0, len(states)))
         updates, state = optimizer.update(grads, carry[1], carry[0])
         return (optax.apply_updates(carry[0], updates), state), None
 
-    keys = jax.random.split(jax.random.key(0), _STEPS + 2)
-    weights = 0.02 * jax.random.normal(keys[0], (states.shape[-1], _UNITS))
-    outputs = 0.2 * jax.random.normal(keys[1], (_UNITS, targets.shape[1]))
-    params = weights, jnp.zeros(_UNITS), outputs
+    keys = jax.random.split(jax.random.key(0), steps + 2)
+    weights = 0.02 * jax.random.normal(keys[0], (states.shape[-1], units))
+    outputs = 0.2 * jax.random.normal(keys[1], (units, targets.shape[1]))
+    params = weights, jnp.zeros(units), outputs
     return jax.lax.scan(step, (params, optimizer.init(params)), keys[2:])[0][0]
 
 
@@ -107,7 +113,11 @@ def _matrix(values: Any) -> Matrix:
 
 
 def fit_lexicon(
-    groups: Sequence[Sequence[Reading]], others: Sequence[Reading], *, features: int
+    groups: Sequence[Sequence[Reading]],
+    others: Sequence[Reading],
+    *,
+    features: int,
+    units: int = _UNITS,
 ) -> Lexicon:
     """The sentences of each group describe one motion, and `others` none that the model knows."""
     enough = bool(groups) and all(groups) and bool(others)
@@ -120,6 +130,6 @@ def fit_lexicon(
     states = np.zeros((*mask.shape, len(mean)), np.float32)
     states[mask] = (tokens - mean) / scale
     targets = np.repeat(np.eye(len(classes)), list(map(len, classes)), axis=0)
-    weights, biases, votes = _fit(states, mask, optax.smooth_labels(targets, _SMOOTHING))
-    units = np.vstack([weights / scale, biases - mean / scale @ weights])
-    return Lexicon(_matrix(units), _matrix(votes), _matrix(_codes(groups, features)))
+    weights, biases, votes = _fit(states, mask, optax.smooth_labels(targets, _SMOOTHING), units)
+    layer = np.vstack([weights / scale, biases - mean / scale @ weights])
+    return Lexicon(_matrix(layer), _matrix(votes), _matrix(_codes(groups, features)))

@@ -19,6 +19,7 @@ from jaxgen.nn.transformer import stacked
 from jaxgen.rog.body.anatomy import Anatomy, Numbers, as_array, with_leaves
 from jaxgen.rog.body.tracks import CHANNELS, STYLES, Postures, Track, outward
 from jaxgen.rog.config import Config
+from jaxgen.rog.model.classifier import Lexicon
 
 _WIDEST = 4  # Keyframes from the middle of a kernel to its ends.
 _SEAT = 0.62  # The usual height of a seated pelvis.
@@ -89,13 +90,17 @@ class WalkerNetwork(nn.Module):
 @with_leaves
 @dataclasses.dataclass(frozen=True)
 class WalkerStatistics:
-    """`reaches` (72, 8) are mean postures with the right hand at `REACHES`, then its place."""
+    """`reaches` (72, 8) are mean postures with the right hand at `REACHES`, then its place.
+
+    `lexicon` tells the action of a clause.
+    """
 
     source: str
     anatomy: Anatomy
     mean: Numbers
     deviation: Numbers
     reaches: Numbers
+    lexicon: Lexicon
 
 
 @flax.struct.dataclass

@@ -4,9 +4,7 @@ import dataclasses
 import functools
 import hashlib
 import itertools
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
@@ -15,11 +13,9 @@ from jax.sharding import Mesh as DeviceMesh
 
 from jaxgen.checks import check_seed, check_shapes
 from jaxgen.diffusion import Guide, Solver
-from jaxgen.diffusion.modes import MAX_SAMPLES, Guidance, require_count, require_options
+from jaxgen.diffusion.modes import MAX_SAMPLES, Guidance, require_options
 from jaxgen.errors import require, require_type
 from jaxgen.io.configs import with_settings
-from jaxgen.io.documents import naming
-from jaxgen.mesh.read import read_mesh
 from jaxgen.parallel import batch_map, data_mesh
 from jaxgen.parallel.batch import threads_for
 from jaxgen.parallel.mesh import replicated
@@ -35,29 +31,14 @@ from jaxgen.rog.pipeline.assemble import assemble
 from jaxgen.rog.pipeline.prop import Prop
 from jaxgen.rog.refine.cleanup import clean_up
 from jaxgen.rog.refine.guides import Energy
+from jaxgen.rog.refine.verdict import faults
 from jaxgen.rog.sample import batch_drawer, for_batches, usual_chunk
-from jaxgen.rog.store import load_model
 from jaxgen.rog.text.encoder import TextEncoder, load_text_encoder
 from jaxgen.rog.text.sentences import COMMANDS
 from jaxgen.training.student import usual_steps
 
 USUAL_SECONDS = 6.0
-
-
-def read_object(
-    path: str | Path,
-    *,
-    up: str | None = None,
-    units: str | None = None,
-    notify: Callable[[str], None] = warnings.warn,
-) -> Prop:
-    """Read an OBJ, GLB, glTF, PLY or STL file as something to handle.
-
-    `notify` is told of each material or texture that could not be read.
-    """
-    mesh = read_mesh(path, up=up, units=units, notify=notify)
-    with naming(path):
-        return Prop(mesh.vertices, mesh.faces, appearance=mesh)
+_DRAWS, _SOUND = 8, 0.01  # The most draws of a clip, and the most of each of its `faults`.
 
 
 @functools.lru_cache(maxsize=2)
@@ -66,19 +47,19 @@ def _encoder(name: str) -> TextEncoder:
 
 
 @functools.lru_cache(maxsize=256)
-def _reading(name: str, text: str) -> Reading:
+def reading_of(name: str, text: str) -> Reading:
     return _encoder(name).read([text])[0]
 
 
 def read_text(network: Network, text: str) -> np.ndarray:
     """A sentence's features for one network."""
-    return network.text_features([_reading(network.config.text.encoder, text)])[0]
+    return network.text_features([reading_of(network.config.text.encoder, text)])[0]
 
 
 def is_familiar(model: Model, text: str) -> bool:
     """Whether a sentence is like those that the generator learned from."""
     generator = model.generator
-    return generator.statistics.lexicon.is_familiar(_reading(generator.config.text.encoder, text))
+    return generator.statistics.lexicon.is_familiar(reading_of(generator.config.text.encoder, text))
 
 
 def nearest_action(model: Model, text: str) -> str:
@@ -132,9 +113,10 @@ def assembler(model: Model, text: str, prop: Prop, seconds: float | None) -> Cal
 
 @functools.lru_cache(maxsize=8)
 def _cleaner(config: Config, energy: Energy | None, mesh: DeviceMesh, chunk: int) -> Any:
-    def clean(shared: Any, each: Any) -> Poses:
-        (anatomy, strength), (frames, request) = shared, each
-        return clean_up(frames, request, anatomy, config, energy=energy, strength=strength)
+    def clean(shared: Any, each: Any) -> tuple[Poses, jax.Array]:
+        (anatomy, strength), (frames, request, travel) = shared, each
+        poses = clean_up(frames, request, anatomy, config, energy=energy, strength=strength)
+        return poses, faults(poses, request, anatomy, travel)
 
     return batch_map(clean, mesh, chunk, small=True)
 
@@ -142,7 +124,8 @@ def _cleaner(config: Config, energy: Energy | None, mesh: DeviceMesh, chunk: int
 class Order(NamedTuple):
     """One clip to make. Its randomness comes from `seed` and `number` alone.
 
-    `options` is the `Animator`'s, for the clip's file to record.
+    `options` is the `Animator`'s, for the clip's file to record. `travel` is the metres that the
+    object must go, `approach` fixes the side, and `draw` counts the clip's earlier attempts.
     """
 
     text: str
@@ -151,10 +134,19 @@ class Order(NamedTuple):
     seed: int = 0
     number: int = 0
     options: str = ""
+    travel: float = 0.0
+    approach: int | None = None
+    draw: int = 0
 
     @property
     def side(self) -> int:
-        return int(np.random.default_rng([self.seed, self.number]).integers(4))
+        first = int(np.random.default_rng([self.seed, self.number]).integers(4))
+        return first + self.draw if self.approach is None else self.approach
+
+    @property
+    def key(self) -> tuple[int, int]:
+        """A redraw has a number that no first draw has."""
+        return self.seed, self.number + self.draw * 2**24
 
 
 def _stacked(items: Iterable[Any]) -> Any:
@@ -208,17 +200,41 @@ class Animator:
         text, prop, seconds = order[:3]
         return encode_request(self.model, text, prop, seconds=seconds, side=order.side)
 
-    def poses(self, orders: Sequence[Order]) -> list[list[Poses]]:
-        """For each order, the sampler's poses and, with full guidance, the clean ones."""
+    def _judged(self, orders: Sequence[Order]) -> tuple[list[list[Poses]], np.ndarray]:
         requests = _stacked(map(self.request, orders))
-        seeds, indices = np.array([(order.seed, order.number) for order in orders], np.uint32).T
+        seeds, indices = np.array([order.key for order in orders], np.uint32).T
         frames, *stages = self._draw((self._sampler, self._strength), (seeds, indices, requests))
+        found, travels = np.zeros((len(orders), 2)), np.float32([order.travel for order in orders])
         if self.guidance == "full":
             anatomy = self.model.generator.statistics.anatomy
-            stages.append(self._clean((anatomy, self._strength), (frames, requests)))
+            clean, found = self._clean((anatomy, self._strength), (frames, requests, travels))
+            stages.append(clean)
         finite = all(np.isfinite(part).all() for part in stages[-1])
         require(finite, "sampling gave NaN: check the model, its settings, and any energy")
-        return [[Poses(*(x[row] for x in poses)) for poses in stages] for row in range(len(orders))]
+        rows = range(len(orders))
+        return [[Poses(*(x[row] for x in poses)) for poses in stages] for row in rows], found
+
+    def poses(self, orders: Sequence[Order]) -> list[list[Poses]]:
+        """For each order, the sampler's poses and, with full guidance, the clean ones."""
+        return self._judged(orders)[0]
+
+    def sound(self, orders: Sequence[Order]) -> list[tuple[Callable[[], Motion], list[str]]]:
+        """For each order, a maker of its first draw that passes, or else of its best; and why not."""
+        best: dict[int, tuple[np.ndarray, Order, Poses]] = {}
+        for draw in range(_DRAWS):
+            rows = [i for i in range(len(orders)) if i not in best or (best[i][0] > _SOUND).any()]
+            again = [orders[row]._replace(draw=draw) for row in rows]
+            drawn = zip(rows, again, *self._judged(again), strict=True) if rows else ()
+            for row, order, stages, found in drawn:
+                if row not in best or found.sum() < best[row][0].sum():
+                    best[row] = found, order, stages[-1]
+        results: list = []
+        for (inside, short), order, poses in best.values():
+            notes = [f"in {inside:.0%} of its frames a leg is in the object"] * int(inside > _SOUND)
+            notes += [f"the object goes only {order.travel - short:.1f} m"] * int(short > _SOUND)
+            make = assembler(self.model, order.text, order.prop, order.seconds)
+            results.append((functools.partial(make, poses, side=order.side), notes))
+        return results
 
     def stages(self, orders: Iterable[Order]) -> Iterator[list[Callable[[], Motion]]]:
         """For each order, makers of the motions of its `poses`."""
@@ -235,38 +251,3 @@ class Animator:
 
 
 UNFAMILIAR = "this sentence is far from any that the model learned, so the clip may not follow it"
-
-
-def animate(
-    text: str,
-    prop: Prop,
-    n: int = 1,
-    *,
-    seconds: float | None = None,
-    model: Model | None = None,
-    seed: int = 0,
-    guidance: Guidance = "full",
-    steps: int | None = None,
-    mesh: DeviceMesh | None = None,
-    chunk: int | None = None,
-    energy: Energy | None = None,
-    strength: float = 1.0,
-    guide: Guide | None = None,
-    solver: Solver | None = None,
-) -> list[Motion]:
-    """Make `n` clips of a person doing `text` to `prop`, with the shipped model by default.
-
-    Each device of `mesh` draws `chunk` clips at a time. Clip i depends on `seed` and i, not on `n`
-    nor, but for rounding, on the devices. It warns of a sentence that the model may not follow.
-    `sample_poses` describes `energy`, `strength`, `guide` and `solver`.
-    """
-    require_count(n)
-    check_seed(seed)
-    model = load_model() if model is None else model
-    animator = Animator(
-        model, guidance=guidance, steps=steps, mesh=mesh, chunk=chunk, energy=energy,
-        strength=strength, guide=guide, solver=solver, n=n,
-    )  # fmt: skip
-    if not is_familiar(model, text):
-        warnings.warn(f"{text!r}: {UNFAMILIAR}", stacklevel=2)
-    return list(animator.motions(Order(text, prop, seconds, seed, index) for index in range(n)))

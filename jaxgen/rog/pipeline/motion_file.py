@@ -27,7 +27,8 @@ Arrays = Mapping[str, np.ndarray]
 
 def motion_bytes(motion: Motion, options: str = "") -> bytes:
     """The content of the .npz file. The same motion always gives the same bytes."""
-    fields: dict = vars(poses.single_precision(motion)) | ({"options": options} if options else {})
+    fields: dict = {k: x for k, x in vars(poses.single_precision(motion)).items() if x is not None}
+    fields |= {"options": options} if options else {}
     buffer = io.BytesIO()
     np.savez(buffer, **fields, parents=np.array(PARENTS, np.int32), format=FORMAT)
     return buffer.getvalue()
@@ -152,12 +153,17 @@ def parse_motion(arrays: Arrays) -> Motion:
     if "format" in arrays:
         require_format({"format": string(arrays, "format")}, FORMAT)
     joints, rotations, offsets = _body(arrays)
-    turns = _numbers(arrays, "object_rotation", (len(joints), 3, 3))
-    poses.require_rotations("object_rotation", turns)
-    places = _numbers(arrays, "object_position", (len(joints), 3))
-    text, fps = string(arrays, "text"), _fps(arrays)
-    motion = Motion(joints, rotations, offsets, *_mesh(arrays), turns, places, text, fps)
-    return poses.single_precision(motion)
+    fields: dict = {}
+    if any(_present(arrays, key).size for key in ("object_rotation", "object_position")):
+        turns = _numbers(arrays, "object_rotation", (len(joints), 3, 3))
+        poses.require_rotations("object_rotation", turns)
+        fields["object_position"] = _numbers(arrays, "object_position", (len(joints), 3))
+        fields["object_rotation"] = turns
+        fields["object_vertices"], fields["object_faces"] = _mesh(arrays)
+    for key, shape in (("curl", (len(joints), 2)), ("fixture", ("triangles", 3, 3))):
+        fields |= {key: _numbers(arrays, key, shape)} if key in arrays else {}
+    person = Motion.alone(joints, rotations, offsets, string(arrays, "text"))
+    return poses.single_precision(dataclasses.replace(person, fps=_fps(arrays), **fields))
 
 
 def read_motion(path: str | Path) -> Motion:

@@ -29,7 +29,7 @@ BOXES = 10
 # Each is the error that costs 1 a frame, in metres, radians and seconds.
 _PLANTED, _SLIDING, _SWINGING, _ANKLE, _HAND, _PALM = 0.003, 0.0008, 0.02, 0.025, 0.004, 0.35
 _INSIDE, _FLOOR, _LIMITS, _LEANING, _JOLT, _CHANGE = 0.012, 0.005, 0.04, 0.03, 8.0, 3.0
-_FREE_LEAN, _STRAIGHTEST = 0.16, 0.08
+_FREE_LEAN, _STRAIGHTEST, _GRAZING = 0.16, 0.08, 0.03
 _SCHEDULE = np.array([[5, 0.06, 30], [3, 0.04, 15], [2, 0.03, 8], [1, 0.02, 4], [1, 0.01, 2], [1, 0.01, 2]], "f4")  # fmt: skip
 """For each step: the slack on tolerances, the reach of one-sided costs, and the damping."""
 
@@ -119,7 +119,8 @@ def fit_directed(
     start: Poses, aims: Aims, field: Field, anatomy: Anatomy, extra: Extra | None = None
 ) -> tuple[Poses, Float[Array, " time"]]:
     """The poses near `start` that best meet the aims, at 30 frames a second; and in each frame the
-    least distance from the bones of the legs to the object, whose `field` it is."""
+    least distance from the bones of the legs to the object, whose `field` it is. A joint of the
+    trunk or legs that more than grazes a box counts too."""
     frames = len(aims.firm)
     linkage = Linkage(start, anatomy, jnp.zeros((3, 1)), jnp.zeros(frames))
     first, precision = kinematics(start, anatomy.rest)[0], linkage.precision()
@@ -156,4 +157,5 @@ def fit_directed(
     state = jnp.zeros((UNKNOWNS, frames)), jnp.zeros((3, JOINTS, frames))
     stance = linkage.at(jax.lax.scan(improve, state, _SCHEDULE)[0][0])
     legs = stance.poses.to_object(mix(LEG_POINTS, stance.joints))
-    return stance.poses, distance_and_slope(field, legs)[0].min(axis=0)
+    boxed = box_distances(aims.boxes, stance.joints[:, :16]).min(axis=(0, 1)) + _GRAZING
+    return stance.poses, jnp.minimum(distance_and_slope(field, legs)[0].min(axis=0), boxed)

@@ -89,18 +89,18 @@ def _pad(random: np.random.Generator, wording: str, *, travels: bool) -> str:
         wording += f" {_pick(random, filler['paths'])} {_pick(random, filler['places'])}"
     if " and " not in wording and random.random() < 0.3:
         opening = _pick(random, filler["openings"])
-        wording = f"{opening} and {_with_it(wording) if 'X' in opening else wording}"
+        wording = f"{opening} and {with_it(wording) if 'X' in opening else wording}"
     if random.random() < 0.25:
         wording += f" {_pick(random, filler['endings'])}"
     return wording
 
 
-def _with_it(wording: str) -> str:
+def with_it(wording: str) -> str:
     # English says "pick it up", never "pick up it".
     return re.sub(r"\b(up|around|away|back|off|over) X", r"X \1", wording).replace("X", "it")
 
 
-def _dress(random: np.random.Generator, wording: str, names: Sequence[str]) -> str:
+def dress(random: np.random.Generator, wording: str, names: Sequence[str]) -> str:
     """One of the many ways to say `wording` of one of the objects in `names`."""
     name = _pick(random, names)
     if random.random() < 0.3:
@@ -123,11 +123,11 @@ def _training_sentence(random: np.random.Generator, wording: str, *, travels: bo
     short = re.fullmatch(r"\w+ (up X|X|X (up|around|overhead|forward|back))", wording)
     if random.random() < (0.3 if short else 0.04):
         bare = short and random.random() < 0.5
-        wording = wording.replace(" X", "") if bare else _with_it(wording)
+        wording = wording.replace(" X", "") if bare else with_it(wording)
     else:
         padded = _pad(random, wording, travels=travels)
         wording = wording if padded in _held_out() else padded
-    return _dress(random, wording, wordings()["objects"]["train"])
+    return dress(random, wording, wordings()["objects"]["train"])
 
 
 @functools.cache
@@ -155,7 +155,7 @@ def sentences(
     if split == "train":
         travels = action not in ("overhead", "turn")
         return [_training_sentence(random, form, travels=travels) for form in forms]
-    return [_dress(random, form, wordings()["objects"][split]) for form in forms]
+    return [dress(random, form, wordings()["objects"][split]) for form in forms]
 
 
 def other_sentences(*, count: int, seed: int = 0) -> list[str]:

@@ -16,6 +16,7 @@ from jaxgen.rog.body.poses import TURNING
 from jaxgen.rog.body.skeleton import FPS, PARENTS
 from jaxgen.rog.body.tracks import STYLES, UPRIGHT, Track, mirrored
 from jaxgen.rog.datasets.walks.strolls import corrections, stroll_of
+from jaxgen.rog.model.classifier import Lexicon
 from jaxgen.rog.model.walker import REACHES, WalkerStatistics
 from jaxgen.rog.model.walker_task import WINDOW, Stroll
 
@@ -131,12 +132,12 @@ class Windows:
         swing = np.moveaxis(self.whole.track.swing[:, times.round().astype(int)], 1, 0)
         return Stroll(postures, track._replace(swing=swing), feet, mask)
 
-    def statistics(self, source: str, anatomy: Anatomy) -> WalkerStatistics:
+    def statistics(self, source: str, anatomy: Anatomy, lexicon: Lexicon) -> WalkerStatistics:
         postures = self.whole.postures[:, self._middles[::5]]
         floor = np.repeat(
             [0.02, 0.08], [3, 3 * TURNING]
         )  # A joint that hardly turns matters little.
         spread, reaches = np.maximum(postures.std(axis=1), floor), _reaches(self.whole, anatomy)
         return WalkerStatistics(
-            source, anatomy, *map(numbers, (postures.mean(axis=1), spread, reaches))
+            source, anatomy, *map(numbers, (postures.mean(axis=1), spread, reaches)), lexicon
         )

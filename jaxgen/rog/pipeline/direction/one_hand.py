@@ -27,6 +27,7 @@ HIGHEST = 1.85
 
 _STANDING, _OFF_PART = 0.19, 0.24  # The least metres from the pelvis to furniture, and to a door.
 _CARRIED = np.array([0.26, -0.2, 0.97])  # The right hand, while it carries.
+_HIPS, _HANGING = 0.27, 0.83  # From the track to what hangs beside the legs, and up to its hand.
 _GAP, _LIFT = 0.025, 0.06  # From a hand's joint to what it holds; and how far that is first raised.
 
 
@@ -42,6 +43,11 @@ def _farthest(heights: np.ndarray | float, size: float) -> np.ndarray:
     return size * np.interp(
         heights / size, (0, 0.5, 0.8, 1.4, HIGHEST), (0.62, 0.75, 0.85, 0.7, 0.3)
     )
+
+
+def _half_extents(thing: Thing, yaw: float) -> np.ndarray:
+    box = thing.box(np.array([0, 0, 0, yaw]))
+    return np.abs(outward(box[6], np.diag(box[3:5]))).sum(axis=1)
 
 
 def _with(rows: np.ndarray, hand: int, row: object) -> np.ndarray:
@@ -75,8 +81,14 @@ def _upright(shot: Shot, walker: Walker, hand: int) -> Cues:
             name: _with(now[name], hand, 0) for name in ("grip", "hands", "palms", "curl")
         }
     place = shot.size * _CARRIED * (1, 2 * hand - 1, 1)
+    if load.thing.is_small:
+        cues["posture"] += ARMS[hand] * reach(walker, 0.95, hand)[0]
+    else:  # It hangs beside the legs.
+        aside = _HIPS * shot.size + _half_extents(load.thing, now["loads"][hand, 3])[1]
+        height = max(_HANGING * shot.size, load.grip[2] + _LIFT)
+        place = np.array([0.08, load.grip[1] + aside * (1 - 2 * hand), height])
+        cues["posture"] += ARMS[hand] * reach(walker, 0.3, hand)[0] / 2
     cues["share"] += ARMS[hand]
-    cues["posture"] += ARMS[hand] * reach(walker, 0.95, hand)[0]
     pose = np.r_[place - load.grip, now["loads"][hand, 3]]
     return cues | {
         "hands": _with(now["hands"], hand, place),
@@ -87,20 +99,19 @@ def _upright(shot: Shot, walker: Walker, hand: int) -> Cues:
 def free_hand(shot: Shot, wanted: int | None) -> int:
     """0 for the left hand, and 1 for the right."""
     free = [hand for hand in ((1, 0) if wanted is None else (wanted,)) if shot.held[hand] is None]
-    require(
-        bool(free),
-        f"{'no' if wanted is None else 'that'} hand is {'free' if wanted is None else 'full'}; put down what it holds first",
-    )
+    full = "no hand is free" if wanted is None else "that hand is full"
+    require(bool(free), f"{full}; put down what is held first")
     return free[0]
 
 
 def stance_for(
-    shot: Shot, walker: Walker, point: np.ndarray, hand: int
+    shot: Shot, walker: Walker, point: np.ndarray, hand: int, least: float = 0.25
 ) -> tuple[float, np.ndarray]:
     """The cost of the best place from which to reach a point, and that place with its facing."""
     usual = shot.size * reach(walker, point[2] / shot.size, hand)[1]
     radii, angles = np.meshgrid(
-        np.linspace(0.25, _farthest(point[2], shot.size), 12), np.arange(48) * np.pi / 24
+        np.linspace(least, max(_farthest(point[2], shot.size), least), 12),
+        np.arange(48) * np.pi / 24,
     )
     places = point[:2] - radii[..., None] * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
     gaps = shot.ground.clearance(places)
@@ -115,12 +126,26 @@ def stance_for(
     return float(costs[best]), np.r_[places[best], angles[best] - np.arctan2(usual[1], radii[best])]
 
 
-def _go_to_reach(shot: Shot, walker: Walker, point: np.ndarray, hand: int) -> None:
-    cost, stance = stance_for(shot, walker, point, hand)
+def _go_to_reach(
+    shot: Shot,
+    walker: Walker,
+    point: np.ndarray,
+    hand: int,
+    least: float = 0.25,
+    by: np.ndarray | None = None,
+) -> None:
+    """Along the points `by`, if there are any."""
+    here = shot.now
+    shot.now = here if by is None else here | {"curve": np.r_[by[-1], 0]}
+    cost, stance = stance_for(shot, walker, point, hand, least)
+    shot.now = here
     require(
         np.isfinite(cost), f"it is out of reach, {point[2]:.2f} m high, from wherever one can stand"
     )
-    shot.go(stance[:2], stance[2])
+    if by is None:
+        shot.go(stance[:2], stance[2])
+    else:
+        shot.walk(np.vstack([by, stance[:2]]), stance[2])
 
 
 def _seconds(shot: Shot, place: np.ndarray) -> float:
@@ -135,6 +160,11 @@ def _grip_on(thing: Thing, pose: np.ndarray, hand: int) -> tuple[np.ndarray, np.
     points = outward(pose[3] - surface.yaw, surface.points[::20].T).T
     (low, high), side = (points.min(axis=0), points.max(axis=0)), 1 - 2 * hand
     flat = high[2] < 0.06
+    if not thing.is_small:
+        top = min(high[2], 1.0)
+        palm = np.array([0, -0.5 * side, -1] if top == high[2] else [0, -side, 0])
+        costs = np.abs(points - (0, side * 0.02, top)) @ (1, 1, 4)
+        return points[costs.argmin()] - _GAP * unit(palm), unit(palm)
     palm = np.array([0.1, 0, -1] if flat else [0.4, -side, 0])
     ideal = (low[0] + 0.03, 0, 0.2) if flat else (low[0] / 2, side * 0.3, max(high[2] / 2, 0.045))
     return points[np.linalg.norm(points - ideal, axis=1).argmin()] - _GAP * unit(palm), unit(palm)
@@ -142,7 +172,8 @@ def _grip_on(thing: Thing, pose: np.ndarray, hand: int) -> tuple[np.ndarray, np.
 
 def pick_up(shot: Shot, walker: Walker, thing: Thing, hand: int | None = None) -> None:
     hand = free_hand(shot, hand)
-    _go_to_reach(shot, walker, thing.pose[:3] + (0, 0, thing.prop.size[2] / 2), hand)
+    held_at = _grip_on(thing, thing.pose, hand)[0] * (1 if not thing.is_small else (0, 0, 1))
+    _go_to_reach(shot, walker, thing.pose[:3] + held_at, hand)
     pose = in_track(shot.now["curve"], thing.pose)
     grip, palm = _grip_on(thing, pose, hand)
     shot.ease(_seconds(shot, pose), **_reaching(shot, walker, hand, pose[:3] + grip, palm))
@@ -166,13 +197,27 @@ def _carry(shot: Shot, seconds: float, hand: int, targets: Cues) -> None:
     shot.add(count, **cues)
 
 
-def put_down(shot: Shot, walker: Walker, hand: int, place: np.ndarray | None = None) -> None:
-    """With the thing's origin at `place`, or else on the floor before the person."""
+def raise_up(shot: Shot, walker: Walker, hand: int) -> None:
+    """Hold the thing over the head for a moment."""
+    now, place = shot.now, shot.size * np.array([0.22, 0.3 * (1 - 2 * hand), HIGHEST])
+    loads = _with(now["loads"], hand, np.r_[place - shot.held[hand].grip, now["loads"][hand, 3]])
+    shot.ease(1.3, **_reaching(shot, walker, hand, place, now["palms"][hand]), loads=loads)
+    shot.wait(0.8)
+
+
+def put_down(
+    shot: Shot, walker: Walker, hand: int, place: np.ndarray | None, by: np.ndarray | None = None
+) -> None:
+    """With the thing's origin at `place`, or else on the floor by the person."""
     load, now = shot.held[hand], shot.now
     if place is None:
-        place = in_world(now["curve"], shot.size * reach(walker, 0, hand)[1] * (1, 1, 0))
+        beside = (
+            shot.size * reach(walker, 0, hand)[1] if load.thing.is_small else now["loads"][hand, :3]
+        )
+        place = in_world(now["curve"], beside * (1, 1, 0))
     else:
-        _go_to_reach(shot, walker, place + (0, 0, load.grip[2]), hand)
+        least = max(0.25, _STANDING + _half_extents(load.thing, now["loads"][hand, 3])[0])
+        _go_to_reach(shot, walker, np.add(place, (0, 0, load.grip[2])), hand, least, by)
     pose = np.r_[in_track(shot.now["curve"], place), now["loads"][hand, 3]]
     cues = _reaching(shot, walker, hand, pose[:3] + load.grip, now["palms"][hand])
     _carry(

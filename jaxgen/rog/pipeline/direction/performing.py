@@ -24,7 +24,7 @@ from jaxgen.parallel import batch_map, data_mesh
 from jaxgen.parallel.mesh import on_cpu
 from jaxgen.rog.body.footing import locked
 from jaxgen.rog.body.motion import Motion
-from jaxgen.rog.body.poses import FEET, TOE_HEIGHT, TURNING, Poses
+from jaxgen.rog.body.poses import FEET, IN_LEG, TOE_HEIGHT, TURNING, Poses
 from jaxgen.rog.body.skeleton import HANDS, JOINTS, OFFSETS, PARENTS
 from jaxgen.rog.body.tracks import STYLES, Track, outward, poses_on, yaw_of
 from jaxgen.rog.model.walker import Walker
@@ -40,7 +40,7 @@ _WINDOW, _OVERLAP = 224, 20  # Frames that are fitted at once, and those shared 
 _SHORTEST = 128  # Keyframes. A clip is padded to this times a power of two.
 _NOWHERE = np.array([0, 0, -50, 0, 0, 0, 0, 0], np.float32)
 _NOTHING = Field(np.full((GRID,) * 3, 9, np.float32), np.zeros(3, "f4"), np.ones(3, "f4"))
-_IN_LEG, _OFF_HAND = 0.008, 0.04  # Metres from a leg's bone to the solid, and a hand to its aim.
+_OFF_HAND = 0.03  # Metres from a hand to its aim.
 
 
 class Performance(NamedTuple):
@@ -333,6 +333,6 @@ class Performer:
                 curl=shot.cues()["curl"],
             )
             results.append(
-                Performance(motion, gaps < _IN_LEG, (missed.max(axis=0) > _OFF_HAND) & self._clean)
+                Performance(motion, gaps < IN_LEG, (missed.max(axis=0) > _OFF_HAND) & self._clean)
             )
         return results

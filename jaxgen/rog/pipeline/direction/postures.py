@@ -1,5 +1,6 @@
 """Postures to lay over the walker's: captured reaches, and holds that the generator samples."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +15,16 @@ from jaxgen.rog.body.skeleton import HANDS, WRISTS
 from jaxgen.rog.body.tracks import CHANNELS, UPRIGHT, mirrored
 from jaxgen.rog.datasets.readers.poses import world_rotations
 from jaxgen.rog.model.shape import GRIP_GAP
+from jaxgen.rog.model.trained import Model
 from jaxgen.rog.model.walker import REACHES, Walker
+from jaxgen.rog.pipeline.animation import Animator, Order
 from jaxgen.rog.pipeline.direction.timing import rows_of
 from jaxgen.rog.pipeline.prop import Prop
+from jaxgen.rog.text.sentences import COMMANDS
 
 Posture = Float[np.ndarray, "69"]
+
+_DRAWS, _SOUND = 4, 0.02  # The most draws of a hold, and the `fault` of one that will do.
 
 BEHIND = 0.08
 """Metres from the track back to the ankles of a person who stands."""
@@ -92,3 +98,24 @@ def hold_in(motion: Motion, prop: Prop, side: int, *, lifts: bool) -> Hold:
         + lifts * max(0.2 - carried[2], 0)
     )
     return Hold(grips, palms, taking, distance, bearing, carried, float(fault))
+
+
+class Holds:
+    """How two hands hold each thing, which is read from clips that the generator draws of it."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    @functools.cached_property
+    def _animator(self) -> Animator:
+        return Animator(self._model, n=1)
+
+    def __call__(self, prop: Prop, side: int, action: str, seed: int) -> Hold:
+        """`action` is "lift", "overhead", "push" or "pull"."""
+        order, found = Order(COMMANDS[action].format("box"), prop, seed=seed, approach=side), []
+        for draw in range(_DRAWS):
+            (motion,) = self._animator.motions([order._replace(draw=draw)])
+            found.append(hold_in(motion, prop, side, lifts=action in ("lift", "overhead")))
+            if found[-1].fault < _SOUND:
+                break
+        return min(found, key=lambda hold: hold.fault)

@@ -4,6 +4,7 @@ Places on the floor are in the world. A hand's and a load's are in the track's f
 are carried along unchanged.
 """
 
+import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,7 +47,7 @@ def eased(count: int) -> Float[np.ndarray, " count"]:
 
 def in_world(curve: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Points (..., 3), or poses (..., 4) that end in a yaw, from the frames of `curve`."""
-    x, y, *rest = outward(curve[..., 2], np.moveaxis(rows, -1, 0) + 0 * curve[..., 2])
+    x, y, *rest = outward(curve[..., 2], np.moveaxis(rows + 0 * curve[..., 2:], -1, 0))
     turned = [rest[1] + curve[..., 2]] if len(rest) > 1 else []
     return np.stack([x + curve[..., 0], y + curve[..., 1], rest[0], *turned], axis=-1)
 
@@ -108,6 +109,18 @@ class Shot:
     def is_seated(self) -> bool:
         return bool(self.now["seated"] > 0)
 
+    def seed(self) -> int:
+        return int(self.rng.integers(2**31))
+
+    def copy(self) -> "Shot":
+        """One that can go on differently. The things that it holds are shared."""
+        other = copy.copy(self)
+        for name in ("now", "held", "obstacles", "moving", "_spans"):
+            setattr(other, name, getattr(self, name).copy())
+        other.marks = {name: marks.copy() for name, marks in self.marks.items()}
+        other.rng = copy.deepcopy(self.rng)
+        return other
+
     def cues(self) -> Cues:
         """Of every frame."""
         return {name: np.concatenate([span[name] for span in self._spans]) for name in _SHAPES}
@@ -120,8 +133,9 @@ class Shot:
         """What was marked, in every frame."""
         marks = self.marks[name]
         rows = np.repeat(marks[0].values[:1], self.frames, axis=0)
-        for start, values in marks:
-            rows[start : start + len(values)], rows[start + len(values) :] = values, values[-1]
+        stops = [mark.start for mark in marks[1:]] + [self.frames]
+        for (start, values), stop in zip(marks, stops, strict=True):
+            rows[start:stop] = values[np.minimum(np.arange(stop - start), len(values) - 1)]
         return rows
 
     def surround(self, boxes: Boxes) -> None:
@@ -192,6 +206,12 @@ class Shot:
             self.wait(0.3)
         elif arriving:
             self.ease(0.8, **arriving)
+
+    def turn(self, angle: float) -> None:
+        """On the spot, anticlockwise."""
+        if abs(angle) > 0.05:
+            self.follow(self.now["curve"] + np.outer(np.linspace(0, angle, 20), (0, 0, 1)))
+            self.wait(0.3)
 
     def go(self, place: Any, facing: float | None = None, **arriving: Any) -> None:
         """To a place, round what is in the way."""

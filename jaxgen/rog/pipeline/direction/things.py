@@ -1,6 +1,7 @@
 """What a shot's actions are done to: loose things, seats, and the handles of doors and drawers."""
 
 import dataclasses
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,9 @@ from jaxgen.rog.pipeline.prop import Prop
 
 SEATS = (0.25, 0.72)
 """The least and greatest height of a seat, in metres."""
+
+STAGES = 25
+"""Of a `Travel`."""
 
 _ONE_HAND = (0.45, 0.2, 0.006)  # The most metres of its longest and its shortest side, and its m³.
 _CELL, _LEVEL, _BUTTOCKS = 0.02, 0.035, 0.22  # Metres.
@@ -71,6 +75,31 @@ class Travel(NamedTuple):
     outward: Float[np.ndarray, "stages 3"]
     """The side from which the handle is gripped."""
     boxes: Float[np.ndarray, "stages 8"]
+
+
+def box_round(points: Float[np.ndarray, "points 3"]) -> Boxes:
+    """The smallest upright one."""
+    outline = shapely.multipoints(points[:, :2]).convex_hull.buffer(1e-3, join_style="mitre")
+    corners = shapely.get_coordinates(shapely.oriented_envelope(outline))[:4]
+    (along, across), (low, high) = (
+        np.diff(corners[:3], axis=0),
+        np.percentile(points[:, 2], (0, 100)),
+    )
+    sides = np.hypot(*along), np.hypot(*across), high - low
+    return np.r_[
+        corners.mean(axis=0), (low + high) / 2, np.divide(sides, 2), np.arctan2(*along[::-1]), 0
+    ]
+
+
+def travel_of(
+    name: str, values: np.ndarray, points: np.ndarray, handle: np.ndarray, outward: np.ndarray
+) -> Travel:
+    """From `points` (stages, n, 3) that bound the part at each of the joint's values."""
+    boxes = np.array([box_round(each) for each in points])
+    for before, box in itertools.pairwise(boxes):  # So that the stages can be blended.
+        quarters = round((box[6] - before[6]) / (np.pi / 2))
+        box[6], box[3:5] = box[6] - quarters * np.pi / 2, np.roll(box[3:5], quarters)
+    return Travel(name, values, handle, outward, boxes)
 
 
 def _seats_toward(tops: np.ndarray, level: float) -> list[tuple[float, int, int, int]]:

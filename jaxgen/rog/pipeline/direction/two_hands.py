@@ -1,18 +1,13 @@
 """With two hands: lift, carry and set down a thing, and push or pull it along the floor."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from jaxgen.errors import InputError, require
 from jaxgen.rog.pipeline.direction.one_hand import Load
-from jaxgen.rog.pipeline.direction.postures import ARMS, LEGS, TRUNK, Hold, Posture
+from jaxgen.rog.pipeline.direction.postures import ARMS, LEGS, TRUNK, Hold, Holds, Posture
 from jaxgen.rog.pipeline.direction.shot import Cues, Mark, Shot, in_track, in_world
 from jaxgen.rog.pipeline.direction.things import Thing
 from jaxgen.rog.pipeline.direction.timing import facing_along, nearest_turn
-
-Holds = Callable[[Thing, int, str], Hold]
-"""The hold for a thing, one of its sides, and `"lift"`, `"overhead"`, `"push"` or `"pull"`."""
 
 HIGHEST = 1.55
 """Metres up to which a person of the usual size sets a thing down by its grips."""
@@ -20,6 +15,7 @@ HIGHEST = 1.55
 # Metres from the track to the near face of a thing: lifted from the floor, carried, and slid.
 _TOES, _BELLY, _STRIDE = 0.17, 0.15, 0.42
 _STANDING, _CLEAR, _SLIDING = 0.19, 0.06, 0.55
+_RAISED = np.array([0, 0, _CLEAR, 0])
 _UPPER = TRUNK + ARMS.sum(axis=0)
 
 
@@ -59,7 +55,7 @@ def _stooping(shot: Shot, hold: Hold, pose: np.ndarray) -> Cues:
 def _take(shot: Shot, thing: Thing, hold: Hold, cues: Cues) -> None:
     shot.now["loads"] = cues["loads"]
     shot.ease(1.3 * shot.rng.uniform(0.9, 1.1), **cues)
-    shot.ease(0.2, curl=np.full(2, 0.35))
+    shot.ease(0.2, curl=0.35 * cues["grip"])
     shot.held[:] = [Load(thing, hold.grips)] * 2
     shot.hold = hold
 
@@ -92,7 +88,9 @@ def lift(
         + turning
         + 0.2 * shot.rng.random(len(sides)).repeat(len(more)),
     )
-    hold = holds(thing, side := best // len(more), "overhead" if overhead else "lift")
+    hold = holds(
+        thing.prop, side := best // len(more), "overhead" if overhead else "lift", shot.seed()
+    )
     shot.go(stances[best, :2], stances[best, 2])
     pose = in_track(shot.now["curve"], thing.pose)
     _take(shot, thing, hold, _stooping(shot, hold, pose))
@@ -104,7 +102,7 @@ def lift(
     )
     carried = np.array([ahead, 0, max(height, 0.15), pose[3]])
     if pose[2] > carried[2] - _CLEAR:  # It is drawn clear of its surface before it is lowered.
-        shot.ease(0.5, **_stooping(shot, hold, pose + (0, 0, _CLEAR, 0)))
+        shot.ease(0.5, **_stooping(shot, hold, pose + _RAISED))
         shot.ease(0.6, **_stooping(shot, hold, np.r_[carried[:2], pose[2] + _CLEAR, pose[3]]))
         shot.walk(in_world(shot.now["curve"], np.array([-0.3, 0, 0]))[:2], shot.facing)
     shot.ease(1.3 + overhead, **_holding(hold, carried, hold.bearing, _UPPER))
@@ -113,13 +111,8 @@ def lift(
 def set_down(shot: Shot, place: np.ndarray | None = None, by: np.ndarray | None = None) -> None:
     """With the thing's origin at `place`, after walking `by` some points; or else on the floor."""
     hold, thing, carried = shot.hold, shot.held[0].thing, shot.now["loads"][0]
-    near = (
-        np.abs(
-            thing.box(carried)[3:5] @ np.abs([np.cos(yaw := thing.box(carried)[6]), np.sin(yaw)])
-        )
-        + _TOES
-        + 0.05
-    )
+    box = thing.box(carried)
+    near = box[3:5] @ np.abs([np.cos(box[6]), np.sin(box[6])]) + _TOES + 0.05
     if place is not None:
         reach = f"{place[2]:.2f} m is too high to set it down; its grips would be out of reach"
         require(place[2] + hold.grips[:, 2].min() <= HIGHEST * shot.size, reach)
@@ -146,23 +139,25 @@ def set_down(shot: Shot, place: np.ndarray | None = None, by: np.ndarray | None 
         if by is None:
             shot.go(stance[:2], stance[2], **arriving)
         else:
-            ahead = (
-                by[np.hypot(*(by - place[:2]).T) > np.hypot(*(stance[:2] - place[:2]))]
-                if len(by) < 2
-                else by
-            )
-            shot.walk(np.vstack([ahead, stance[:2]]), stance[2], **arriving)
+            shot.walk(np.vstack([by, stance[:2]]), stance[2], **arriving)
     pose = np.r_[[near, 0, 0] if place is None else in_track(shot.now["curve"], place), carried[3]]
     if pose[2] > 0.2:
-        shot.ease(0.6, **_stooping(shot, hold, pose + (0, 0, _CLEAR, 0)))
+        shot.ease(0.6, **_stooping(shot, hold, pose + _RAISED))
     shot.ease(0.6 if pose[2] > 0.2 else 1.4, **_stooping(shot, hold, pose))
     _let_go(shot)
 
 
 def slide(
-    shot: Shot, holds: Holds, thing: Thing, points: np.ndarray, *, pulls: bool, turn: float = 0.0
+    shot: Shot,
+    holds: Holds,
+    thing: Thing,
+    points: np.ndarray,
+    *,
+    pulls: bool,
+    turn: float,
+    hand: int | None,
 ) -> None:
-    """Push or pull a thing's origin through `points`. It turns to lead with one side, then by `turn`."""
+    """Push or pull a thing's origin through `points`. It leads with one side, and ends with a `turn`."""
     require_free_hands(shot)
     line = np.vstack([thing.pose[:2], np.reshape(points, (-1, 2))])
     options = []
@@ -195,14 +190,21 @@ def slide(
         raise InputError(
             f"there is no room for a person to {'pull' if pulls else 'push'} it that way"
         ) from None
-    (_, stance, curve), hold = options[side], holds(thing, side, "pull" if pulls else "push")
+    (_, stance, curve), hold = (
+        options[side],
+        holds(thing.prop, side, "pull" if pulls else "push", shot.seed()),
+    )
     shot.go(stance[:2], stance[2])
     curve[:, 2] += nearest_turn(curve[0, 2], shot.facing) - curve[0, 2]
     pose = in_track(shot.now["curve"], thing.pose)
     curve += np.linspace(1, 0, len(curve))[:, None] * (shot.now["curve"] - curve[0])
     posture = hold.bearing * np.r_[0, 0, 1, np.ones(len(hold.bearing) - 3)]
     posture[2] = max(posture[2], 0.82)
-    _take(shot, thing, hold, _holding(hold, pose, posture, _UPPER) | {"leaning": 1})
+    used = np.ones(2) if hand is None else np.eye(2)[hand]
+    cues = _holding(hold, pose, posture, TRUNK + used @ ARMS) | {"leaning": 1, "grip": used}
+    _take(
+        shot, thing, hold, cues | {name: used[:, None] * cues[name] for name in ("hands", "palms")}
+    )
     start = shot.frames
     shot.surround_without(thing.box())
     shot.follow(curve, min(shot.pace, _SLIDING))

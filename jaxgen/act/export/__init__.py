@@ -1,0 +1,1 @@
+"""Takes as files, and in a simulator."""
