@@ -255,7 +255,12 @@ class Blocking:
 
     def _seats(self, item: Item) -> list["rog.Seat"]:
         require(item.on_floor and item.category.split("_")[-1] not in _NO_SEAT, "it is no seat")
-        return rog.find_seats(self._thing(item))
+        seats = rog.find_seats(self._thing(item))
+        things = np.array([self.state.box(self.state.items[x]) for x in self.state.riders(item.id)])
+        taken = shapely.union_all(rog.footprints(things.reshape(-1, 8)))
+        middles = [x.edge - 0.22 * about(Z, x.facing)[:2, 0] for x in seats]
+        gaps = np.nan_to_num(shapely.distance(taken, shapely.points(middles)), nan=1)
+        return [x for x, gap in zip(seats, gaps, strict=True) if gap >= min(gaps.max(), 0.2)]
 
     def _sit_on(self, item: Item, _: list[str]) -> tuple[str, str]:
         require(item.id not in self.held, "it is held; put it down first")
@@ -475,7 +480,7 @@ class Blocking:
             return self._each(command.on or command.into, command, put_on)
         if command.room:
             self._go(Command("go", room=command.room))
-        self.actor.put_down(thing, places.on_floor(self.shot, item))
+        self.actor.put_down(thing)
         self.state.on[item.id] = None
         return item.id, ""
 

@@ -70,16 +70,6 @@ def beside(
     return place, float(np.arctan2(*(box[:2] - place)[::-1]))
 
 
-def on_floor(shot: "rog.Shot", item: "physcene.SceneObject") -> np.ndarray:
-    """A free place for it, near the person and out of the way."""
-    radius, points = np.hypot(*item.size[:2]) / 2, shot.place + _grid((-2, -2, 2, 2), _SPACING)
-    ahead = shot.place + (radius + 0.4) * about(Z, shot.facing)[:2, 0]
-    gaps, ways = shot.ground.clearance(points), shot.ground.distances(shot.place, points)
-    costs = np.where(gaps > radius + 0.02, np.hypot(*(points - ahead).T) + 0.2 * ways, np.inf)
-    require(np.isfinite(costs.min()), "there is no free floor for it here")
-    return np.r_[points[costs.argmin()], 0]
-
-
 class Spot(NamedTuple):
     """Where a thing's underside may rest. `link` is the part that must be open, if any."""
 

@@ -103,9 +103,9 @@ def _azimuths(
         within = (
             np.abs((rays - item.position[:2]) @ item.axes.T) < np.divide(item.size[:2], 2) + 0.2
         ).all(axis=-1)
-        hidden += (within * np.maximum(item.bottom + item.size[2] - (0.5, 0.8, 1.1, 1.4), 0)).max(
-            axis=-1
-        )
+        hidden += (
+            within * np.maximum(item.bottom + item.size[2] - np.array([0.5, 0.8, 1.1, 1.4]), 0)
+        ).max(axis=-1)
     x, y, _ = (joints[:, 1] - joints[:, 2]).T
     return angles[(3 * hidden - 0.5 * np.cos(angles - np.arctan2(-x, y)[:, None])).argmin(axis=1)]
 

@@ -14,7 +14,7 @@ from jaxgen.errors import require
 from jaxgen.io import atomic
 from jaxgen.mesh import render
 from jaxgen.mesh.parts import unit
-from jaxgen.mesh.triangles import corner_normals, face_normals, simplified
+from jaxgen.mesh.triangles import corner_normals, face_normals, sample_points, simplified
 from jaxgen.rog.body.motion import Motion
 from jaxgen.rog.body.skeleton import PARENTS
 from jaxgen.rog.export import floor
@@ -73,6 +73,9 @@ def _azimuth(motion: Motion, frames: np.ndarray, objects: np.ndarray) -> float:
         return behind.reshape(len(axes), by.shape[1], -1).any(axis=1).mean(axis=1)
 
     hiding = 3 * hidden(bulk, body, 0.12) + 2 * hidden(body, bulk, (high - low).mean() / 4)
+    if motion.fixture is not None:
+        still = np.broadcast_to(sample_points(motion.fixture, 27), bulk.shape)
+        hiding += 3 * hidden(body, still, np.ptp(still[0], axis=0).mean() / 4)
     off = np.abs(np.arccos(np.cos(azimuths[:, None] - heading)) - np.radians(55)).mean(axis=1)
     rightward = axes[:, 0] @ way / max(float(np.linalg.norm(way)), 0.5)
     return azimuths[np.argmin(hiding + 0.5 * off - 0.15 * rightward)]

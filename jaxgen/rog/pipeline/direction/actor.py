@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jaxgen.errors import require
+from jaxgen.errors import InputError, require
 from jaxgen.rog.model.walker import Walker
 from jaxgen.rog.pipeline.direction import one_hand, sitting, two_hands
 from jaxgen.rog.pipeline.direction.postures import Holds
@@ -73,12 +73,28 @@ class Actor:
     def _hand_of(self, thing: Thing) -> int:
         return next(i for i, load in enumerate(self.shot.held) if load and load.thing is thing)
 
+    def _face_free_floor(self, radius: float) -> None:
+        """With the least turn and walk, so that there is room to stoop and to put a thing."""
+        shot, turns = self.shot, np.arange(-5, 7) * np.pi / 6
+        ways = np.column_stack([np.cos(shot.facing + turns), np.sin(shot.facing + turns)])
+        for metres in (0, 0.3, 0.6, 1.0):
+            ahead = shot.place + np.multiply.outer(np.linspace(0.1, metres + radius + 0.4, 8), ways)
+            gaps = shot.ground.clearance(ahead)
+            free = (gaps > 0.17).all(axis=0) & (gaps[-1] > max(radius + 0.05, 0.25))
+            if free.any():
+                best = np.where(free, np.abs(turns), np.inf).argmin()
+                shot.walk(shot.place + metres * ways[best], shot.facing + turns[best])
+                return
+        raise InputError("there is no free floor for it here")
+
     def put_down(
         self, thing: Thing, place: np.ndarray | None = None, by: np.ndarray | None = None
     ) -> None:
         """With its origin at `place`, after walking `by` some points; or else on the floor."""
         require(self.holds(thing), "it is not held; pick it up first")
         self.rise()
+        if place is None:
+            self._face_free_floor(np.hypot(*thing.prop.size[:2]) / 2)
         if self.shot.both_hold:
             two_hands.set_down(self.shot, place, by)
         else:

@@ -145,9 +145,11 @@ class Director:
         self.shot.surround(self._boxes())
 
     def _metres(self, step: Step, pace: float) -> float:
-        alone = self._brief.seconds and self._actions == ["walk"]
-        seconds = step.seconds or (self._brief.seconds if alone else None)
-        timed = seconds and max(seconds - 3.0, seconds / 4) * pace * (1 - 0.03 * bool(alone))
+        seconds = step.seconds and step.seconds - 1.0  # Starting and stopping take time.
+        if self._brief.seconds and self._actions == ["walk"] and not step.seconds:
+            seconds = 0.98 * self._brief.seconds - 3.0
+        slow = step.way == "backward" or step.action != "walk"
+        timed = seconds is not None and max(seconds, 0.4) * min(pace, 0.6 if slow else pace)
         return step.metres or timed or self._random.uniform(*_METRES[step.action])
 
     def _line(self, number: int, step: Step, start: np.ndarray) -> np.ndarray:

@@ -47,7 +47,10 @@ class Ground:
         """An open floor with some things on it."""
         taken = shapely.union_all(obstacles)
         middle = shapely.Point(0, 0) if taken.is_empty else taken
-        return cls(middle.envelope.buffer(1.5, cap_style="square") - taken, endless=True)
+        return cls(
+            middle.envelope.buffer(1.5, cap_style="square", join_style="mitre") - taken,
+            endless=True,
+        )
 
     def clearance(self, points: Points) -> Float[np.ndarray, "..."]:
         places = np.moveaxis((np.asarray(points) - self._low) / self._cell, -1, 0)

@@ -115,12 +115,15 @@ class Jointed:
         (nudge,) = leaf.moved(np.array([joint.rest + 1e-4 * np.sign(opened - joint.rest)]))
         points = sample_points(mesh.vertices[mesh.faces], 20_000)
         speeds = transform(nudge, points) - points
-        # The direction in which it is thinnest, unless it slides out like a drawer.
-        axes = np.linalg.eigh(np.cov(points.T))[1].T
-        way = unit(speeds.mean(axis=0))
-        flat = axes[0] * np.sign(axes[0] @ way)
-        square = np.eye(3)[np.abs(flat).argmax()] * np.sign(flat[np.abs(flat).argmax()])
-        outward = way if joint.kind == "prismatic" else square if square @ flat > 0.99 else flat
+        way, (spreads, axes) = unit(speeds.mean(axis=0)), np.linalg.eigh(np.cov(points.T))
+        outward = axes[:, 0].round() if np.abs(axes[:, 0]).max() > 0.99 else axes[:, 0]
+        if joint.kind != "prismatic":  # A door is gripped on its face.
+            outward = outward * np.sign(outward @ way)
+        elif abs(outward[2]) < 0.5 and abs(outward @ way) < 0.5 and spreads[0] < spreads[1] / 40:
+            away = points.mean(axis=0) - self.mesh.vertices.mean(axis=0)  # It slides sideways.
+            outward = outward * (1 if outward @ away >= 0 else -1)
+        else:
+            outward = way
         grip, found = _grip(points, outward, np.linalg.norm(speeds, axis=1))
         if named := [self._meshes[link].vertices for link in links[1:] if _HANDLE.search(link)]:
             handle = max(named, key=lambda own: (own @ outward).max())

@@ -81,15 +81,20 @@ def _upright(shot: Shot, walker: Walker, hand: int) -> Cues:
             name: _with(now[name], hand, 0) for name in ("grip", "hands", "palms", "curl")
         }
     place = shot.size * _CARRIED * (1, 2 * hand - 1, 1)
+    yaw = now["loads"][hand, 3]
     if load.thing.is_small:
         cues["posture"] += ARMS[hand] * reach(walker, 0.95, hand)[0]
     else:  # It hangs beside the legs.
-        aside = _HIPS * shot.size + _half_extents(load.thing, now["loads"][hand, 3])[1]
+        depth, width = load.thing.prop.size[:2]
+        square = load.thing.prop.surface(0).yaw + np.pi / 2 * (width > depth)
+        yaw += (turn := (square - yaw + np.pi / 2) % np.pi - np.pi / 2)
+        shot.held[hand] = load = load._replace(grip=outward(turn, load.grip))
+        aside = _HIPS * shot.size + min(depth, width) / 2
         height = max(_HANGING * shot.size, load.grip[2] + _LIFT)
         place = np.array([0.08, load.grip[1] + aside * (1 - 2 * hand), height])
         cues["posture"] += ARMS[hand] * reach(walker, 0.3, hand)[0] / 2
     cues["share"] += ARMS[hand]
-    pose = np.r_[place - load.grip, now["loads"][hand, 3]]
+    pose = np.r_[place - load.grip, yaw]
     return cues | {
         "hands": _with(now["hands"], hand, place),
         "loads": _with(now["loads"], hand, pose),

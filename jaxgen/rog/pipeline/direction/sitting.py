@@ -6,12 +6,12 @@ import numpy as np
 
 from jaxgen.errors import require
 from jaxgen.rog.pipeline.direction.ground import TIGHT
-from jaxgen.rog.pipeline.direction.shot import Shot
+from jaxgen.rog.pipeline.direction.shot import Cues, Shot
 from jaxgen.rog.pipeline.direction.things import Seat
 
 _PELVIS = 0.19  # Metres from a seat up to the pelvis's joint.
 _BEFORE = (0.27, 0.22, 0.17)  # From a seat's edge to where one stands, the best first.
-_SECONDS = 1.5
+_SECONDS, _LAP = 1.5, 0.14  # And metres from the pelvis up to a hand that holds something.
 
 
 def _ahead(seat: Seat, metres: float) -> np.ndarray:
@@ -38,6 +38,15 @@ def approach(shot: Shot, seats: Sequence[Seat]) -> Seat:
     return found[0]
 
 
+def _with_hands(shot: Shot, way: int) -> Cues:
+    """What is held goes down to the lap, or up from it."""
+    rise = way * shot.now["grip"] * (0.97 * shot.size - shot.now["seat"] - _LAP)
+    return {
+        name: shot.now[name] + np.outer(rise, np.eye(width)[2])
+        for name, width in (("hands", 3), ("loads", 4))
+    }
+
+
 def sit(shot: Shot, seat: Seat) -> None:
     """From standing before it. On a high seat one perches, so that the thighs clear its edge."""
     depth = np.interp(seat.height / shot.size, (0.44, 0.6), (0.22, 0.07)) * shot.size
@@ -45,11 +54,13 @@ def sit(shot: Shot, seat: Seat) -> None:
     shot.wait(0.25)
     shot.add(1, stepping=np.zeros(()), seat=np.array(seat.height + _PELVIS * shot.size))
     shot.rising = shot.now["curve"]
-    shot.ease(_SECONDS * shot.rng.uniform(1.1, 1.3), seated=1, curve=np.r_[place, shot.facing])
+    seconds = _SECONDS * shot.rng.uniform(1.1, 1.3)
+    shot.ease(seconds, seated=1, curve=np.r_[place, shot.facing], **_with_hands(shot, -1))
     shot.wait(1.0)
 
 
 def stand(shot: Shot) -> None:
     require(shot.is_seated, "the person is not seated")
-    shot.ease(_SECONDS * shot.rng.uniform(1.1, 1.3), seated=0, curve=shot.rising)
+    seconds = _SECONDS * shot.rng.uniform(1.1, 1.3)
+    shot.ease(seconds, seated=0, curve=shot.rising, **_with_hands(shot, 1))
     shot.add(8, stepping=np.ones(()), seated=np.zeros(()))

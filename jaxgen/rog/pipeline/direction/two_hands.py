@@ -5,9 +5,9 @@ import numpy as np
 from jaxgen.errors import InputError, require
 from jaxgen.rog.pipeline.direction.one_hand import Load
 from jaxgen.rog.pipeline.direction.postures import ARMS, LEGS, TRUNK, Hold, Holds, Posture
-from jaxgen.rog.pipeline.direction.shot import Cues, Mark, Shot, in_track, in_world
+from jaxgen.rog.pipeline.direction.shot import Cues, Mark, Shot, in_track, in_world, level_distances
 from jaxgen.rog.pipeline.direction.things import Thing
-from jaxgen.rog.pipeline.direction.timing import facing_along, nearest_turn
+from jaxgen.rog.pipeline.direction.timing import Curve, facing_along, nearest_turn
 
 HIGHEST = 1.55
 """Metres up to which a person of the usual size sets a thing down by its grips."""
@@ -15,6 +15,8 @@ HIGHEST = 1.55
 # Metres from the track to the near face of a thing: lifted from the floor, carried, and slid.
 _TOES, _BELLY, _STRIDE = 0.17, 0.15, 0.42
 _STANDING, _CLEAR, _SLIDING = 0.19, 0.06, 0.55
+_CHEST, _OVERHEAD = 1.25, 1.88  # The most metres up to the hands: while they carry, and at all.
+_UPRIGHT = np.where(np.arange(len(TRUNK)) == 2, 1, 1 - 0.7 * TRUNK)
 _RAISED = np.array([0, 0, _CLEAR, 0])
 _UPPER = TRUNK + ARMS.sum(axis=0)
 
@@ -94,18 +96,23 @@ def lift(
     shot.go(stances[best, :2], stances[best, 2])
     pose = in_track(shot.now["curve"], thing.pose)
     _take(shot, thing, hold, _stooping(shot, hold, pose))
-    height = hold.carried[2] * shot.size + hold.grips[:, 2].mean() * (shot.size - 1)
-    ahead = (
-        max(hold.carried[0], _half_depth(thing, side) + _BELLY + 0.2 * (height < 0.5))
-        if not overhead
-        else hold.carried[0]
-    )
-    carried = np.array([ahead, 0, max(height, 0.15), pose[3]])
-    if pose[2] > carried[2] - _CLEAR:  # It is drawn clear of its surface before it is lowered.
+    grips = hold.grips.mean(axis=0)
+    height = min((hold.carried[2] + grips[2]) * shot.size, _OVERHEAD * shot.size) - grips[2]
+    ahead = max(hold.carried[0], _half_depth(thing, side) + _BELLY + 0.2 * (height < 0.5))
+    carried = np.array([0.2 - grips[0] if overhead else ahead, 0, max(height, 0.15), pose[3]])
+    if overhead:  # It passes before the face.
+        chest = np.array([ahead + 0.05, 0, (pose[2] + height) / 2 + 0.25, pose[3]])
+        shot.ease(1.4, **_holding(hold, chest, hold.bearing, _UPPER / 2))
+    elif pose[2] > 0.2 and pose[2] + grips[2] < _CHEST * shot.size:
+        carried[2] = max(carried[2], pose[2] + _CLEAR)  # It stays above its surface.
+    elif pose[2] > 0.2:
         shot.ease(0.5, **_stooping(shot, hold, pose + _RAISED))
-        shot.ease(0.6, **_stooping(shot, hold, np.r_[carried[:2], pose[2] + _CLEAR, pose[3]]))
-        shot.walk(in_world(shot.now["curve"], np.array([-0.3, 0, 0]))[:2], shot.facing)
-    shot.ease(1.3 + overhead, **_holding(hold, carried, hold.bearing, _UPPER))
+        shot.walk(
+            in_world(shot.now["curve"], np.array([-0.6, 0, 0]))[:2], shot.facing, backward=True
+        )
+    posture = hold.bearing * (_UPRIGHT if overhead else 1)
+    shot.ease(1.3, **_holding(hold, carried, posture, _UPPER))
+    shot.wait(0.6 * overhead)
 
 
 def set_down(shot: Shot, place: np.ndarray | None = None, by: np.ndarray | None = None) -> None:
@@ -141,10 +148,26 @@ def set_down(shot: Shot, place: np.ndarray | None = None, by: np.ndarray | None 
         else:
             shot.walk(np.vstack([by, stance[:2]]), stance[2], **arriving)
     pose = np.r_[[near, 0, 0] if place is None else in_track(shot.now["curve"], place), carried[3]]
+    if carried[2] + hold.grips[:, 2].mean() > 1.6 * shot.size:
+        chest = np.r_[max(near, pose[0]), 0, max(0.7 * carried[2], pose[2] + _CLEAR), pose[3]]
+        shot.ease(1.2, **_holding(hold, chest, hold.bearing, _UPPER / 2))
     if pose[2] > 0.2:
         shot.ease(0.6, **_stooping(shot, hold, pose + _RAISED))
     shot.ease(0.6 if pose[2] > 0.2 else 1.4, **_stooping(shot, hold, pose))
     _let_go(shot)
+
+
+def _behind(
+    shot: Shot, thing: Thing, side: int, line: np.ndarray, pulls: bool, turn: float
+) -> Curve:
+    """The way of a person who holds one side, while the thing goes along `line` and then turns."""
+    leading = facing_along(line, thing.pose[3] - thing.prop.surface(side).yaw, None, backward=pulls)
+    # A turn on the spot takes the person round the thing, along an arc.
+    first = np.linspace(leading[0], leading[1], 30)
+    last = leading[-1] + np.outer(np.linspace(0, turn, 30), (0, 0, 1))
+    leading = np.vstack([first, leading[2:], last])
+    back = np.array([-_half_depth(thing, side) - _STRIDE * shot.size, 0, 0])
+    return np.column_stack([in_world(leading, back)[:, :2], leading[:, 2]])
 
 
 def slide(
@@ -160,41 +183,22 @@ def slide(
     """Push or pull a thing's origin through `points`. It leads with one side, and ends with a `turn`."""
     require_free_hands(shot)
     line = np.vstack([thing.pose[:2], np.reshape(points, (-1, 2))])
-    options = []
-    for side in range(thing.prop.sides):
-        distance = _half_depth(thing, side) + _STRIDE * shot.size
-        (stance,) = _stances(thing, thing.pose, side, np.array([distance]))
-        leading = facing_along(line, stance[2], None, backward=pulls)
-        leading = np.vstack([leading, leading[-1] + np.outer(np.linspace(0, turn, 30), (0, 0, 1))])
-        # A turn on the spot takes the person round the thing, along an arc.
-        first = np.linspace(leading[0], leading[1], 30)
-        curve = in_world(leading := np.vstack([first, leading[2:]]), np.array([-distance, 0, 0]))
-        curve[:, 2] = leading[:, 2]
-        blocked = (
-            shot.ground.clearance(curve[:, :2])[
-                np.hypot(*(curve[:, :2] - thing.pose[:2]).T) > distance - 0.02
-            ].min(initial=1)
-            < _STANDING - 0.05
-        )
-        options.append(
-            (
-                np.abs(np.diff(curve[:, 2])).sum()
-                + (np.inf if blocked else 0.1 * shot.rng.random()),
-                stance,
-                curve,
-            )
-        )
+    curves = [_behind(shot, thing, side, line, pulls, turn) for side in range(thing.prop.sides)]
+    costs = np.array([np.abs(np.diff(curve[:, 2])).sum() for curve in curves])
+    for side, curve in enumerate(curves):
+        elsewhere = curve[level_distances(thing.box(), curve[:, :2]) > _STANDING, :2]
+        if shot.ground.clearance(elsewhere).min() < _STANDING - 0.05:
+            costs[side] = np.inf
     try:
-        side = _best(shot, np.array([x[1] for x in options]), np.array([x[0] for x in options]))
+        side = _best(
+            shot, np.array([x[0] for x in curves]), costs + 0.1 * shot.rng.random(len(costs))
+        )
     except InputError:
         raise InputError(
             f"there is no room for a person to {'pull' if pulls else 'push'} it that way"
         ) from None
-    (_, stance, curve), hold = (
-        options[side],
-        holds(thing.prop, side, "pull" if pulls else "push", shot.seed()),
-    )
-    shot.go(stance[:2], stance[2])
+    curve, hold = curves[side], holds(thing.prop, side, "pull" if pulls else "push", shot.seed())
+    shot.go(curve[0, :2], curve[0, 2])
     curve[:, 2] += nearest_turn(curve[0, 2], shot.facing) - curve[0, 2]
     pose = in_track(shot.now["curve"], thing.pose)
     curve += np.linspace(1, 0, len(curve))[:, None] * (shot.now["curve"] - curve[0])
