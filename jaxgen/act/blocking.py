@@ -154,9 +154,7 @@ class Blocking:
         objects = list(self.state.items.values())
         if "door" in name.lower():
             objects += [x for x in self._home.doors.values() if x.id not in self.state.items]
-        near, parts = command.near * (name == command.object), list[str]()
-        if near and name.split()[-1].removesuffix("s") in PARTS:
-            name, near = f"{near} {name}", ""
+        near = command.near * (name == command.object)
         items, parts, unused = objects_named(name, objects)
         if unused:
             self.notes.append(
@@ -388,21 +386,21 @@ class Blocking:
             link, door = min(links, key=rank), item.id if item.id in self._home.doors else None
             raise StartsOtherwiseError(joint_name(item, link), 0.0 if opens else opened(link), door)
 
-        def work(link: Any, share: float) -> tuple[str, str]:
-            self._move_part(
-                item, link, opens * max(share * opened(link), 0.72 * link.joint.limits[1]), hand
-            )
+        def work(link: Any, value: float) -> tuple[str, str]:
+            self._move_part(item, link, value, hand)
             return item.id, joint_name(item, link)
 
-        return self._first_of(
-            functools.partial(work, link, share)
-            for link in sorted(todo, key=rank)
-            for share in (1, 0)[: 1 + opens]
-        )
+        ways = [
+            (x, value)
+            for x in sorted(todo, key=rank)
+            for value in (self.state.openings(item, x) if opens else [0.0])
+        ]
+        return self._first_of(functools.partial(work, *way) for way in ways)
 
     def _uncover(self, item: Item, link: Any) -> None:
         if link is not None and not self.state.values.get(name := joint_name(item, link)):
-            self._move_part(item, link, opened(link))
+            values = self.state.openings(item, link)
+            self._first_of(functools.partial(self._move_part, item, link, x) for x in values)
             self.notes.append(f"{name} is opened for it")
 
     def _pick_up(self, command: Command) -> tuple[str, str]:
@@ -421,7 +419,7 @@ class Blocking:
                     self._uncover(other, link if joint_name(other, link) == support else None)
             self._mark(item.id, self.shot.frames, self.state.poses[item.id][None])
             thing, hands = self._thing(item), command.hand
-            handy = bool(support) and max(item.size) < 0.36
+            handy = bool(support) and thing.is_handy
             self.actor.pick_up(thing, hands or "one" * handy)
             self.state.on[item.id] = "hands"
             return item.id, support or ""

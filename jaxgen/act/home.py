@@ -18,7 +18,7 @@ HEADROOM = 1.8
 
 _CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
 _STAGES = 25
-_WIDEST = np.radians(95)
+_WIDEST, _ENOUGH = np.radians(95), 0.72  # Of a door; and the least share of a joint that is opened.
 
 
 def placed(pose: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -142,6 +142,13 @@ class State:
             pose, joint.moved(np.vstack([handle, handle + out, body[_CORNERS, range(3)]]), values)
         )
         return rog.travel_of(name, values, points[:, 2:], points[:, 0], points[:, 1] - points[:, 0])
+
+    def openings(self, item: "physcene.SceneObject", link: Any) -> list[float]:
+        """How far to open a part: as far as the hand keeps off the walls, or else just enough."""
+        least, travel = _ENOUGH * link.joint.limits[1], self.travel(item, link, opened(link))
+        fists = shapely.points((travel.handle + 0.03 * travel.outward)[:, :2])
+        clear = shapely.distance(self.home.floor.boundary, fists) > 0.07
+        return sorted({max(least, travel.values[clear].max(initial=0)), least}, reverse=True)
 
     def boxes(self, without: Collection[str] = ()) -> np.ndarray:
         """Of the furniture and its open parts. Small things on furniture are in no one's way."""

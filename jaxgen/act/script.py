@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import pydantic
 
 from jaxgen import rog
-from jaxgen.act.names import is_room
+from jaxgen.act.names import PARTS, is_room
 from jaxgen.errors import InputError, Notify, require
 from jaxgen.io.documents import naming, parse, read_bytes, read_json
 
@@ -150,7 +150,7 @@ def _places(step: "rog.Step", action: str, notify: Notify) -> dict[str, str]:
 
 
 def _commands(steps: Sequence["rog.Step"], notify: Notify) -> Iterator[Command]:
-    last, held = "", list[str]()
+    last, place, container, held, fresh = "", "", "", list[str](), list[str]()
     for step in steps:
         for note in rog.doubts_of(step):
             notify(note)
@@ -161,11 +161,21 @@ def _commands(steps: Sequence["rog.Step"], notify: Notify) -> Iterator[Command]:
         if action not in (*_OWN, "carry"):
             continue
         fields: dict[str, Any] = _places(step, action, notify)
-        if fields.get("object") in ("it", "them") or (
-            action in ("put", "carry") and "object" not in fields
-        ):
-            fields["object"] = held[-1] if held and action in ("put", "carry") else last
+        if action in ("open", "close") and fields.get("object") in ("it", "them", None):
+            fields["object"] = container if container and last not in fresh else last
+        elif action in ("put", "carry") and fields.get("object") in ("it", "them", None):
+            fields["object"] = held[-1] if held else last
+        elif fields.get("object") in ("it", "them"):
+            fields["object"] = last
+        for key in ("on", "into", "near"):
+            if fields.get(key) == "it":
+                fields[key] = container if container and key != "on" else place
+        if "near" in fields and fields.get("object", "").endswith(PARTS):
+            fields["object"] = f"{fields.pop('near')} {fields['object']}"
         last = fields.get("object", last)
+        fresh = [last] * (action == "go")
+        place = fields.get("on") or (last if action == "go" else place)
+        container = fields.get("into") or (last if action in ("open", "close") else container)
         way = {"back": "backward" * bool(step.metres), "around": ""}.get(step.way, step.way)
         way = "forward" if (action, step.way) == ("push", "back") and not step.metres else way
         fields |= {"hand": step.hands, "direction": way, "speed": step.speed}

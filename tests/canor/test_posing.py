@@ -114,7 +114,13 @@ def test_a_lifted_paw_bends_its_leg_and_leaves_the_others():
     edit = rig.rest._replace(position=rig.rest.position + drag * np.outer(placed, (0, 0.6, 0.5)))
     blobs = canor.follow(rig, edit, placed, np.zeros(24, bool))
     assert np.array_equal(blobs.position[paw], edit.position[paw])
-    assert stretch(rig, blobs) < 0.6 * stretch(rig, edit)
+    assert stretch(rig, blobs) < stretch(rig, edit)
+    before, after = (
+        x[1:] - x[rig.armature.parents[1:]] for x in (rig.armature.joints, rig.bones(blobs)[1])
+    )
+    np.testing.assert_allclose(
+        *(np.linalg.norm(x, axis=1) for x in (before, after)), atol=0.03 * drag
+    )
     moved = np.linalg.norm(rig.vertices(blobs) - rig.mesh.vertices, axis=1)
     assert all(moved[sole].max() < 1e-4 * drag for _, sole in others)
     assert (moved > 0.02 * drag).mean() < 0.2

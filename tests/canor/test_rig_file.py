@@ -32,7 +32,13 @@ def folder(written, tmp_path):
 
 
 def test_a_moved_folder_gives_the_rig_back_exactly(folder):
-    assert set(contents(folder)) == {"rig.json", "rig.glb", "rig.png", "rig.safetensors"}
+    assert set(contents(folder)) == {
+        "rig.json",
+        "rig.glb",
+        "rig.png",
+        "rig.safetensors",
+        "armature.glb",
+    }
     rig = read_rig(folder)
     assert (rig.model, rig.model_name, rig.score, rig.obj) == (None, "none", 0.25, RIG.obj)
     assert same(rig.rest, RIG.rest) and same(rig.frame, RIG.frame)
@@ -79,7 +85,7 @@ def test_force_replaces_a_rig_and_keeps_the_files_beside_it(folder):
         write_rig(folder, RIG)
     write_rig(folder, rig_of(score=0.75), force=True)
     assert read_rig(folder).score == 0.75
-    assert contents(folder)["sit.json"] == b"mine" and len(contents(folder)) == 5
+    assert contents(folder)["sit.json"] == b"mine" and len(contents(folder)) == 6
 
 
 @pytest.mark.parametrize(
@@ -114,7 +120,11 @@ def test_a_failed_write_changes_nothing(folder, monkeypatch):
         (rig_file.STATE, lambda content: content[:-9], "damaged"),
         (rig_file.STATE, lambda c: c[:5000] + bytes([c[5000] ^ 1]) + c[5001:], "damaged"),
         (rig_file.STATE, lambda content: content.replace(b"state/1", b"state/2"), "upgrade"),
-        (rig_file.STATE, lambda _: rig_state.pack(rig_of(joints=RIG.joints + 1)), "damaged"),
+        (
+            rig_file.STATE,
+            lambda _: rig_state.pack(rig_of(joints=RIG.joints + 1, skeleton=RIG.armature)),
+            "damaged",
+        ),
         (rig_file.BLOBS, None, "has no rig.json"),
         (rig_file.BLOBS, lambda content: content[:50], "not valid JSON"),
     ],

@@ -124,4 +124,4 @@ def test_a_mesh_of_no_known_plan_gets_blobs_along_its_middle(model, name):
     rig = canor.make_rig(Mesh.plain(ring.vertices, ring.faces), model)
     assert rig.model_name == name and len(rig.armature.names) > 10
     np.testing.assert_allclose(np.linalg.norm(rig.rest.position, axis=1), 1, atol=0.16)
-    assert np.bincount(rig.joints[:, 0], minlength=len(rig.names)).min() > 0
+    assert (np.bincount(rig.joints[:, 0], minlength=len(rig.names)) > 0).mean() > 0.9

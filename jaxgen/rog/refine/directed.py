@@ -79,7 +79,7 @@ def _solidity(stance: Stance, aims: Aims, field: Field, slack: Array, reach: Arr
     reaching, holding = (jnp.minimum(4 * rows @ aims.grip, 1) for rows in (_ARMS, _FISTS))
 
     def nearest(points: Vectors) -> Array:
-        passed = jnp.maximum(reaching[:, None] * (1 - aims.boxes[7]), holding[:, None])
+        passed = reaching[:, None] * (1 - aims.boxes[7])
         return (box_distances(aims.boxes, points) + passed).min(axis=1)
 
     gaps, pull_back = jax.vjp(nearest, centres)

@@ -71,6 +71,8 @@ def _merged(steps: Sequence[Step]) -> list[Step]:
     merged = list[Step]()
     for step in reversed(steps):
         later = merged[-1] if merged else Step("")
+        if step.words in ("go", "come", "goes") and later.words:  # As in "go and get it".
+            continue
         if step.action != "grasp":
             merged.append(step)
         elif later.action in HANDLING and later.action != "put":

@@ -80,6 +80,7 @@ def moved_rig(rig, turn, scale, offset):
         mesh=dataclasses.replace(rig.mesh.transformed(turn), vertices=move(rig.mesh.vertices)),
         rest=Blobs(move(rest.position), turn @ rest.rotation, scale * rest.scale, rest.opacity),
         frame=Frame(frame.turn @ turn.T, move(frame.centre), frame.scale / scale),
+        skeleton=rig.armature.moved(move),
     )
 
 

@@ -35,7 +35,9 @@ def test_each_pose_has_a_row_and_up_is_up():
 def test_the_rigs_picture_ignores_axes_units_and_a_far_stray():
     stray = Part(len(RIG.mesh.vertices) + np.arange(3), np.array([[0, 1, 2]]))
     mesh = Mesh.of(np.r_[RIG.mesh.vertices, 500 + np.eye(3)], [*RIG.mesh.parts, stray])
-    other = moved_rig(rig_of(mesh), Rotation.from_rotvec([1, 2, 3]).as_matrix(), 1e3, 7e4)
+    other = moved_rig(
+        rig_of(mesh, skeleton=RIG.armature), Rotation.from_rotvec([1, 2, 3]).as_matrix(), 1e3, 7e4
+    )
     plain = pixels(picture.rig_png(RIG))
     assert (np.ptp(plain, axis=-1) > 60).mean() > 0.1
     assert np.abs(pixels(picture.rig_png(other)) - plain).mean() < 0.1

@@ -17,7 +17,7 @@ ALONE, ANY_BODY = "none", "creature"
 """In place of a model's name, blobs that are fitted to the mesh alone; and the general model."""
 
 _POOR = 0.5
-_LEAST_SCORES = {"humanoid": 0.5, "quadruped": 0.6, "fish": 0.66}
+_LEAST_SCORES = {"humanoid": 0.6, "quadruped": 0.6, "fish": 0.6}
 
 
 class Choice(NamedTuple):

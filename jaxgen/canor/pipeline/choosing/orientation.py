@@ -122,9 +122,10 @@ def faced(model: Model, surface: Surface, options: list[Stance]) -> Stance:
     turns = np.resize([frame.turn @ first.turn.T for frame, _ in options], (4, 3, 3)).astype("f4")
     trained = model.config.loss.facing > 0
     scores = np.asarray(_scores(model, cloud, turns))[: len(options)] * trained
-    if model.config.encoder.any_body:  # It is as steady on any body, and most files face +z.
-        scores = scores + _USUAL * np.array([frame.turn[2] @ _FRONTS for frame, _ in options])
-    else:
+    # The general model is as steady on any body, and a person's back is much like their front.
+    doubt = 1 if model.config.encoder.any_body else 0.6 if model.config.loss.person else 0
+    scores = scores + doubt * _USUAL * np.array([frame.turn[2] @ _FRONTS for frame, _ in options])
+    if doubt < 1:
         wobbles = [_wobble(_tilted(model, surface, frame)) for frame, _ in options]
-        scores = scores - _STEADINESS * np.log(wobbles)
+        scores = scores - (1 - doubt) * _STEADINESS * np.log(wobbles)
     return options[int(scores.argmax())]

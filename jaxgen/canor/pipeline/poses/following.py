@@ -12,7 +12,7 @@ from jaxgen.canor.refine.reach import Goals, reach
 from jaxgen.canor.refine.tree import JointSprings
 from jaxgen.checks import check_shapes
 from jaxgen.geometry.kinematics import accumulate
-from jaxgen.geometry.transforms import about
+from jaxgen.geometry.transforms import about, apply
 
 _STIFF = 1e-5
 _MET = 3e-3  # A goal that is missed by less, in a model's frame, is met exactly.
@@ -127,6 +127,12 @@ def pulled(
     bones = np.arange(len(armature.names))
     pinned, free = np.isin(bones, [*pins - grips.keys()]), np.zeros(len(bones), bool)
     strength = 3.0 * np.isin(range(len(points)), armature.leads[pinned])
+    # The end of a short limb stays at its tip, and may turn. Else the limb could not bend.
+    short = pinned & np.array([armature.chain(bone).sum() < 3 for bone in bones])
+    turns, joints = rig.bones(blobs)
+    tips = joints + apply(turns, rig.armature.tips - rig.armature.joints)
+    ends = armature.leads[short]
+    points[ends], places[ends] = armature.tips[short], frame.inward(tips[short])
     for bone, (point, place) in grips.items():
         lead = armature.leads[bone]
         points[lead], places[lead], strength[lead] = frame.inward(point), frame.inward(place), 1
@@ -134,5 +140,5 @@ def pulled(
     for bone in np.flatnonzero(pinned & ((armature.above @ free) | (0 in grips))).tolist():
         free |= armature.chain(bone) & (bones > 0)
     bends = _bends(armature, _turns(rig, blobs)[armature.leads])
-    root, goals = frame.inward(rig.bones(blobs)[1][0]), (points, places, strength)
-    return _solved(rig, blobs, bends, root, free, goals, turned=pinned, travels=0 in grips)
+    root, goals = frame.inward(joints[0]), (points, places, strength)
+    return _solved(rig, blobs, bends, root, free, goals, turned=pinned & ~short, travels=0 in grips)

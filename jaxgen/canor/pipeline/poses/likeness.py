@@ -33,7 +33,7 @@ from jaxgen.mesh.surface import make_shape
 _FEW, _SAMPLINGS = 384, 16
 _TURNS = np.vstack([AXIS_TURNS, about(Y, (np.arange(4) + 0.5) * np.pi / 2)])
 _CLOSE = 1.15  # A gap below which no other turn of the target is tried.
-_FAR, _STRAINED = 1.8, 0.3  # A gap, and a strain, past which a result gets a warning.
+_FAR, _STRAINED = 1.55, 0.3  # A gap, and a strain, past which a result gets a warning.
 _SAME_MESH, _SAME_CLOUD = 1.3, 1.5  # Ratios of size. A cloud's area is a rougher guess.
 
 _POINTS = 768  # Of each surface, while the fit is on the tree.

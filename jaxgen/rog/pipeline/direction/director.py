@@ -5,6 +5,7 @@ import functools
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from jaxgen.errors import require
 from jaxgen.geometry.transforms import Z, about
@@ -138,10 +139,10 @@ class Director:
             boxes += [box_round(self._leaf.rest.vertices)] if len(self._leaf.rest.faces) else []
         return np.vstack(boxes)
 
-    def _look(self, *more: shapely.Geometry) -> None:
-        loose = [self.thing.box()] if self.thing and not self._actor.holds(self.thing) else []
-        boxes = np.vstack([self._boxes(), *self._tables, *loose])
-        self.shot.ground = Ground.around(*footprints(boxes), *more)
+    def _look(self, *more: BaseGeometry) -> None:
+        loose = [self.thing.outline] if self.thing and not self._actor.holds(self.thing) else []
+        boxes = np.vstack([self._boxes(), *self._tables])
+        self.shot.ground = Ground.around(*footprints(boxes), *loose, *more)
         self.shot.surround(self._boxes())
 
     def _metres(self, step: Step, pace: float) -> float:

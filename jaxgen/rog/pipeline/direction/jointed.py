@@ -125,8 +125,13 @@ class Jointed:
         else:
             outward = way
         grip, found = _grip(points, outward, np.linalg.norm(speeds, axis=1))
-        if named := [self._meshes[link].vertices for link in links[1:] if _HANDLE.search(link)]:
-            handle = max(named, key=lambda own: (own @ outward).max())
+        own = (x.child for x in self.body.joints.values() if x.parent == joint.child)
+        handles = [
+            self._meshes[link].vertices if link in self._meshes else self._frames[link][None, :3, 3]
+            for link in filter(_HANDLE.search, own)
+        ]
+        if handles:
+            handle = max(handles, key=lambda points: (points @ outward).max())
             middle = (handle.min(axis=0) + handle.max(axis=0)) / 2
             grip, found = middle + outward * ((handle - middle) @ outward).max(), True
         return dataclasses.replace(leaf, outward=outward, grip=grip, has_handle=found)

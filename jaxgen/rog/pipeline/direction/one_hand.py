@@ -26,8 +26,9 @@ HIGHEST = 1.85
 """Metres up to which a person of the usual size reaches."""
 
 _STANDING, _OFF_PART = 0.19, 0.24  # The least metres from the pelvis to furniture, and to a door.
-_CARRIED = np.array([0.26, -0.2, 0.97])  # The right hand, while it carries.
+_CARRIED = np.array([0.23, -0.17, 1.0])  # The right hand, while it carries.
 _HIPS, _HANGING = 0.27, 0.83  # From the track to what hangs beside the legs, and up to its hand.
+_BELLY = 0.14  # From the track to the near side of what is carried.
 _GAP, _LIFT = 0.025, 0.06  # From a hand's joint to what it holds; and how far that is first raised.
 
 
@@ -82,7 +83,8 @@ def _upright(shot: Shot, walker: Walker, hand: int) -> Cues:
         }
     place = shot.size * _CARRIED * (1, 2 * hand - 1, 1)
     yaw = now["loads"][hand, 3]
-    if load.thing.is_small:
+    if load.thing.is_handy:
+        place[0] = max(place[0], _BELLY + _half_extents(load.thing, yaw)[0] + load.grip[0])
         cues["posture"] += ARMS[hand] * reach(walker, 0.95, hand)[0]
     else:  # It hangs beside the legs.
         depth, width = load.thing.prop.size[:2]
@@ -217,7 +219,7 @@ def put_down(
     load, now = shot.held[hand], shot.now
     if place is None:
         beside = (
-            shot.size * reach(walker, 0, hand)[1] if load.thing.is_small else now["loads"][hand, :3]
+            shot.size * reach(walker, 0, hand)[1] if load.thing.is_handy else now["loads"][hand, :3]
         )
         place = in_world(now["curve"], beside * (1, 1, 0))
     else:

@@ -40,7 +40,7 @@ _WINDOW, _OVERLAP = 224, 20  # Frames that are fitted at once, and those shared 
 _SHORTEST = 128  # Keyframes. A clip is padded to this times a power of two.
 _NOWHERE = np.array([0, 0, -50, 0, 0, 0, 0, 0], np.float32)
 _NOTHING = Field(np.full((GRID,) * 3, 9, np.float32), np.zeros(3, "f4"), np.ones(3, "f4"))
-_OFF_HAND = 0.03  # Metres from a hand to its aim.
+_OFF_HAND, _THICK = 0.03, 0.15  # Metres from a hand to its aim, and added to half of a wall.
 
 
 class Performance(NamedTuple):
@@ -83,6 +83,18 @@ def _boxes(shot: Shot, places: np.ndarray) -> np.ndarray:
         boxes[start:stop, : order.shape[1]] = still[order]
     for start, moving in shot.moving:
         boxes[start : start + len(moving), -1:] = moving
+    # A wall is made thick behind the side that the person is on, so that nothing is pushed through.
+    along, across = outward(-boxes[..., 6], np.moveaxis(places[:, None] - boxes[..., :2], -1, 0))
+    more = (
+        _THICK
+        * boxes[..., 7]
+        * (np.abs(along) < boxes[..., 3] + 0.1)
+        * (np.abs(across) > boxes[..., 4] + 0.08)
+    )
+    boxes[..., :2] -= np.moveaxis(
+        outward(boxes[..., 6], np.array([0 * more, more * np.sign(across)])), 0, -1
+    )
+    boxes[..., 4] += more
     return boxes.T
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
+from scipy import ndimage
 
 from jaxgen.errors import InputError, require
 from jaxgen.rog.body.skeleton import FPS, OFFSETS
@@ -20,9 +21,14 @@ from jaxgen.rog.pipeline.direction.timing import Curve, facing_along, rows_of, t
 LONGEST = 600
 """Seconds of a clip."""
 
+_BRUSHING, _TUCKED = 0.12, 0.07  # Metres from a hand to an obstacle, and by which it draws back.
+
 Cues = dict[str, Any]
 Boxes = Float[np.ndarray, "*frames boxes 8"]
-"""Each is its centre, its half sides, its yaw, and 1 if it stops even an arm that reaches."""
+"""Each is its centre, its half sides, its yaw, and 1 for a wall that runs along its own x.
+
+An arm that reaches for something passes through any other box.
+"""
 
 # `posture`, `hands` and `palms` are already multiplied by `share` and `grip`, so all can be eased.
 _SHAPES: dict[str, tuple[int, ...]] = {
@@ -181,6 +187,18 @@ class Shot:
     def wait(self, seconds: float) -> None:
         self.ease(seconds)
 
+    def _tucked(self, track: Curve) -> Cues:
+        """A hand that carries something small draws it in while it would brush past things."""
+        hands, shift = self.now["hands"], np.zeros((len(track), 2, 4))
+        for hand, load in enumerate(self.held):
+            if load and not self.both_hold and load.thing.is_handy:
+                gaps = self.ground.clearance(in_world(track, hands[hand])[:, :2])
+                need = ndimage.maximum_filter1d(np.clip((_BRUSHING - gaps) / _BRUSHING, 0, 1), 19)
+                need[:8], need[-8:] = 0, 0
+                need = ndimage.gaussian_filter1d(need, 4, radius=7)
+                shift[:, hand, :2] = np.outer(need, (-_TUCKED, -hands[hand, 1]))
+        return {"hands": hands + shift[..., :3], "loads": self.now["loads"] + shift}
+
     def follow(self, curve: Curve, pace: float | None = None, **arriving: Any) -> np.ndarray:
         """Walk along `curve`, easing into some cues toward its end. Gives each frame's row of it."""
         require(not self.is_seated, "the person is seated; stand up first")
@@ -192,7 +210,8 @@ class Shot:
         rows = timed(curve, pace)
         late = min(len(rows), 2 * FPS)
         shares = np.r_[np.zeros(len(rows) - late), eased(late)]
-        self.add(len(rows), curve=rows_of(curve, rows), **self.easing(shares, arriving))
+        track = rows_of(curve, rows)
+        self.add(len(rows), curve=track, **self._tucked(track) | self.easing(shares, arriving))
         return rows
 
     def walk(

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 from jaxtyping import Float
 from scipy import ndimage
+from shapely.geometry.base import BaseGeometry
 
 from jaxgen.errors import require
 from jaxgen.rog.pipeline.direction.shot import Boxes, in_world
@@ -20,7 +21,8 @@ STAGES = 25
 """Of a `Travel`."""
 
 _ONE_HAND = (0.45, 0.2, 0.006)  # The most metres of its longest and its shortest side, and its m³.
-_CELL, _LEVEL, _BUTTOCKS = 0.02, 0.035, 0.22  # Metres.
+_HANDY = 0.5  # The most metres of any side.
+_CELL, _TILE, _LEVEL, _BUTTOCKS = 0.02, 0.05, 0.035, 0.22  # Metres.
 
 
 @dataclasses.dataclass(eq=False)
@@ -39,6 +41,28 @@ class Thing:
             size.max() <= _ONE_HAND[0]
             and size.min() <= _ONE_HAND[1]
             and size.prod() <= _ONE_HAND[2]
+        )
+
+    @property
+    def is_handy(self) -> bool:
+        """Whether one hand can hold it before the body."""
+        return bool(self.prop.size.max() <= _HANDY)
+
+    @property
+    def outline(self) -> BaseGeometry:
+        """The floor that it covers, which for a corner sofa is less than its box."""
+        if self.prop.size[:2].min() < 1.1:
+            return footprints(self.box()[None])[0]
+        surface = self.prop.surface(0)
+        cells = np.unique(np.floor(surface.points[:, :2] / _TILE), axis=0)
+        own = (
+            shapely.coverage_union_all(shapely.box(*cells.T, *cells.T + 1))
+            .buffer(1, 1)
+            .buffer(-1.3, 1)
+        )
+        frame = np.r_[self.pose[:2], self.pose[3] - surface.yaw]
+        return shapely.transform(
+            own, lambda xy: in_world(frame, np.pad(_TILE * xy, ((0, 0), (0, 1))))[:, :2]
         )
 
     def box(self, pose: np.ndarray | None = None) -> Boxes:
