@@ -92,8 +92,8 @@ def test_set_changes_a_sampling_setting_and_resume_notices(jaxgen, crate, tmp_pa
     ("text", "options", "message"),
     [
         (" ", "", "has no words"),
-        ("Push it.", "--seconds 11", "between 4 and 10"),
-        ("Push it.", "--seconds nan", "between 4 and 10"),
+        ("Push it.", "--seconds 3", "between 4 and 10"),
+        ("Push it.", "--seconds nan", "between 0 and 600"),
         ("Push it.", "--seed -1", "the seed must"),
         ("Push it.", "--format fbx", "unknown format 'fbx'"),
         ("Push it.", "--units mm", "crate.obj: the object is 0.0005 x"),

@@ -50,6 +50,7 @@ class Glb:
             x, y, z, w = nodes[index].get("rotation", (0, 0, 0, 1))
             cross, local = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]]), np.eye(4)
             local[:3, :3] += 2 * w * cross + 2 * cross @ cross
+            local[:3, :3] *= nodes[index].get("scale", 1)
             local[:3, 3] = nodes[index].get("translation", 0)
             matrices[index] = above @ local
             for child in nodes[index].get("children", ()):

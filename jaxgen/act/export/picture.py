@@ -27,7 +27,9 @@ _SEEN = 4.5  # Metres from the person, beyond which no object is in the picture.
 _PANELS, _COLUMNS, _MOST_FRAMES = 24, 4, 400
 
 
-def _people(take: Take, frames: np.ndarray, character: "rog.Character | None") -> Iterator[Mesh]:
+def posed_people(
+    take: Take, frames: np.ndarray, character: "rog.Character | None"
+) -> Iterator[Mesh]:
     """The very mesh that the GLB shows."""
     rog.add_to_glb(builder := Builder(), take.motion, character=character)
     document = Document(builder.glb(), Files(Path()))
@@ -49,7 +51,7 @@ def _views(
     """Each of `cameras` is a frame, the place that it looks at, and its azimuth."""
     stage, frames = stage_for(scene, take)[0], cameras[:, 0].astype(int)
     for frame, (_, x, y, azimuth), person in zip(
-        frames, cameras, _people(take, frames, character), strict=True
+        frames, cameras, posed_people(take, frames, character), strict=True
     ):
         objects = {item.id: item for item in stage.objects}
         for name, place, turn in zip(
@@ -81,7 +83,7 @@ def _captioned(image: Image.Image, take: Take, frame: int) -> Image.Image:
 
 def _moments(take: Take) -> np.ndarray:
     """Of each step, a moment on the way, and the one at which it is done."""
-    frames, grip = [], np.zeros(0) if take.motion.curl is None else take.motion.curl.sum(axis=1)
+    frames, grip = [], take.motion.curl.sum(axis=1)
     for start, stop in take.step_frames:
         changes = start + np.flatnonzero(np.abs(np.diff(grip[start:stop])) > 1e-4)
         done = changes[-1] - 6 if len(changes) else stop - 1

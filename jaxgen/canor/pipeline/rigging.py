@@ -48,9 +48,10 @@ def _blobs(choice: Choice, shape: Shape) -> tuple[Blobs, np.ndarray | None]:
 
 
 def _bound(
-    shape: Shape, choice: Choice, *, rigid: bool
+    shape: Shape, choice: Choice, settings: Sequence[str]
 ) -> tuple[Blobs, np.ndarray, np.ndarray, Armature]:
     """The blobs, each vertex's blobs and weights, and the armature, in the model's frame."""
+    rigid = with_settings(choice.model.config if choice.model else Config(), settings).rigid_parts
     (blobs, joints), twins = _blobs(choice, shape), None
     shape = shape.moved(choice.frame.inward(shape.vertices))
     if choice.symmetric:
@@ -86,11 +87,8 @@ def make_rig(
     one rigid piece, whatever the model's config says. `without` names glTF nodes to leave out.
     """
     with_settings(Config(), settings, ["rigid_parts"])  # Refuses a mistake before the work.
-    obj, objects, without = (
-        None,
-        tuple[MeshObject, ...](),
-        [without] if isinstance(without, str) else without,
-    )
+    obj, objects = None, tuple[MeshObject, ...]()
+    without = [without] if isinstance(without, str) else without
     if isinstance(mesh, Mesh):
         require(not without, "`without` names the nodes of a file, and a Mesh has none")
     else:
@@ -101,8 +99,10 @@ def make_rig(
     if (apart := 1 - shape.areas.sum() / whole.areas.sum()) > _MUCH_APART:
         notify(f"{apart:.0%} of the surface lies apart from the body; it gets no blobs of its own")
     choice = choose(shape, model, up, facing, notify)
-    rigid = with_settings(choice.model.config if choice.model else Config(), settings).rigid_parts
-    frame, (blobs, joints, weights, armature) = choice.frame, _bound(shape, choice, rigid=rigid)
+    blobs, joints, weights, armature = _bound(shape, choice, settings)
+    if choice.person and armature.is_like_a_person:
+        blobs, joints, weights, armature = _bound(shape, choice := choice.person, settings)
+    frame = choice.frame
     rest = frame.pose_outward(blobs, blobs._replace(scale=blobs.scale / frame.scale))
     rig = Rig(
         mesh, rest, joints[welded], weights[welded], frame, choice.model, choice.name,

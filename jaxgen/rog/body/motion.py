@@ -28,9 +28,13 @@ class Motion:
     object_position: Float[np.ndarray, "frames 3"]
     text: str
     fps: int = FPS
-    curl: Float[np.ndarray, "frames 2"] | None = None
-    """How far the left and the right hand are closed, from 0 to 1, if that is known."""
-    fixture: Float[np.ndarray, "faces 3 3"] | None = None
+    curl: Float[np.ndarray, "frames 2"] = dataclasses.field(
+        default_factory=lambda: np.zeros((0, 2))
+    )
+    """How far the left and the right hand are closed, from 0 to 1. It may be empty."""
+    fixture: Float[np.ndarray, "faces 3 3"] = dataclasses.field(
+        default_factory=lambda: np.zeros((0, 3, 3))
+    )
     """Triangles in the world that stand still, such as a door's cabinet."""
 
     @classmethod
@@ -50,7 +54,7 @@ class Motion:
         check(yaw=(yaw, ""), shift=(shift, "3"))
         new = self.turned(about(Z, yaw))
         joints, position = new.joints + shift, new.object_position + shift
-        fixture = None if new.fixture is None else new.fixture + shift
+        fixture = new.fixture + shift
         return dataclasses.replace(new, joints=joints, object_position=position, fixture=fixture)
 
     def turned(self, turn: Float[np.ndarray, "3 3"]) -> "Motion":
@@ -59,7 +63,7 @@ class Motion:
         rotations[:, 0] = multiply(quaternion_from_matrix(turn), rotations[:, 0].T).T
         body = dataclasses.replace(self, joints=self.joints @ turn.T, rotations=rotations)
         rotation, position = turn @ self.object_rotation, self.object_position @ turn.T
-        fixture = None if self.fixture is None else self.fixture @ turn.T
+        fixture = self.fixture @ turn.T
         return dataclasses.replace(
             body, object_rotation=rotation, object_position=position, fixture=fixture
         )

@@ -1,6 +1,8 @@
 """A motion as BVH: the 24 joints, and one more for the object. Metres, y up.
 
 Most readers take only one root, so the object is the pelvis's last child, with six channels.
+Readers differ on whether a position adds to a joint's offset or replaces it, so every joint that
+has one has no offset: the pelvis hangs from a root, which stands its rest pose on the floor.
 """
 
 import io
@@ -23,6 +25,7 @@ _USUAL_ORDER = "ZXY"
 _ORDERS = ["".join(axes) for axes in itertools.permutations("XYZ")]
 _SAFE_MIDDLE = 70.0  # Degrees. At 90 the first and last axes coincide, and their angles jump.
 _TIP = 0.07  # Metres from the last joint of a hand or foot to its end.
+_ROOT = "HIERARCHY\nROOT root\n{\n\tOFFSET 0 0 0\n\tCHANNELS 3 Xposition Yposition Zposition"
 _NAMES, _PARENTS, _OBJECT = (*NAMES, "object"), (*PARENTS, 0), JOINTS
 
 
@@ -55,14 +58,13 @@ def write_bvh(path: str | Path, motion: Motion) -> None:
     motion = y_up(motion)
     turns = [Rotation.from_quat(track) for track in motion.rotations.swapaxes(0, 1)]
     pelvis, parents = motion.joints[:, 0], _PARENTS[: JOINTS + motion.has_object]
-    positions = {0: pelvis}
+    positions: dict[int, np.ndarray] = {}
     if motion.has_object:
         turns.append(turns[0].inv() * Rotation.from_matrix(motion.object_rotation))
         positions[_OBJECT] = turns[0].inv().apply(motion.object_position - pelvis)
-    # The root's offset stands the rest pose on the floor. A position replaces it, as in Blender.
     offsets = np.r_[motion.offsets, np.zeros((1, 3))]
     offsets[0] = 0, TOE_HEIGHT - offsets[[1, 4, 7, 10], 1].sum(), 0
-    columns = []
+    columns = [pelvis - offsets[0]]
 
     def describe(joint: int) -> Iterator[str]:
         """The joint's lines. Its channels join `columns` in the same order."""
@@ -72,7 +74,7 @@ def write_bvh(path: str | Path, motion: Motion) -> None:
             channels = [f"{axis}position" for axis in "XYZ"] + channels
             columns.append(positions[joint])
         columns.append(angles)
-        yield from (f"{'JOINT' if joint else 'ROOT'} {_NAMES[joint]}", "{")
+        yield from (f"JOINT {_NAMES[joint]}", "{")
         yield "\tOFFSET {:.6f} {:.6f} {:.6f}".format(*offsets[joint])
         yield f"\tCHANNELS {len(channels)} {' '.join(channels)}"
         children = [child for child, parent in enumerate(parents) if parent == joint]
@@ -83,7 +85,7 @@ def write_bvh(path: str | Path, motion: Motion) -> None:
         yield "}"
 
     timing = f"Frames: {len(pelvis)}", f"Frame Time: {1 / motion.fps:.9f}"
-    header = "\n".join(["HIERARCHY", *describe(0), "MOTION", *timing])
+    header = "\n".join([_ROOT, *("\t" + line for line in describe(0)), "}", "MOTION", *timing])
     content = io.BytesIO()
     np.savetxt(content, np.concatenate(columns, axis=1), "%.6f", header=header, comments="")
     atomic.write_bytes(Path(path), content.getvalue())

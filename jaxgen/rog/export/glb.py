@@ -76,7 +76,7 @@ def add_to_glb(
     tracks = character.add_to(builder, motion) if character else _add_mannequin(builder, motion)
     if motion.has_object:
         tracks |= _add_object(builder, motion, appearance)
-    if motion.fixture is not None:
+    if len(motion.fixture):
         _add_fixture(builder, motion.fixture)
     builder.animation("motion", np.arange(len(motion.joints)) / motion.fps, tracks)
     builder.show(text=motion.text, fps=int(motion.fps))

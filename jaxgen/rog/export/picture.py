@@ -40,7 +40,7 @@ def moments(motion: Motion, count: int) -> np.ndarray:
     A directed clip, which is one that has `curl`, is shown while its person moves.
     """
     marks = motion.joints.mT
-    if motion.has_object and motion.curl is None:
+    if motion.has_object and not len(motion.curl):
         reach = np.abs(motion.object_vertices).max() * np.eye(3)
         marks = motion.object_rotation @ reach + motion.object_position[..., None]
     travel = np.r_[0, np.linalg.norm(np.diff(marks, axis=0), axis=1).max(axis=1).cumsum()]
@@ -73,7 +73,7 @@ def _azimuth(motion: Motion, frames: np.ndarray, objects: np.ndarray) -> float:
         return behind.reshape(len(axes), by.shape[1], -1).any(axis=1).mean(axis=1)
 
     hiding = 3 * hidden(bulk, body, 0.12) + 2 * hidden(body, bulk, (high - low).mean() / 4)
-    if motion.fixture is not None:
+    if len(motion.fixture):
         still = np.broadcast_to(sample_points(motion.fixture, 27), bulk.shape)
         hiding += 3 * hidden(body, still, np.ptp(still[0], axis=0).mean() / 4)
     off = np.abs(np.arccos(np.cos(azimuths[:, None] - heading)) - np.radians(55)).mean(axis=1)
@@ -101,7 +101,7 @@ def _with_speck(motion: Motion) -> Motion:
 
 
 def _fixture(motion: Motion) -> tuple[np.ndarray, np.ndarray]:
-    points = np.zeros((0, 3)) if motion.fixture is None else motion.fixture.reshape(-1, 3)
+    points = motion.fixture.reshape(-1, 3)
     return simplified(points, np.arange(len(points)).reshape(-1, 3), _MAX_FACES)
 
 

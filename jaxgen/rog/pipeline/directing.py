@@ -102,8 +102,8 @@ class Studio:
                 travel=travel,
             )
             self.animator.request(self.order)
-            if not animation.is_familiar(model, brief.text) and not self.notes:
-                self.notes.append(f"{brief.text!r}: {animation.UNFAMILIAR}")
+            if not animation.is_familiar(model, brief.text) and not (self.notes and brief.steps):
+                self.notes.insert(0, animation.UNFAMILIAR)
             return
         lasts = (
             animation.USUAL_SECONDS if brief.is_plain and brief.seconds is None else brief.seconds

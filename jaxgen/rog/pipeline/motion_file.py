@@ -27,7 +27,8 @@ Arrays = Mapping[str, np.ndarray]
 
 def motion_bytes(motion: Motion, options: str = "") -> bytes:
     """The content of the .npz file. The same motion always gives the same bytes."""
-    fields: dict = {k: x for k, x in vars(poses.single_precision(motion)).items() if x is not None}
+    fields = vars(poses.single_precision(motion))
+    fields = {key: x for key, x in fields.items() if key not in ("curl", "fixture") or len(x)}
     fields |= {"options": options} if options else {}
     buffer = io.BytesIO()
     np.savez(buffer, **fields, parents=np.array(PARENTS, np.int32), format=FORMAT)
@@ -161,7 +162,7 @@ def parse_motion(arrays: Arrays) -> Motion:
         fields["object_rotation"] = turns
         fields["object_vertices"], fields["object_faces"] = _mesh(arrays)
     for key, shape in (("curl", (len(joints), 2)), ("fixture", ("triangles", 3, 3))):
-        fields |= {key: _numbers(arrays, key, shape)} if key in arrays else {}
+        fields |= {key: _numbers(arrays, key, shape)} if np.size(arrays.get(key, ())) else {}
     person = Motion.alone(joints, rotations, offsets, string(arrays, "text"))
     return poses.single_precision(dataclasses.replace(person, fps=_fps(arrays), **fields))
 

@@ -64,6 +64,7 @@ def test_the_rest_pose_is_a_t_that_faces_z(tmp_path):
     at = {name: matrix[:3, 3] for name, matrix in posed(header, rows[0]).items()}
     for name, axis in (("head", 1), ("left_hand", 0), ("left_foot", 2)):
         assert at[f"{name} end"][axis] > at[name][axis] + 0.05
+    assert posed(header, 0 * rows[0])["left_foot"][1, 3] == pytest.approx(0.03, abs=1e-5)
 
 
 @pytest.mark.parametrize("axis", "xyz")

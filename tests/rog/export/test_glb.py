@@ -24,7 +24,7 @@ def test_the_posed_file_is_the_motion(tmp_path, seed, frames):
     motion = motion_of(seed, frames=frames, heading=seed)
     glb, figure = written(tmp_path, motion), build_mannequin(motion.offsets)
     faces = figure.faces[np.argsort(figure.paints, kind="stable")]
-    for frame, time in [(0, None), *((frame, frame / 30) for frame in range(0, frames, 13))]:
+    for frame, time in ((frame, frame / 30) for frame in range(0, frames, 13)):
         world = glb.world(time)
         joints = np.array([world[glb.named[name]][:3, 3] for name in NAMES])
         for found, expected in (
@@ -33,6 +33,14 @@ def test_the_posed_file_is_the_motion(tmp_path, seed, frames):
             (glb.triangles("person", time), next(figure.posed(motion, [frame]))[0][faces]),
         ):
             np.testing.assert_allclose(to_z_up(found), expected, atol=1e-5)
+
+
+def test_the_rest_pose_is_a_t_on_the_floor_that_faces_z(tmp_path):
+    glb = written(tmp_path, motion_of(heading=1.7))
+    at = {name: glb.world()[glb.named[name]] for name in NAMES}
+    assert all(np.array_equal(matrix[:3, :3], np.eye(3)) for matrix in at.values())
+    assert at["left_hand"][0, 3] > 0.6 and at["left_foot"][2, 3] > at["left_ankle"][2, 3]
+    assert glb.triangles("person")[..., 1].min() == pytest.approx(0, abs=1e-6)
 
 
 def test_one_timeline_without_sign_flips(tmp_path):

@@ -44,6 +44,12 @@ class Armature:
     def is_person(self) -> bool:
         return self.names[0].endswith("Hips")
 
+    @property
+    def is_like_a_person(self) -> bool:
+        """Whether it has a head, arms, and just two legs."""
+        kinds = [kind_of(limb) for limb in set(self.limbs)]
+        return kinds.count("leg") == 2 <= kinds.count("arm") and "head" in kinds
+
     @functools.cached_property
     def leads(self) -> Int[np.ndarray, " bones"]:
         """Each bone's first blob."""

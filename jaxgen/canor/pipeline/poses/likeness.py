@@ -42,6 +42,7 @@ _AFAR = dataclasses.replace(FitConfig.coarse(), iterations=10)
 _LOOSE = FitConfig(
     6, (0.05, 0.05), (0.05, 0.04), (0.03, 0.01), (0.02, 0.01), (0.01, 0.003), 1.0, (0.01, 0.005)
 )
+_CLEARLY = 0.8  # A body may lie nearly as well backwards, so a turn must win by this ratio.
 _BETTER = 0.95  # The rest pose's fit must have at most this share of the encoder's gap.
 
 _fit, _fit_tree = jax.jit(fitting.fit), jax.jit(fitting.fit_tree)
@@ -115,7 +116,8 @@ def _encoded(rig: Rig, model: Model, target: _Target) -> Estimates:
         turn = righting(rest.position, np.asarray(guesses.position[best]))
         if not np.array_equal(turn, np.eye(3)):
             options = found, estimate(model, clouds, turn, known)
-            found = options[_gaps(rig, (one.mean()[0] for one in options), few).argmin()]
+            upright, turned = _gaps(rig, (one.mean()[0] for one in options), few)
+            found = options[int(turned < _CLEARLY * upright)]
     return found
 
 
@@ -124,8 +126,7 @@ def _rigid(rig: Rig, few: Cloud) -> Pose:
     rest = inward(rig).rest
     options = [Pose(rest.position @ t.T, t @ rest.rotation) for t in _TURNS.astype(np.float32)]
     gaps = _gaps(rig, options, few)
-    # A symmetric body lies nearly as well backwards, so a turn must win clearly.
-    return options[gaps.argmin() if gaps.min() < 0.8 * gaps[0] else 0]
+    return options[gaps.argmin() if gaps.min() < _CLEARLY * gaps[0] else 0]
 
 
 def _on_tree(rig: Rig, guess: Pose, target: Skinned, config: FitConfig) -> Pose:

@@ -134,7 +134,7 @@ def resampled(motion: Motion, fps: int) -> Motion:
     local = quaternions(turned(matrices(motion.rotations)))
     joints = forward_kinematics(between(motion.joints[:, 0]), local, motion.offsets)
     body = dataclasses.replace(motion, joints=joints, rotations=local, fps=fps)
-    body = body if motion.curl is None else dataclasses.replace(body, curl=between(motion.curl))
+    body = dataclasses.replace(body, curl=between(motion.curl)) if len(motion.curl) else body
     if not motion.has_object:
         return single_precision(body)
     rotation, position = turned(motion.object_rotation), between(motion.object_position)

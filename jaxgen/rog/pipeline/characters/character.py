@@ -151,8 +151,7 @@ class Character:
                     tracks[row]["translation"] = keys["translation"]
             else:
                 world[row] = world[parent] @ self._local(row)
-        for side in (0, 1) if motion.curl is not None else ():
-            assert motion.curl is not None
+        for side in (0, 1) if len(motion.curl) else ():
             for row, angle in self._fingers(side):
                 if row != index[20 + side]:
                     # Fingers bend toward the palm, and the thumb toward the fingers' tips.

@@ -300,5 +300,4 @@ class Director:
             fields["object_rotation"], fields["object_position"] = (x[self._first :] for x in place)
         for name in ("joints", "rotations", "curl"):
             fields[name] = getattr(person, name)[self._first :]
-        still = np.concatenate(fixture)
-        return dataclasses.replace(person, **fields, fixture=still if len(still) else None)
+        return dataclasses.replace(person, **fields, fixture=np.concatenate(fixture))
