@@ -132,6 +132,7 @@ class Judge:
                 moves = (
                     np.linalg.norm(np.diff(self._place(name)[0][start:stop], axis=0), axis=1) > 1e-3
                 )
+                moves &= ~np.diff(take.joint_values[start:stop], axis=0).any(axis=1)  # In a drawer.
                 done = (
                     moves.any()
                     and np.percentile(self.hand_gaps(name)[start + 1 : stop][moves], 95) <= _NEAR

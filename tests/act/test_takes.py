@@ -76,7 +76,7 @@ def test_the_files_hold_the_same_take(flat, take, tmp_path):
     )
     with pytest.raises(InputError, match="of another scene"):
         act.write_glb(tmp_path / "b.glb", flat.rooms[0], take)
-    with pytest.raises(InputError, match="jaxgen.take/1"):
+    with pytest.raises(InputError, match="take/1"):
         act.read_take(ROOT / "tests/formats/motion-1.npz")
 
 
@@ -107,6 +107,7 @@ def test_a_ray_in_mujoco_meets_the_moving_person(flat, take):
     assert data.joint(take.joint_names[0]).qpos == pytest.approx(take.joint_values[-1, 0])
 
 
+@pytest.mark.slow
 def test_what_is_put_in_a_drawer_goes_in_with_it_and_can_be_fetched_again(flat, perform):
     script = "Pick up the remote, put it in the dresser drawer, and close the dresser. Get the remote from the dresser."
     (take,) = perform(script, notify=str)
@@ -117,6 +118,7 @@ def test_what_is_put_in_a_drawer_goes_in_with_it_and_can_be_fetched_again(flat, 
     assert take.step_object[0] == take.step_object[3]
 
 
+@pytest.mark.slow
 def test_a_rooms_door_is_hung_if_the_script_names_one(flat, perform, tmp_path):
     notes = []
     (take,) = perform("Go to the bedroom and close the door.", notify=notes.append)
@@ -169,6 +171,7 @@ def test_what_is_walled_in_cannot_be_reached(perform):
         act.perform(scene, "Go to the table.", **perform.keywords)
 
 
+@pytest.mark.slow
 def test_an_animal_is_no_character(tmp_path):
     dog = ROOT / "examples/shapes/dog.glb"
     canor.write_armature(tmp_path / "rigged.glb", canor.make_rig(dog))

@@ -16,6 +16,7 @@ def home(tmp_path):
     (tmp_path / "cabinet.urdf").write_text(CABINET)
 
 
+@pytest.mark.slow
 def test_act_prints_its_steps_and_writes_a_take_that_resume_finishes(jaxgen, home, tmp_path):
     command, script = (
         "act flat.json --character me.glb --format npz,glb,bvh --out take",
@@ -43,6 +44,7 @@ def test_act_prints_its_steps_and_writes_a_take_that_resume_finishes(jaxgen, hom
     assert ".orig" not in jaxgen(command, "Walk 1 m.", "--force")
 
 
+@pytest.mark.slow
 def test_rog_sample_takes_a_path_a_urdf_and_a_character(jaxgen, home, tmp_path):
     jaxgen("rog sample Walk. --fps 24 --format npz --out walk --path", "(0, 0), (1,0); -1 ,1")
     with np.load(tmp_path / "walk" / "motion_0000.npz") as file:

@@ -124,8 +124,8 @@ def clauses_of(text: str) -> list[str]:
     ['pull the chair 0.5 m', 'sitting', 'wait', 'go', 'stop']
     """
     require(len(text) <= MAX_LETTERS, f"the text is over the limit of {MAX_LETTERS:,} letters")
-    text = unicodedata.normalize("NFKC", text).lower().replace("\u2019", "'")
-    text = re.sub(r"(?m)^[ \t]*(\d+[.)]|[-*•])[ \t]|[\"()\u201c\u201d\ufeff]", " ", text)
+    text = unicodedata.normalize("NFKC", text).lower().replace("\u2019", "'").lstrip("\ufeff")
+    text = re.sub(r"(?m)^[ \t]*(\d+[.)]|[-*•])[ \t]|[\"()\u201c\u201d]", " ", text)
     text = re.sub(r"\band (a half|forth)\b", r"plus \1", text)
     text = re.sub(r"(^|[.\n]) *before ([^,.]+),((?:[^.]|\.\d)+)", r"\1\3, \2", text)
     parts = (" ".join(x.split()) for part in _BREAK.split(text) for x in _ordered(part))

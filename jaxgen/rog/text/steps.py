@@ -22,6 +22,7 @@ ACTIONS = (
 HANDLING = ("lift", "carry", "put", "overhead", "push", "pull", "turn", "open", "close")
 
 _MOVES = ("walk", "carry", "push", "pull")
+_ALIKE = ("grasp", "lift", "carry"), ("walk", "hurry")
 _NAMES = {"Y": "surfaces", "R": "rooms", "S": "seats", "C": "containers"}
 _EXAMPLES, _UNITS = 450, 96  # Clauses of each action, and the classifier's width.
 _SURE = 0.6  # The least odds of a reading that needs no warning.
@@ -96,7 +97,9 @@ def steps_in(text: str, lexicon: Lexicon, read: Callable[[str], Reading]) -> lis
             continue
         odds, verb = lexicon.odds(read(core)), core.split()[0]
         action = "other" if is_negated(clause) else ACTIONS[odds.argmax()]
-        step = dataclasses.replace(step, action=action, sure=bool(odds.max() >= _SURE))
+        alike = next((kin for kin in _ALIKE if action in kin), (action,))
+        sure = odds[np.isin(ACTIONS, alike)].sum() >= _SURE
+        step = dataclasses.replace(step, action=action, sure=bool(sure))
         if action in ("lift", "put") and (step.metres or step.way in ("left", "right")):
             step = dataclasses.replace(step, action="carry" if "high" not in core else action)
         if action == "hurry":

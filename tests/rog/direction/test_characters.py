@@ -34,7 +34,7 @@ def test_a_character_in_centimetres_is_scaled_and_one_that_is_no_person_is_refus
     )
     with pytest.raises(rog.NoSkinError):
         rog.Character((ROOT / "examples/shapes/dog.glb").read_bytes())
-    with pytest.raises(InputError, match="cut short|damaged"):
+    with pytest.raises(InputError, match="cut short"):
         rog.Character(humanoid()[:3000])
 
 

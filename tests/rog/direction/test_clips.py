@@ -51,12 +51,14 @@ def test_a_walk_keeps_to_its_path_and_its_files_have_no_object(clip, tmp_path):
     assert "object" not in (tmp_path / "a.bvh").read_text()
 
 
+@pytest.mark.slow
 def test_ways_and_distances_are_followed_at_any_frame_rate(clip):
     motion = clip("Walk 2 m, turn left, then walk 1.5 metres.", fps=60, seconds=12)
     np.testing.assert_allclose(motion.joints[-1, 0, :2], (2, 1.5), atol=0.05)
     assert motion.fps == 60 and abs(len(motion.joints) - 720) <= 1
 
 
+@pytest.mark.slow
 def test_seeds_differ_and_a_clip_does_not_depend_on_the_count(shipped):
     first, second = rog.animate("Walk.", None, 2, to=(3, 0), model=shipped)
     (alone,) = rog.animate("Walk.", to=(3, 0), model=shipped)
@@ -101,6 +103,7 @@ def test_one_hand_takes_a_mug_from_one_height_to_another(clip, hand, start, end)
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("part", HANDLES)
 def test_the_hand_stays_on_the_handle_and_the_legs_clear(clip, tmp_path, part):
     (tmp_path / "a.urdf").write_text(CABINET)

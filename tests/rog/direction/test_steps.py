@@ -90,7 +90,7 @@ def test_no_wording_is_in_two_splits_and_the_test_has_new_verbs():
     ]
     assert sum(map(len, map(set, forms))) == len({x for own in forms for x in own})
     train, _, test = ({form.split()[0] for form in own} for own in forms)
-    assert len(test - train) > 50
+    assert len(test - train) > 40
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ def timed(curve: Curve, pace: float) -> Float[np.ndarray, " frames"]:
     times = np.r_[0, (2 * step / (speeds[1:] + speeds[:-1] + 1e-9)).cumsum()]
     frames = np.interp(np.arange(-4, np.ceil(times[-1] * FPS) + 5) / FPS, times, np.arange(count))
     frames = ndimage.gaussian_filter1d(frames, 2.5, mode="nearest", radius=4)
-    return np.interp(frames, np.arange(count), rows)
+    return np.interp(frames * step, along, np.arange(len(curve)))
 
 
 def rows_of(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
