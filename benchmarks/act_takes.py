@@ -37,7 +37,8 @@ def random_script(scene: physcene.Scene | physcene.HouseScene, random: np.random
         chair, room = one(("chair", "office_chair")), random.choice(rooms or [""]).replace("_", " ")
         chores = [
             ([f"Walk to the {room}"], room), ([f"Go to the {top}"], top),
-            ([f"Sit on the {seat}", "Stand up"], seat), ([f"Open the {closet}", "Close it"], closet),
+            ([f"Sit on the {seat}", "Stand up"], seat),
+            ([f"Open the {closet}", "Close it"], closet),
             ([f"Pick up the {thing}", f"Put it on the {top}"], thing and top),
             ([f"Pick up the {thing}", f"Put it in the {closet}"], thing and closet),
             ([f"Pull out the {chair}", "Sit down"], chair),
@@ -55,7 +56,7 @@ def scenes(count: int, seed: int, folder: Path | None) -> list:
         if path and path.exists():
             home = physcene.read_scene(path)
         else:
-            (home,) = physcene.furnish_house(physcene.generate_plan(seed + number), seed=seed)
+            (home,) = physcene.furnish_house(physcene.generate_plan(seed, number), seed=seed)
             if path:
                 physcene.write_scene(path, home)
         lived_in = [x for x in home.rooms if {item.category for item in x.objects} & {*SEATS}]
@@ -97,7 +98,8 @@ def main() -> None:
         if failed or furniture.mean() > 0.02 or wall.mean() > 0.005 or jolt > 80:
             told = sum("of its frames" in note for note in notes)
             print(
-                f"{number}: failed steps {failed}, {told} warned of; in furniture {furniture.mean():.3f}, in walls {wall.mean():.3f}, jolt {jolt:.0f} [{script}]",
+                f"{number}: failed steps {failed}, {told} warned of; in furniture "
+                f"{furniture.mean():.3f}, in walls {wall.mean():.3f}, jolt {jolt:.0f} [{script}]",
                 flush=True,
             )
             if args.keep:
@@ -105,13 +107,16 @@ def main() -> None:
     frames, furniture, wall, skates, jolts = np.array(rows).T
     print(f"carried out: {sum(done)} of {len(done)}; refused: {len(done) - len(rows)}")
     print(
-        f"frames in furniture: {furniture.sum() / frames.sum():.4f}; in a wall: {wall.sum() / frames.sum():.4f}"
+        f"frames in furniture: {furniture.sum() / frames.sum():.4f}; "
+        f"in a wall: {wall.sum() / frames.sum():.4f}"
     )
     print(
-        f"skate: {skates.mean():.2f} mm a frame, {skates.max():.2f} at worst; largest second difference: {jolts.max():.0f} mm"
+        f"skate: {skates.mean():.2f} mm a frame, {skates.max():.2f} at worst; "
+        f"largest second difference: {jolts.max():.0f} mm"
     )
     print(
-        f"seconds for a second of a take: {np.median(costs):.3f}, and {np.percentile(costs, 90):.3f} at the 90th percentile"
+        f"seconds for a second of a take: {np.median(costs):.3f}, "
+        f"and {np.percentile(costs, 90):.3f} at the 90th percentile"
     )
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB")
 

@@ -218,7 +218,8 @@ def main() -> None:
         jobs, started = list(KINDS[name](np.random.default_rng(seed), own)), time.monotonic()
         stages = [measure(jobs, seed, x) for x in ("full", "none")[: 2 - args.cleaned]]
         print(
-            f"\n{name}: {len(jobs)} clips in {time.monotonic() - started:.0f} s; mean (least to most), cleaned and raw"
+            f"\n{name}: {len(jobs)} clips in {time.monotonic() - started:.0f} s; "
+            "mean (least to most), cleaned and raw"
         )
         for label in stages[0][0][0]:
             columns = (np.array([row[label] for row in rows], float) for rows, _ in stages)

@@ -15,6 +15,7 @@ from jaxgen.act.blocking import Blocking, StartsOtherwiseError
 from jaxgen.act.errands import run_errands
 from jaxgen.act.home import Home, State
 from jaxgen.act.script import read_script
+from jaxgen.act.steps.carrying_out import carry_out
 from jaxgen.act.take import Take
 from jaxgen.checks import check_seed
 from jaxgen.diffusion.modes import require_count
@@ -85,7 +86,7 @@ class Company:
             run_errands(blocking, random)
         for index, command in enumerate(self.commands or (), 1):
             with naming(f"step {index}, {command}"):
-                blocking.do(command)
+                carry_out(blocking, command)
         blocking.shot.wait(0.5)
         return blocking
 
@@ -105,10 +106,11 @@ class Company:
         )
         joints = {name: np.full(shot.frames, value) for name, value in self._values.items()}
         joints |= {name: shot.values(name) for name in shot.marks if name not in items}
+        values = np.reshape([*joints.values()], (-1, shot.frames)).T
         text = " ".join(f"{str(step.command).capitalize()}." for step in done)
         return Take(
             dataclasses.replace(person, text=text), tuple(ids), centres.swapaxes(0, 1),
-            about(Z, poses[..., 3].T), tuple(joints), np.reshape([*joints.values()], (-1, shot.frames)).T,
+            about(Z, poses[..., 3].T), tuple(joints), values,
             tuple(step.command.action for step in done), tuple(step.object for step in done),
             tuple(step.target for step in done), np.array([step[3:] for step in done]),
             tuple(self._doors), json.dumps([step.command.fields for step in done]),

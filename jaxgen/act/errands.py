@@ -8,16 +8,17 @@ from jaxgen import physcene
 from jaxgen.act.blocking import Blocking
 from jaxgen.act.home import State
 from jaxgen.act.script import Command
+from jaxgen.act.steps.carrying_out import carry_out
 from jaxgen.errors import InputError, require
 
 _SEATS = ("sofa", "chair", "stool", "bench", "bed")
 _BELONGS = {
-    ("book", "cell_phone", "remote_control", "laptop"): ("desk", "coffee_table", "nightstand", "dining_table", "sofa"),
-    ("cup", "mug", "bowl", "plate", "bottle", "wine_bottle", "apple", "bread", "tomato"): ("dining_table", "counter_top", "coffee_table", "desk"),
-    ("jar", "food_tin", "milk_carton", "cereal_packet", "kettle"): ("counter_top", "dining_table"),
-    ("towel", "folded_clothes", "pillow"): ("bed", "dresser", "sofa"),
-    ("vase", "candle", "photo_frame", "succulent", "tissue_box"): ("side_table", "dresser", "coffee_table", "dining_table", "tv_stand"),
-}  # fmt: skip
+    "book cell_phone remote_control laptop": "desk coffee_table nightstand dining_table sofa",
+    "cup mug bowl plate bottle apple bread tomato": "dining_table counter_top coffee_table desk",
+    "jar food_tin milk_carton cereal_packet kettle": "counter_top dining_table",
+    "towel folded_clothes pillow": "bed dresser sofa",
+    "vase candle photo_frame succulent tissue_box": "side_table dresser coffee_table dining_table",
+}
 """Where people take things. Model-labelled."""
 
 
@@ -34,7 +35,7 @@ def errand(state: State, random: np.random.Generator) -> list[Command]:
 
     kind = random.choice(["fetch", "look", "rest", "visit"], p=[0.35, 0.3, 0.25, 0.1])
     if kind == "fetch":
-        homes = {name: where for names, where in _BELONGS.items() for name in names}
+        homes = {x: where.split() for names, where in _BELONGS.items() for x in names.split()}
         thing = any_of([item for item in items if item.category in homes])
         place = any_of(
             [x for x in items if x.category in homes[thing.category] and x.id != state.on[thing.id]]
@@ -55,7 +56,7 @@ def run_errands(blocking: Blocking, random: np.random.Generator) -> None:
     wanted = random.integers(2, 4)
     for _ in range(40):
         with contextlib.suppress(InputError):
-            blocking.do(*errand(blocking.state, random))
+            carry_out(blocking, *errand(blocking.state, random))
             if not (wanted := wanted - 1):
                 break
     require(bool(blocking.done), "the scene has nothing that a person can reach and use")

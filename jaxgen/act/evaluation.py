@@ -38,7 +38,7 @@ class Judge:
         inside = np.zeros(len(joints), bool)
         for name, item in self._items.items():
             if not (item.on or item.underfoot or name in take.doors):
-                own = (_depths(joints, *self._place(name), np.array(item.size)) > _DEEP).any(axis=1)
+                own = _depths(joints, *self._place(name), np.array(item.size)).max(axis=1) > _DEEP
                 for step in np.flatnonzero(np.equal(take.step_action, "sit")):
                     if take.step_object[step] == name:  # Until the person is up again.
                         later = [

@@ -121,7 +121,7 @@ def _levels(
 def spots(
     state: State, item: "physcene.SceneObject", thing: "physcene.SceneObject", *, inside: bool
 ) -> list[Spot]:
-    """Free places on or in an object, in its own frame and with its drawers shut. Handy ones first."""
+    """Free places on or in an object, in its own frame with its drawers shut; the handy first."""
     radius, options = np.hypot(*thing.size[:2]) / 2, []
     margin, pose = max(thing.size[:2]) / 2, state.poses[item.id]
     supports = {item.id, *(joint_name(item, link) for link in item.built.moving)}
@@ -148,7 +148,7 @@ def spots(
         costs = abs(pose[2] + z - _HANDY) + 2 * depth
         options += [
             (cost, point, drawer)
-            for cost, point, gap in zip(costs, points, gaps, strict=True)
+            for cost, point, gap in zip(costs, points, np.asarray(gaps), strict=True)
             if not gap < radius
         ]
     chosen = list[Spot]()

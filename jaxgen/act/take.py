@@ -54,12 +54,12 @@ _NAMES = ("object_ids", "joint_names", "step_action", "step_object", "step_targe
 
 def write_take(path: str | Path, take: Take) -> None:
     """As an .npz file that NumPy opens without pickle."""
-    arrays = {name: np.float32(getattr(take.motion, name)) for name in _PERSON}
+    arrays: dict = {name: getattr(take.motion, name).astype("f4") for name in _PERSON}
     for name in _OWN:
         value = np.array(getattr(take, name), str if name in _NAMES else None)
         arrays[name] = value.astype("f4") if value.dtype.kind == "f" else value
-    more = {"parents": np.int32(rog.PARENTS), "fps": take.motion.fps, "text": take.motion.text}
-    np.savez(content := io.BytesIO(), **arrays, **more, format=FORMAT)
+    arrays |= {"parents": np.array(rog.PARENTS, "i4"), "fps": take.motion.fps}
+    np.savez(content := io.BytesIO(), **arrays, text=take.motion.text, format=FORMAT)
     with naming(path):
         atomic.write_bytes(Path(path), content.getvalue())
 
@@ -83,7 +83,10 @@ def read_take(path: str | Path) -> Take:
         for key, shape in shapes.items():
             sound = arrays[key].dtype.kind in "fiu" and np.isfinite(arrays[key]).all()
             require(sound and arrays[key].shape == shape, f"{key} must be numbers of shape {shape}")
-    person = rog.Motion.alone(*(arrays[name] for name in _PERSON[:3]), str(arrays["text"]))
+    person = rog.Motion.alone(
+        arrays["joints"], arrays["rotations"], arrays["offsets"], str(arrays["text"])
+    )
     motion = dataclasses.replace(person, curl=arrays["curl"], fps=int(arrays["fps"]))
     own: dict = {x: tuple(map(str, arrays[x].ravel())) if x in _NAMES else arrays[x] for x in _OWN}
-    return Take(motion, **own | {"script": str(arrays["script"])})
+    own["script"] = str(own["script"])
+    return Take(motion, **own)

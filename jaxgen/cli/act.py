@@ -49,7 +49,8 @@ def act(
     person = None if character is None else read_character(character, notify=warn)
     company = Company(
         furnished, script, character=person, seed=seed, pace=pace, notify=warn,
-        model=rog.load_model(text_encoder=text_encoder), walker=rog.load_walker(text_encoder=text_encoder),
+        model=rog.load_model(text_encoder=text_encoder),
+        walker=rog.load_walker(text_encoder=text_encoder),
     )  # fmt: skip
     kinds = options.comma_list(formats)
     sources = [scene, *([character] if character else [])]

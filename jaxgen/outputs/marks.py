@@ -15,7 +15,8 @@ _MARKS = {
     ".gif": rb"(?s)\AGIF89a.{,900}\x21\xfe\x06jaxgen",
     ".glb": rb'"generator": ?"jaxgen"',
     ".npz": rb"(?s)(object_rotation|categories)\.npy.*format\.npy",
-    ".bvh": rb"(?s)\AHIERARCHY\nROOT (pelvis\n.*\n\tJOINT object|root\n\{\n\tOFFSET 0 0 0\n.*pelvis)\n",
+    ".bvh": rb"(?s)\AHIERARCHY\nROOT "
+    rb"(pelvis\n.*\n\tJOINT object|root\n\{\n\tOFFSET 0 0 0\n.*JOINT pelvis)\n",
     ".mtl": rb"\A(newmtl .*\nKd .*\nKe .*\nNs .*\nd .*\n((Pm|map_\w+|norm) .*\n)*)(\nnewmtl|\Z)",
     # 8-bit RGB with no chunk of metadata, compressed at a level that few programs choose.
     ".png": rb"(?s)\A\x89PNG.{8}IHDR.{8}\x08\x02.{11}IDAT\x78\x5e",

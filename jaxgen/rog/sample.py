@@ -157,7 +157,7 @@ def sample_walk(
 
 
 def _kept_out(denoise: diffusion.Denoiser, cost: Callable[[Array], Array]) -> diffusion.Denoiser:
-    """A bounded step down the cost from each estimate, which needs no pass back through the network."""
+    """A bounded step down the cost from each estimate, with no pass back through the network."""
 
     def guided(key: PRNGKeyArray, noisy: Array, step: diffusion.Step) -> Array:
         slope = jax.grad(cost)(clean := denoise(key, noisy, step))

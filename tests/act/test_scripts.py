@@ -16,7 +16,10 @@ STEPS = [
     {"action": "go", "room": "living room"},
     {"action": "sit", "object": "sofa"},
 ]
-TEXT = "Walk to the bedroom and open the wardrobe. Take the book to the living room, and sit on the sofa."
+TEXT = (
+    "Walk to the bedroom and open the wardrobe. "
+    "Take the book to the living room, and sit on the sofa."
+)
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -42,11 +45,13 @@ def test_sentences_and_json_and_their_files_say_the_same(tmp_path):
         ),
         (
             "Open the top drawer of the dresser, get the phone, put it in the drawer and close it.",
-            "open the dresser top drawer; pick up the phone; put the phone into the drawer; close the drawer",
+            "open the dresser top drawer; pick up the phone; "
+            "put the phone into the drawer; close the drawer",
         ),
         (
             "Open the fridge. Take the milk from the counter and put it in it, then shut it.",
-            "open the fridge; pick up the milk by the counter; put the milk into the fridge; close the fridge",
+            "open the fridge; pick up the milk by the counter; "
+            "put the milk into the fridge; close the fridge",
         ),
         (
             "Go to the sofa and sit on it for 5 seconds. Get up.",
@@ -71,7 +76,8 @@ def test_what_is_no_step_is_named():
 @pytest.mark.parametrize(
     ("script", "cause"),
     [
-        (" ", "empty"), ("[]", "empty"), ("Sing.", "no step"), ('[{"action": "go",}]', "not valid JSON"),
+        (" ", "empty"), ("[]", "empty"), ("Sing.", "no step"),
+        ('[{"action": "go",}]', "not valid JSON"),
         ([{"action": "fly"}], "step 1: action"), (["sit"], "step 1: a step is an object"),
         ([{"action": "stand"}, {"action": "sit", "objekt": "sofa"}], "step 2: .*objekt"),
         ([{"action": "open", "metres": 1}], "open takes no metres"), ("gone.txt", "gone.txt"),
@@ -99,7 +105,8 @@ def test_objects_and_rooms_are_found_by_the_words_that_people_use():
     ]
     for name, ids in {
         "couch": ["sofa_0"], "Chairs": ["chair_0", "chair_1"], "chair 1": ["chair_1"],
-        "table": ["dining_table_0"], "office chair": ["office_chair_0"], "refrigerator door": ["fridge_0"],
+        "table": ["dining_table_0"], "office chair": ["office_chair_0"],
+        "refrigerator door": ["fridge_0"],
     }.items():  # fmt: skip
         assert [item.id for item in objects_named(name, objects).objects] == ids
     assert objects_named("big red sofa", objects).unused == ["big", "red"]

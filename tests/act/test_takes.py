@@ -109,7 +109,7 @@ def test_a_ray_in_mujoco_meets_the_moving_person(flat, take):
 
 @pytest.mark.slow
 def test_what_is_put_in_a_drawer_goes_in_with_it_and_can_be_fetched_again(flat, perform):
-    script = "Pick up the remote, put it in the dresser drawer, and close the dresser. Get the remote from the dresser."
+    script = "Pick up the remote, put it in the dresser drawer and close it. Get the remote."
     (take,) = perform(script, notify=str)
     assert_sound(flat, take)
     (_, put), (_, shut) = take.step_frames[1:3] - 1

@@ -2,6 +2,7 @@
 
 import dataclasses
 import io
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from jaxgen.mesh.render import png_of
 
 _VIEW = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (0, 1.7)])
 _SEEN = 4.5  # Metres from the person, beyond which no object is in the picture.
+_OVERHEAD = 1.95  # What hangs higher, in metres, is not drawn.
 _PANELS, _COLUMNS, _MOST_FRAMES = 24, 4, 400
 
 
@@ -63,7 +65,7 @@ def _views(
             )
         near = tuple(
             item for item in objects.values()
-            if np.hypot(item.position[0] - x, item.position[1] - y) < _SEEN * radius and item.bottom < 1.95
+            if math.dist(item.position[:2], (x, y)) < _SEEN * radius and item.bottom < _OVERHEAD
         )  # fmt: skip
         yield physcene.draw_stage(
             stage._replace(objects=near), size, azimuth, guest=person,
@@ -73,7 +75,7 @@ def _views(
 
 
 def _captioned(image: Image.Image, take: Take, frame: int) -> Image.Image:
-    step = min(np.searchsorted(take.step_frames[:, 1], frame, "right"), len(take.steps) - 1)
+    step = int(np.searchsorted(take.step_frames[:-1, 1], frame, "right"))
     draw, font = ImageDraw.Draw(image), ImageFont.load_default(max(image.height // 20, 10))
     draw.rectangle((0, 0, image.width, image.height // 13), "white")
     words = f"{frame / take.motion.fps:.0f} s   {Command(**take.steps[step])}"
@@ -101,7 +103,7 @@ def _azimuths(
         + np.multiply.outer(np.c_[np.cos(angles), np.sin(angles)], (0.4, 0.8, 1.2, 1.6)).mT
     )
     hidden = np.zeros(rays.shape[:2])
-    for item in (item for item in scene.objects if not item.on and item.bottom < 1.95):
+    for item in (item for item in scene.objects if not item.on and item.bottom < _OVERHEAD):
         within = (
             np.abs((rays - item.position[:2]) @ item.axes.T) < np.divide(item.size[:2], 2) + 0.2
         ).all(axis=-1)
@@ -148,7 +150,7 @@ def write_gif(
         len(take.motion.joints),
         ndimage.gaussian_filter1d(take.motion.joints[:, 0, :2], 5, axis=0),
     )
-    frames, cameras = np.arange(0, count, max(every, -(-count // _MOST_FRAMES))), []
+    frames, cameras = np.arange(0, count, max(every, -(-count // _MOST_FRAMES))), list[tuple]()
     while len(cameras) < len(frames):
         rest = frames[len(cameras) :]
         spans = np.hypot(
@@ -159,7 +161,7 @@ def write_gif(
         angles, votes = np.unique(_azimuths(scene, take, own), return_counts=True)
         cameras += [(frame, *middle, angles[votes.argmax()]) for frame in own]
     views = _views(scene, take, character, np.array(cameras), size, 1.3)
-    images = [_captioned(view, take, frame) for view, frame in zip(views, frames, strict=True)]
+    images = [_captioned(view, take, int(frame)) for view, frame in zip(views, frames, strict=True)]
     sample = Image.fromarray(np.vstack([np.asarray(x) for x in images[:: len(images) // 12 + 1]]))
     palette = sample.quantize(255, Image.Quantize.MEDIANCUT)
     first, *others = (x.quantize(palette=palette, dither=Image.Dither.NONE) for x in images)

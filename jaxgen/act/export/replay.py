@@ -15,7 +15,7 @@ _COLOUR, _SKULL = (0.56, 0.71, 0.88, 1), ((0, 0.06, 0.02), 0.1)
 
 
 class Replay:
-    """`spec` is MuJoCo's `MjSpec` of the scene and the person. Attach a robot to it, and compile it.
+    """`spec` is the `MjSpec` of the scene and the person. Attach a robot to it, and compile it.
 
     The person's bones, and whatever the take moves, are mocap bodies: they push a robot, and are
     not pushed back. The bones are named `person/left_knee` and so on. It needs the `sim` extra.
@@ -23,7 +23,7 @@ class Replay:
 
     def __init__(self, scene: "physcene.Scene | physcene.HouseScene", take: Take) -> None:
         try:
-            import mujoco
+            import mujoco  # type: ignore[import-untyped]
         except ImportError:
             raise InputError('a replay needs MuJoCo: pip install "jaxgen[sim]"') from None
         unused = stage_for(scene, take)[1]

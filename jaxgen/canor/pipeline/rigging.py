@@ -101,7 +101,8 @@ def make_rig(
     choice = choose(shape, model, up, facing, notify)
     blobs, joints, weights, armature = _bound(shape, choice, settings)
     if choice.person and armature.is_like_a_person:
-        blobs, joints, weights, armature = _bound(shape, choice := choice.person, settings)
+        choice = choice.person
+        blobs, joints, weights, armature = _bound(shape, choice, settings)
     frame = choice.frame
     rest = frame.pose_outward(blobs, blobs._replace(scale=blobs.scale / frame.scale))
     rig = Rig(

@@ -82,7 +82,8 @@ SPHERES, SPHERE_RADII = _capsule_spheres()
 _ALONG = (np.arange(12)[:, None, None] + 0.5) / 12
 _KNEES_AND_ANKLES = np.eye(JOINTS)[[4, 5, 7, 8]], np.eye(JOINTS)[[1, 2, 4, 5]]
 LEG_POINTS = (
-    np.float32(_ALONG * _KNEES_AND_ANKLES[0] + (1 - _ALONG) * _KNEES_AND_ANKLES[1])
+    (_ALONG * _KNEES_AND_ANKLES[0] + (1 - _ALONG) * _KNEES_AND_ANKLES[1])
+    .astype(np.float32)
     .swapaxes(0, 1)
     .reshape(-1, JOINTS)
 )

@@ -47,7 +47,7 @@ def step_length(motion: Motion) -> float:
 
 def off_path(places: np.ndarray, path: np.ndarray) -> np.ndarray:
     """Metres from each place to the line."""
-    return shapely.distance(shapely.points(places[:, :2]), shapely.LineString(path))
+    return np.asarray(shapely.distance(shapely.points(places[:, :2]), shapely.LineString(path)))
 
 
 def _in_object(motion: Motion, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -25,8 +25,8 @@ class Stroll(NamedTuple):
 
     postures: Postures
     track: Track
-    feet: Float[Array, "3 4 time"]
-    mask: Bool[Array, " time"]
+    feet: Float[Any, "3 4 time"]
+    mask: Bool[Any, " time"]
 
 
 def make_walker_task(config: Config, statistics: WalkerStatistics) -> Task:

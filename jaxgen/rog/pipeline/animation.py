@@ -204,7 +204,7 @@ class Animator:
         requests = _stacked(map(self.request, orders))
         seeds, indices = np.array([order.key for order in orders], np.uint32).T
         frames, *stages = self._draw((self._sampler, self._strength), (seeds, indices, requests))
-        found, travels = np.zeros((len(orders), 2)), np.float32([order.travel for order in orders])
+        found, travels = np.zeros((len(orders), 2)), np.array([x.travel for x in orders], "f4")
         if self.guidance == "full":
             anatomy = self.model.generator.statistics.anatomy
             clean, found = self._clean((anatomy, self._strength), (frames, requests, travels))
@@ -219,7 +219,7 @@ class Animator:
         return self._judged(orders)[0]
 
     def sound(self, orders: Sequence[Order]) -> list[tuple[Callable[[], Motion], list[str]]]:
-        """For each order, a maker of its first draw that passes, or else of its best; and why not."""
+        """For each order, a maker of its first sound draw or else its best, and any warnings."""
         best: dict[int, tuple[np.ndarray, Order, Poses]] = {}
         for draw in range(_DRAWS):
             rows = [i for i in range(len(orders)) if i not in best or (best[i][0] > _SOUND).any()]

@@ -44,8 +44,8 @@ _shipped = functools.cache(load_model)
 
 def _is_foreign(model: Model) -> bool:
     """Whether it was trained on other sentences than the shipped one, and may know more."""
-    votes = (each.generator.statistics.lexicon.votes for each in (model, _shipped()))
-    return not np.array_equal(*votes)
+    theirs, ours = (each.generator.statistics.lexicon.votes for each in (model, _shipped()))
+    return not np.array_equal(theirs, ours)
 
 
 def walker_for(model: Model, path: str | Path | None = None) -> Walker:

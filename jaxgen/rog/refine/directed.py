@@ -3,7 +3,7 @@
 It is the clean-up's solver with other costs, and with the object's path given.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -30,10 +30,14 @@ BOXES = 10
 _PLANTED, _SLIDING, _SWINGING, _ANKLE, _HAND, _PALM = 0.003, 0.0008, 0.02, 0.025, 0.004, 0.35
 _INSIDE, _FLOOR, _LIMITS, _LEANING, _JOLT, _CHANGE = 0.012, 0.005, 0.04, 0.03, 8.0, 3.0
 _FREE_LEAN, _STRAIGHTEST, _GRAZING = 0.16, 0.08, 0.03
-_SCHEDULE = np.array([[5, 0.06, 30], [3, 0.04, 15], [2, 0.03, 8], [1, 0.02, 4], [1, 0.01, 2], [1, 0.01, 2]], "f4")  # fmt: skip
+_SCHEDULE = np.array(
+    [[5, 0.06, 30], [3, 0.04, 15], [2, 0.03, 8], [1, 0.02, 4], [1, 0.01, 2], [1, 0.01, 2]], "f4"
+)
 """For each step: the slack on tolerances, the reach of one-sided costs, and the damping."""
 
-_LOWEST = np.array([0.09, 0, 0, *[0.1, 0.06, 0.06], 0.1, 0.05, 0.05, 0.1, 0.028, 0.028, *[0.03] * 12], "f4")  # fmt: skip
+_LOWEST = np.array(
+    [0.09, 0, 0, *[0.1, 0.06, 0.06], 0.1, 0.05, 0.05, 0.1, 0.028, 0.028, *[0.03] * 12], "f4"
+)
 _POINTS = np.vstack([SPHERES, LEG_POINTS[1::4], np.eye(JOINTS)[HANDS]]).astype(np.float32)
 _ENDS = np.array([np.flatnonzero(row)[-1] for row in _POINTS])
 _RADII = np.r_[SPHERE_RADII, np.take(RADII, _ENDS[len(SPHERES) :])].astype(np.float32)
@@ -49,14 +53,14 @@ class Aims(NamedTuple):
     yaw, and whether it stops even an arm that reaches for something.
     """
 
-    feet: Float[Array, "3 4 time"]
-    planted: Float[Array, "2 time"]
-    hands: Float[Array, "3 2 time"]
-    palms: Float[Array, "3 2 time"]
-    grip: Float[Array, "2 time"]
-    firm: Float[Array, " time"]
-    balanced: Float[Array, " time"]
-    boxes: Float[Array, "8 boxes time"]
+    feet: Float[Any, "3 4 time"]
+    planted: Float[Any, "2 time"]
+    hands: Float[Any, "3 2 time"]
+    palms: Float[Any, "3 2 time"]
+    grip: Float[Any, "2 time"]
+    firm: Float[Any, " time"]
+    balanced: Float[Any, " time"]
+    boxes: Float[Any, "8 boxes time"]
 
 
 def box_distances(
@@ -145,17 +149,19 @@ def fit_directed(
         weight = (slack * _LIMITS) ** -2
         limits = at_least(changes, low, weight, reach=3 * reach)
         limits += at_most(changes, high, weight, reach=3 * reach)
+        by_joint = Term(places(joints[:, None], XYZ[:, :, None], BODY), on_joints)
+        change = squares(changes, 1.0) + squares(changes, (FPS / _CHANGE) ** 2, order=1)
         step = downhill([
-            gathered(stance, [Term(places(joints[:, None], XYZ[:, :, None], BODY), on_joints)], bands=3),
+            gathered(stance, [by_joint], bands=3),
             gathered(stance, by_frame, bands=1),
             through(tilts.sum(axis=1, keepdims=True), balance[:, None], bands=1),
             separately(limits + local(jnp.zeros_like(changes), damping)),
-            jointly(precision, squares(changes, 1.0) + squares(changes, (FPS / _CHANGE) ** 2, order=1)),
+            jointly(precision, change),
         ])  # fmt: skip
         return (changes + step / jnp.sqrt(1 + (step**2).sum(axis=0).max() / 1.5**2), felt), None
 
     state = jnp.zeros((UNKNOWNS, frames)), jnp.zeros((3, JOINTS, frames))
-    stance = linkage.at(jax.lax.scan(improve, state, _SCHEDULE)[0][0])
+    stance = linkage.at(jax.lax.scan(improve, state, jnp.asarray(_SCHEDULE))[0][0])
     legs = stance.poses.to_object(mix(LEG_POINTS, stance.joints))
     boxed = box_distances(aims.boxes, stance.joints[:, :16]).min(axis=(0, 1)) + _GRAZING
     return stance.poses, jnp.minimum(distance_and_slope(field, legs)[0].min(axis=0), boxed)

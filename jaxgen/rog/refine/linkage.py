@@ -119,7 +119,7 @@ class Linkage(NamedTuple):
             room = jnp.pad(limit - self.start.bends, ((0, 0), (1, 0), (0, 0)), constant_values=none)
             return jnp.pad(room[_AXIS, _JOINT], ((0, 9), (0, 0)), constant_values=none)
 
-        low, high = self.anatomy.limits
+        low, high = map(jnp.asarray, self.anatomy.limits)
         if knees is not None:
             low = jnp.minimum(low, self.start.bends).at[0, 3:5].set(knees)
             high = jnp.maximum(high, self.start.bends)

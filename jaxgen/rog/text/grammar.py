@@ -156,9 +156,9 @@ def _name(words: str) -> str:
 def parse(clause: str) -> tuple[Step, str]:
     """A step with no action yet, and the words from which to read that.
 
-    >>> step, words = parse("slowly carry the red mug 2 m to the left onto a desk with one hand")
+    >>> step, words = parse("slowly carry a red mug 2 m to the left onto a desk with one hand")
     >>> step.thing, step.phrases, step.metres, step.way, step.hands, words
-    ('red mug', (('onto', 'desk'),), 2.0, 'left', 'one', 'carry the red mug to the left onto a desk')
+    ('red mug', (('onto', 'desk'),), 2.0, 'left', 'one', 'carry a red mug to the left onto a desk')
     """
     fields: dict = dict(_amounts(clause))
     rest = re.sub(rf"\b(takes?|taking) (?=({_WORD}|\d+|a few) (step|pace))", "walk ", clause)

@@ -20,12 +20,32 @@ ARM = [
     (0.85, 1.42, 0),
 ]
 SCHEMES = {
-    "mixamo": ("mixamorig:{}", "mixamorig:{Side}{}", "Hips Spine Spine1 Spine2 Neck Head", "UpLeg Leg Foot ToeBase Shoulder Arm ForeArm Hand HandMiddle1 HandMiddle2"),
-    "unreal": ("{}", "{}_{s}", "pelvis spine_01 spine_02 spine_03 neck_01 head", "thigh calf foot ball clavicle upperarm lowerarm hand middle_01 middle_02"),
-    "rigify": ("DEF-{}", "DEF-{}.{S}", "spine spine.001 spine.002 spine.003 spine.004 spine.006", "thigh shin foot toe shoulder upper_arm forearm hand f_middle.01 f_middle.02"),
-    "biped": ("Bip01 {}", "Bip01 {S} {}", "Pelvis Spine Spine1 Spine2 Neck Head", "Thigh Calf Foot Toe0 Clavicle UpperArm Forearm Hand Finger2 Finger21"),
+    "mixamo": (
+        "mixamorig:{}",
+        "mixamorig:{Side}{}",
+        "Hips Spine Spine1 Spine2 Neck Head",
+        "UpLeg Leg Foot ToeBase Shoulder Arm ForeArm Hand HandMiddle1 HandMiddle2",
+    ),
+    "unreal": (
+        "{}",
+        "{}_{s}",
+        "pelvis spine_01 spine_02 spine_03 neck_01 head",
+        "thigh calf foot ball clavicle upperarm lowerarm hand middle_01 middle_02",
+    ),
+    "rigify": (
+        "DEF-{}",
+        "DEF-{}.{S}",
+        "spine spine.001 spine.002 spine.003 spine.004 spine.006",
+        "thigh shin foot toe shoulder upper_arm forearm hand f_middle.01 f_middle.02",
+    ),
+    "biped": (
+        "Bip01 {}",
+        "Bip01 {S} {}",
+        "Pelvis Spine Spine1 Spine2 Neck Head",
+        "Thigh Calf Foot Toe0 Clavicle UpperArm Forearm Hand Finger2 Finger21",
+    ),
     "nameless": ("bone{}", "bone{}{n}", "a b c d e f", "g h i j k l m n o p"),
-}  # fmt: skip
+}
 
 
 def skeleton(scheme="mixamo", droop=0.0):
@@ -91,15 +111,23 @@ def chair(height=0.45, yaw=0.0):
 
 
 CABINET = """<robot name="cabinet">
-<link name="body"><visual><origin xyz="0 0 0.7"/><geometry><box size="0.5 0.6 1.4"/></geometry></visual></link>
-<link name="door"><visual><origin xyz="0.01 0.3 0"/><geometry><box size="0.02 0.6 0.6"/></geometry></visual>
-  <visual><origin xyz="0.04 0.54 0"/><geometry><box size="0.04 0.02 0.1"/></geometry></visual></link>
-<link name="tray"><visual><geometry><box size="0.48 0.5 0.15"/></geometry></visual></link>
-<link name="knob"><visual><geometry><sphere radius="0.015"/></geometry></visual></link>
+<link name="body">
+  <visual><origin xyz="0 0 0.7"/>
+    <geometry><box size="0.5 0.6 1.4"/></geometry></visual></link>
+<link name="door">
+  <visual><origin xyz="0.01 0.3 0"/>
+    <geometry><box size="0.02 0.6 0.6"/></geometry></visual>
+  <visual><origin xyz="0.04 0.54 0"/>
+    <geometry><box size="0.04 0.02 0.1"/></geometry></visual></link>
+<link name="tray">
+  <visual><geometry><box size="0.48 0.5 0.15"/></geometry></visual></link>
+<link name="knob">
+  <visual><geometry><sphere radius="0.015"/></geometry></visual></link>
 <joint name="hinge" type="revolute"><parent link="body"/><child link="door"/>
   <origin xyz="0.25 -0.3 1.1"/><axis xyz="0 0 1"/><limit lower="-2" upper="0"/></joint>
 <joint name="slide" type="prismatic"><parent link="body"/><child link="tray"/>
   <origin xyz="0.02 0 0.65"/><axis xyz="1 0 0"/><limit lower="0" upper="0.35"/></joint>
-<joint name="screw" type="fixed"><parent link="tray"/><child link="knob"/><origin xyz="0.26 0 0"/></joint>
+<joint name="screw" type="fixed"><parent link="tray"/><child link="knob"/>
+  <origin xyz="0.26 0 0"/></joint>
 </robot>"""
 HANDLES = {"door": (0.31, 0.24, 1.1), "drawer": (0.295, 0, 0.65)}

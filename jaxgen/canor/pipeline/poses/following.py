@@ -128,7 +128,7 @@ def pulled(
     pinned, free = np.isin(bones, [*pins - grips.keys()]), np.zeros(len(bones), bool)
     strength = 3.0 * np.isin(range(len(points)), armature.leads[pinned])
     # The end of a short limb stays at its tip, and may turn. Else the limb could not bend.
-    short = pinned & np.array([armature.chain(bone).sum() < 3 for bone in bones])
+    short = pinned & np.array([armature.chain(bone).sum() < 3 for bone in bones.tolist()])
     turns, joints = rig.bones(blobs)
     tips = joints + apply(turns, rig.armature.tips - rig.armature.joints)
     ends = armature.leads[short]

@@ -43,7 +43,7 @@ def read_bvh(path: Path) -> Bvh:
     text = read_bytes(path, max_bytes=MAX_BYTES).decode(errors="replace")
     if not (timing := _TIMING.search(text)):
         raise InputError("it has no MOTION with Frames and Frame Time; save it as BVH in UTF-8")
-    names, parents, offsets, channels, stack = [], [], [], [], [-1]
+    names, parents, offsets, channels, stack = list[str](), [], [], [], [-1]
     for found in _STATEMENT.finditer(text, 0, timing.start()):
         require(found.lastgroup == "name" or len(stack) > 1, "its HIERARCHY's braces don't match")
         if found.lastgroup in ("name", "end"):

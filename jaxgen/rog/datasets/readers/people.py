@@ -92,8 +92,8 @@ def _of_arrays(path: Path) -> tuple[_Take, str]:
         return _Take(pelvis, poses.world_rotations(local), np.array(OFFSETS), rate), ""
     count = len(names := [str(name) for name in arrays["joint_names"].ravel()])
     root = poses.numbers("root_position", arrays["root_position"], ("frames", 3))
-    shapes = {"parents": (count,), "offsets": (count, 3), "rotations": (len(root), count, 4)}
-    parents, rest, local = (poses.numbers(x, arrays[x], shape) for x, shape in shapes.items())
+    sizes = {"parents": (count,), "offsets": (count, 3), "rotations": (len(root), count, 4)}
+    parents, rest, local = (poses.numbers(x, arrays[x], shape) for x, shape in sizes.items())
     offsets, index = np.tile(rest, (len(root), 1, 1)), None
     offsets[:, 0] = root
     if "smpl_index" in arrays:

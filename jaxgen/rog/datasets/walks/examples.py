@@ -139,5 +139,10 @@ class Windows:
         )  # A joint that hardly turns matters little.
         spread, reaches = np.maximum(postures.std(axis=1), floor), _reaches(self.whole, anatomy)
         return WalkerStatistics(
-            source, anatomy, *map(numbers, (postures.mean(axis=1), spread, reaches)), lexicon
+            source,
+            anatomy,
+            numbers(postures.mean(axis=1)),
+            numbers(spread),
+            numbers(reaches),
+            lexicon,
         )

@@ -49,7 +49,8 @@ def parted(name: str) -> tuple[str, str]:
 
 def _by_names(names: Sequence[str], depths: np.ndarray) -> dict[str, int] | None:
     """Each bone is used once, so SMPL's `shoulder` is an upper arm, and Mixamo's a collar."""
-    plain, order, found = list(map(parted, names)), np.argsort(depths, kind="stable").tolist(), {}
+    plain, order = list(map(parted, names)), np.argsort(depths, kind="stable").tolist()
+    found = dict[str, int]()
     for side, part in itertools.product(("left", "right"), _WORDS):
         # Where a name could be two parts, its own word is looked for first.
         patterns = (

@@ -34,6 +34,10 @@ class NoSkinError(InputError):
     """The file has no skin, so it must be rigged first."""
 
 
+def _unheard(note: str) -> None:
+    """A copy has nothing new to tell."""
+
+
 def _parts(matrices: np.ndarray) -> dict[str, np.ndarray]:
     """Matrices with no shear, as glTF's three fields."""
     linear = matrices[..., :3, :3]
@@ -91,7 +95,7 @@ class Character:
 
     def __reduce__(self) -> tuple:
         """For worker processes, since the document holds views of memory."""
-        quiet = functools.partial(Character, scale=self._scale, notify=str)
+        quiet = functools.partial(Character, scale=self._scale, notify=_unheard)
         return quiet, (self.content, self._folder)
 
     def _find(self, bones: np.ndarray, soles: float) -> None:

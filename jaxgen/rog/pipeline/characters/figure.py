@@ -28,7 +28,7 @@ class Figure(NamedTuple):
     `places` are the joints in the standing pose. Those that have no bone are made up.
     """
 
-    index: Index
+    bones: Index
     places: Float[np.ndarray, "24 3"]
     turns: Float[np.ndarray, "24 3 3"]
 
@@ -40,7 +40,7 @@ class Figure(NamedTuple):
     @property
     def carriers(self) -> Index:
         """The bone that turns each joint: its own, or else the nearest above."""
-        bones = self.index.copy()
+        bones = self.bones.copy()
         for joint in np.flatnonzero(bones < 0):
             bones[joint] = bones[PARENTS[joint]]
         return bones

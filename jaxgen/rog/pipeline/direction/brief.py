@@ -22,27 +22,20 @@ _ANYWHERE = re.compile(
     r"(^| )(floor|ground|room|path|line|route|goal|spot|place|way|it|head|handle|feet)$"
 )
 _TOWARD = (
-    "to",
-    "toward",
-    "towards",
-    "at",
-    "on",
-    "onto",
-    "in",
-    "into",
-    "upon",
-    "for",
-    "from",
-    "off",
-    "out of",
-    "of",
-    "near",
-    "by",
-    "beside",
-    "next to",
-    "in front of",
-)
+    "to", "toward", "towards", "at", "on", "onto", "in", "into", "upon", "for", "from", "off",
+    "out of", "of", "near", "by", "beside", "next to", "in front of",
+)  # fmt: skip
+_AIMED = ("sit", "stand", "open", "close")
 _GENERATED = {"lift", "carry", "put", "overhead", "turn"}, {"push", "put"}, {"pull", "put"}
+
+
+def _noun(name: str) -> str:
+    return "" if name in ("it", "them") else name.rpartition(" ")[2]
+
+
+def _words(step: Step) -> list[str]:
+    """Of its object, and not of its hands."""
+    return re.findall(r"[a-z]+|\d+", " ".join([step.thing, *(name for _, name in step.phrases)]))
 
 
 def _points(name: str, value: Any, shapes: str) -> np.ndarray:
@@ -109,7 +102,7 @@ class Brief:
             isinstance(self.subject, Jointed), f'"{first.words}": the object has no joint; {advice}'
         )
         assert isinstance(self.subject, Jointed)
-        return self.subject.leaf(re.findall(r"[a-z]+|\d+", first.words))
+        return self.subject.leaf(_words(first))
 
     @functools.cached_property
     def prop(self) -> Prop | None:
@@ -146,50 +139,46 @@ class Brief:
             steps.append(dataclasses.replace(step, action=action))
         return steps
 
+    def _object_of(self, step: Step) -> tuple[str, tuple[tuple[str, str], ...]]:
+        """The noun by which a step names the object, and its other phrases."""
+        own, phrases = step.thing * (step.action in HANDLING), step.phrases
+        goes = step.action == "face" or (step.action == "walk" and self.goal is None)
+        if (goes or step.action in _AIMED) and self.subject and phrases:
+            handled = [_noun(s.thing) for s in self._typed if s.action in HANDLING]
+            elsewhere = goes and any(handled) and _noun(phrases[0][1]) not in (*handled, "")
+            if phrases[0][0] in _TOWARD and not elsewhere:
+                own, phrases = own or phrases[0][1], phrases[1:]
+        return _noun(own), phrases
+
+    def _is_followed(self, step: Step, word: str, place: str) -> bool:
+        placed = self.goal is not None and word in (*_TOWARD, "along", "across")
+        raised = self.start_height > 0 and word in ("from", "off", "on")
+        high = step.action == "overhead" and word in ("over", "above", "in", "to", "toward")
+        return placed or raised or high or not place or bool(_ANYWHERE.search(place))
+
+    def _is_of_another(self, step: Step, noun: str, name: str) -> bool:
+        """`name` is what the steps before have called the object."""
+        if not (self.leaf and isinstance(self.subject, Jointed)):
+            return bool(noun and name and noun != name)
+        if step.action not in ("open", "close"):
+            return step.action in (*HANDLING, "sit")
+        return bool(noun) and self.subject.leaf(_words(step)).joint is not self.leaf.joint
+
     @functools.cached_property
     def _sorted(self) -> tuple[list[Step], list[str]]:
         steps, notes, name = list[Step](), list[str](), ""
         for step in self._typed:
             notes += doubts_of(step)
-            own, phrases = step.thing * (step.action in HANDLING), list(step.phrases)
-            aimed = step.action in ("sit", "stand", "face", "open", "close") or (
-                step.action == "walk" and self.goal is None
-            )
-            if aimed and self.subject and phrases and phrases[0][0] in _TOWARD:
-                own, phrases = own or phrases[0][1], phrases[1:]
-            noun = "" if own in ("it", "them") else own.rpartition(" ")[2]
-            named = [s.thing.rpartition(" ")[2] for s in self._typed if s.action in HANDLING]
-            if step.action in ("walk", "face") and any(named) and noun not in named:
-                noun, phrases = "", list(step.phrases)
-            works = step.action in ("open", "close")
-            if self.leaf and works:
-                assert isinstance(self.subject, Jointed)
-                other = (
-                    noun
-                    and self.subject.leaf(re.findall(r"[a-z]+|\d+", step.words)).joint
-                    is not self.leaf.joint
-                )
-            else:
-                other = (noun and name and noun != name) or (
-                    self.leaf and step.action in (*HANDLING, "sit")
-                )
-            if other and step.action != "other":
+            if step.action == "other":
+                continue
+            noun, phrases = self._object_of(step)
+            if self._is_of_another(step, noun, name):
                 notes.append(f'"{step.words}" is left out, since a clip moves or uses one object')
-            elif step.action != "other":
-                name = name or noun
-                for word, place in phrases:
-                    placed = self.goal is not None and word in (*_TOWARD, "along", "across")
-                    raised = self.start_height > 0 and word in ("from", "off", "on")
-                    if not (
-                        _ANYWHERE.search(place)
-                        or placed
-                        or raised
-                        or not place
-                        or (step.action == "overhead" and word in ("over", "above", "in"))
-                    ):
-                        notes.append(left_out(step, f"{word} the {place}"))
-                kept = step.phrases[:1] if len(phrases) < len(step.phrases) else ()
-                steps.append(dataclasses.replace(step, phrases=kept))
+                continue
+            spare = (x for x in phrases if not self._is_followed(step, *x))
+            notes += [left_out(step, f"{word} the {place}") for word, place in spare]
+            kept = step.phrases[: len(step.phrases) - len(phrases)]
+            name, steps = name or noun, [*steps, dataclasses.replace(step, phrases=kept)]
         if self.leaf and not self.leaf.has_handle:
             notes.append(f"no handle was found on {self.leaf.joint.child!r}, so its edge is held")
         return steps, notes
@@ -229,7 +218,7 @@ class Brief:
         approaches = [s for s in steps[:1] if s.action == "walk" and s.phrases and len(steps) > 1]
         actions = {"put" if s.action == "walk" else s.action for s in steps[len(approaches) :]}
         told = any(
-            s.metres or s.seconds or s.degrees or s.way in ("left", "right") or s.hands not in ("", "both")
+            s.metres or s.seconds or s.degrees or {s.way, s.hands} & {"left", "right", "one"}
             for s in steps
         )  # fmt: skip
         kinds = [s.action for s in steps]

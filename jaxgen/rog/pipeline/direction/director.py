@@ -177,14 +177,16 @@ class Director:
             if self._actions[number + 1 : number + 2] in ([], ["wait"], ["face"], ["walk"]):
                 target = self._leaf.grip[:2] if self._leaf else self._place()
                 line = evenly(np.array([shot.place, target]), 0.05)
-                shot.go(line[max((shot.ground.clearance(line) < ROOMY).argmax() - 1, 0)])
+                shot.go(line[int((shot.ground.clearance(line[1:]) < ROOMY).argmax())])
             return
         line = self._line(number, step, shot.place)
         require(not line[-1, 2], "a walk stays on the floor; give `to` no height")
         if (guided and self._brief.from_path) or step.way == "backward":
             shot.walk(line[:, :2], backward=step.way == "backward")
         else:
-            require(shot.ground.clearance(line[-1, :2]) > 0.1, "it would end inside the object")
+            require(
+                shot.ground.clearance(line[-1, :2]).item() > 0.1, "it would end inside the object"
+            )
             shot.go(line[-1, :2])
 
     def _place(self) -> np.ndarray:

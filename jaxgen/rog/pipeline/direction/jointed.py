@@ -86,10 +86,12 @@ class Jointed:
         self, body: Articulated, turn: np.ndarray | None = None, height: float = 0.0
     ) -> None:
         self.body, self.turn, placed = body, np.eye(3) if turn is None else turn, body.placed({})
+        maps = {name: self.turn @ frame[:3] for name, frame in placed.items()}
         meshes = {
-            name: Mesh.joined(solids).transformed(self.turn @ placed[name][:3, :3], self.turn @ placed[name][:3, 3])
-            for name, solids in body.links.items() if solids
-        }  # fmt: skip
+            name: Mesh.joined(solids).transformed(maps[name][:, :3], maps[name][:, 3])
+            for name, solids in body.links.items()
+            if solids
+        }
         require(bool(meshes), "none of its links has a shape")
         lift = np.array([0, 0, height - Mesh.joined(meshes.values()).vertices[:, 2].min()])
         self._meshes = {name: mesh.transformed(np.eye(3), lift) for name, mesh in meshes.items()}

@@ -39,11 +39,10 @@ class Load(NamedTuple):
     grip: np.ndarray
 
 
-def _farthest(heights: np.ndarray | float, size: float) -> np.ndarray:
+def _farthest(height: float, size: float) -> float:
     """Metres from the track to a hand that is stretched out at a height, with the trunk leaning."""
-    return size * np.interp(
-        heights / size, (0, 0.5, 0.8, 1.4, HIGHEST), (0.62, 0.75, 0.85, 0.7, 0.3)
-    )
+    heights, reaches = (0, 0.5, 0.8, 1.4, HIGHEST), (0.62, 0.75, 0.85, 0.7, 0.3)
+    return size * float(np.interp(height / size, heights, reaches))
 
 
 def _half_extents(thing: Thing, yaw: float) -> np.ndarray:

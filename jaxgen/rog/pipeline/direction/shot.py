@@ -159,15 +159,13 @@ class Shot:
         boxes = boxes[(boxes[:, 7] > 0) & (np.abs(boxes[:, 2] - point[2]) < boxes[:, 5])]
         boxes = boxes[(gaps := level_distances(boxes, point[:2])) < 1][gaps[gaps < 1] > 0.08]
         between = point[:2] + np.multiply.outer(np.linspace(0.1, 1, 12), places - point[:2])
-        return (level_distances(boxes, between[..., None, :]) > 0.02).all(axis=(0, -1))
+        return level_distances(boxes, between[..., None, :]).min(axis=(0, -1), initial=1) > 0.02
 
-    def add(self, count: int, **rows: np.ndarray) -> None:
+    def add(self, count: int, **rows: Any) -> None:
         """Frames with these cues, and the others as they are."""
         limit = f"the clip would last over the limit of {LONGEST} s"
         require(self.frames + count <= (LONGEST + 5) * FPS, limit)
-        span = {
-            k: np.broadcast_to(rows.get(k, x), (count, *_SHAPES[k])) for k, x in self.now.items()
-        }
+        span = {k: np.broadcast_to(x, (count, *_SHAPES[k])) for k, x in (self.now | rows).items()}
         for slot, load in enumerate(self.held):
             if load is not None:
                 self.mark(
@@ -199,8 +197,8 @@ class Shot:
                 shift[:, hand, :2] = np.outer(need, (-_TUCKED, -hands[hand, 1]))
         return {"hands": hands + shift[..., :3], "loads": self.now["loads"] + shift}
 
-    def follow(self, curve: Curve, pace: float | None = None, **arriving: Any) -> np.ndarray:
-        """Walk along `curve`, easing into some cues toward its end. Gives each frame's row of it."""
+    def follow(self, curve: Curve, pace: float | None = None, **arriving: Any) -> None:
+        """Walk along `curve`, easing into some cues toward its end."""
         require(not self.is_seated, "the person is seated; stand up first")
         pace = pace or self.pace
         length = np.linalg.norm(np.diff(curve[:, :2], axis=0), axis=1).sum()
@@ -212,7 +210,6 @@ class Shot:
         shares = np.r_[np.zeros(len(rows) - late), eased(late)]
         track = rows_of(curve, rows)
         self.add(len(rows), curve=track, **self._tucked(track) | self.easing(shares, arriving))
-        return rows
 
     def walk(
         self, points: Any, facing: float | None = None, *, backward: bool = False, **arriving: Any

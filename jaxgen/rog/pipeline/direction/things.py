@@ -103,7 +103,7 @@ class Travel(NamedTuple):
 
 def box_round(points: Float[np.ndarray, "points 3"]) -> Boxes:
     """The smallest upright one."""
-    outline = shapely.multipoints(points[:, :2]).convex_hull.buffer(1e-3, join_style="mitre")
+    outline = shapely.MultiPoint(points[:, :2]).convex_hull.buffer(1e-3, join_style="mitre")
     corners = shapely.get_coordinates(shapely.oriented_envelope(outline))[:4]
     (along, across), (low, high) = (
         np.diff(corners[:3], axis=0),
@@ -127,12 +127,12 @@ def travel_of(
 
 
 def _seats_toward(tops: np.ndarray, level: float) -> list[tuple[float, int, int, int]]:
-    """Where one can sit facing along the first axis: each a score, an edge, a column and a depth."""
+    """Where one can sit facing along the first axis: each a score, edge, column and depth."""
     side, found = round(_BUTTOCKS / _CELL), []
     flat = np.abs(tops - level) < _LEVEL
     for column in range(side // 2, tops.shape[1] - side // 2):
         band = np.s_[:, column - side // 2 : column + side // 2 + 1]
-        solid, high = flat[band].mean(axis=1) > 0.6, (tops[band] > level + 0.1).any(axis=1)
+        solid, high = flat[band].mean(axis=1) > 0.6, tops[band].max(axis=1) > level + 0.1
         edge = np.flatnonzero((tops[band] > level - 0.12).any(axis=1)).max(initial=-1)
         if (
             edge < 0

@@ -57,7 +57,7 @@ def facing_along(
 
 
 def timed(curve: Curve, pace: float) -> Float[np.ndarray, " frames"]:
-    """Which row of `curve` each frame is at, from rest to rest. Slower backward, and round bends."""
+    """Which row of `curve` each frame is at, from rest to rest; slower backward and in bends."""
     scaled = curve * (1, 1, _ARC)
     along = np.r_[0, (np.linalg.norm(np.diff(scaled, axis=0), axis=1) + 1e-9).cumsum()]
     count = int(along[-1] / _SPACING) + 3
@@ -96,7 +96,7 @@ def rows_of(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
 def footsteps(
     curve: Curve, stepping: np.ndarray, rng: np.random.Generator
 ) -> Float[np.ndarray, "2 frames"]:
-    """Each foot's `Track.swing`, for a row of `curve` a frame. Feet take turns until both arrive."""
+    """Each foot's `Track.swing`, for a row of `curve` a frame. They alternate until both arrive."""
     ahead, aside, turning = outward(-curve[:, 2], np.gradient(curve, axis=0).T * FPS) * stepping
     speeds = np.linalg.norm([ahead, aside, 0.3 * turning], axis=0)
     bouts, _ = ndimage.label(ndimage.maximum_filter1d(speeds > 0.06, 9))

@@ -180,7 +180,7 @@ def slide(
     turn: float,
     hand: int | None,
 ) -> None:
-    """Push or pull a thing's origin through `points`. It leads with one side, and ends with a `turn`."""
+    """Push or pull a thing's origin through `points`, with one side leading; then `turn` it."""
     require_free_hands(shot)
     line = np.vstack([thing.pose[:2], np.reshape(points, (-1, 2))])
     curves = [_behind(shot, thing, side, line, pulls, turn) for side in range(thing.prop.sides)]

@@ -1,0 +1,1 @@
+"""Each kind of command, as actions of ROG's actor."""
