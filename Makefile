@@ -10,10 +10,14 @@ OLD_JAX = $(wildcard $(BIN)/../lib/*/site-packages/jaxlib-0.10.*)
 QUICK_XLA = --xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true \
 	$(if $(OLD_JAX),--xla_cpu_use_fusion_emitters=false)
 
-.PHONY: demo test test-slow lint oracles gpu-compiler test-newest bench setup
+.PHONY: demo take test test-slow lint oracles gpu-compiler test-newest bench setup
 
 demo: setup  ## Furnish the example plans, and draw them in out/demo/overview.png.
 	$(BIN)/jaxgen physcene sample examples/plans/*.json -n 3 --out out/demo --force
+
+take: setup  ## A person runs an errand in a generated home, in out/take. It downloads a text encoder.
+	$(BIN)/jaxgen act examples/scenes/flat.json --out out/take --force \
+		"Walk to the bedroom and open the wardrobe. Take the book to the living room, and sit on the sofa."
 
 test: setup  ## The quick tests. XLA optimises little, since they mostly wait for it to compile.
 	XLA_FLAGS="$(QUICK_XLA)" $(PYTEST) -m "not slow"

@@ -45,6 +45,11 @@ def test_robots_in_mjx_are_stopped_by_the_room():
     assert 0.1 < shortest < 2.5 < longest <= 3.75 and outside == 0
 
 
+def test_a_lidar_in_mujoco_finds_the_person():
+    need_mujoco(), hub_encoder()
+    assert figures("11_robot_senses_a_person.py")[0] < 0.25
+
+
 def test_own_solver_with_momentum_is_nearer_the_exact_flow():
     euler, with_momentum = figures("06_own_solver.py")
     assert 0 < with_momentum < 0.75 * euler < 0.1

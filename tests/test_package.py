@@ -41,7 +41,7 @@ def test_no_modules_import_each_other_in_a_cycle():
     assert len(list(graphlib.TopologicalSorter(imports).static_order())) > 300
 
 
-@pytest.mark.parametrize("method", ["physcene", "rog", "canor"])
+@pytest.mark.parametrize("method", ["physcene", "rog", "canor", "act"])
 def test_no_folder_of_a_method_shows_much_over_a_dozen_entries(method):
     for package in (ROOT / "jaxgen" / method).rglob("__init__.py"):
         shown = [path.name for path in package.parent.iterdir() if path.name[0] not in "_."]
@@ -54,10 +54,12 @@ def test_help_loads_no_array_library():
 
 
 @pytest.mark.parametrize(
-    "name", ["diffusion", "geometry", "mesh", "parallel", "training", "physcene", "rog", "canor"]
+    "name",
+    ["diffusion", "geometry", "mesh", "parallel", "training", "physcene", "rog", "canor", "act"],
 )
 def test_every_public_name_loads_and_is_documented(name):
     package, own = importlib.import_module(f"jaxgen.{name}"), ROOT / "docs" / name / "api.md"
+    own = ROOT / "docs" / "act.md" if name == "act" else own
     manual = (own if own.exists() else ROOT / "docs" / "api.md").read_text()
     for export in package.__all__:
         assert getattr(package, export) is not None and f"`{export}" in manual, export

@@ -1,8 +1,10 @@
 """Rigs, `--like` poses and edits once compiled, by the size of the mesh; and whole commands."""
 
 import statistics
+import tempfile
 import timeit
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -80,10 +82,16 @@ def measure() -> Iterator[Figure]:
     for name, ratio in (("rig", slower[0] / rigging), ("--like pose", slower[1] / posing)):
         yield Figure(f"CANOR {name}, {growth:.1f} times the triangles", ratio, "times", growth)
 
+    choosing = _seconds(lambda: canor.make_rig(small[0]), 3)
+    yield Figure(f"CANOR rig with the choice of a model, {size}", choosing, "s", at_most=1)
     rig = canor.make_rig(small[0], model)
     pose = canor.pose_like(rig, small[1])
     yield Figure(f"CANOR edit, {size}", 1e3 * _seconds(lambda: _drag(rig, follows=False)), "ms")
     following = _seconds(lambda: _drag(rig, follows=True))
     yield Figure(f"CANOR edit with follow, {size}", 1e3 * following, "ms")
+    with tempfile.TemporaryDirectory() as folder:
+        canor.write_posed(source := Path(folder, "sit.glb"), rig, [rig.rest, pose], seconds=2)
+        clip = _seconds(lambda: canor.animate(rig, source), 2) / 61
+    yield Figure(f"CANOR animate, a frame of {size}", clip, "s", at_most=0.1)
     yield Figure("CANOR --decode", _seconds(lambda: canor.decode_mesh(rig, pose), 1), "s")
     yield from _commands(small)

@@ -103,7 +103,8 @@ def _spread(found: Estimates) -> Skinned:
     return jax.tree.map(lambda x: x.swapaxes(0, 1).reshape(-1, x.shape[-1])[every], target)
 
 
-def _encoded(rig: Rig, model: Model, target: _Target) -> Estimates:
+def _encoded(rig: Rig, model: Model, target: _Target) -> list[Estimates]:
+    """The encoder's estimates, the closest first."""
     (surface, frame, few), rest = target, inward(rig).rest
     clouds = clouds_of(surface, frame, _SAMPLINGS, model.config.encoder.points)
     known = _known(rig, model, rest) if model.config.encoder.any_body else None
@@ -116,9 +117,8 @@ def _encoded(rig: Rig, model: Model, target: _Target) -> Estimates:
         turn = righting(rest.position, np.asarray(guesses.position[best]))
         if not np.array_equal(turn, np.eye(3)):
             options = found, estimate(model, clouds, turn, known)
-            upright, turned = _gaps(rig, (one.mean()[0] for one in options), few)
-            found = options[int(turned < _CLEARLY * upright)]
-    return found
+            return [options[i] for i in _gaps(rig, (x.mean()[0] for x in options), few).argsort()]
+    return [found]
 
 
 def _rigid(rig: Rig, few: Cloud) -> Pose:
@@ -140,9 +140,10 @@ def _fitted(rig: Rig, target: _Target, near: Pose | None) -> Pose:
     """The better fit on the tree, from the encoder or from rest. Then the joints give a little."""
     (rest, _, tree), best, least = inward(rig), None, np.inf
     if rig.model is not None:
-        points = _spread(found := _encoded(rig, rig.model, target))
-        best = _on_tree(rig, found.mean()[0], points, _NEAR), points
-        least = _BETTER * _gaps(rig, best[:1], target.few)[0]
+        starts = [(found.mean()[0], _spread(found)) for found in _encoded(rig, rig.model, target)]
+        fits = [(_on_tree(rig, pose, points, _NEAR), points) for pose, points in starts]
+        gaps = _gaps(rig, (pose for pose, _ in fits), target.few)
+        best, least = fits[gaps.argmin()], _BETTER * gaps.min()
     if best is None or least > 1.05:  # Nothing lies better than the surface does on itself.
         cloud = row(clouds_of(*target[:2], 1, FIT_POINTS), 0)
         points = Skinned(cloud, np.zeros((FIT_POINTS, len(rig.names)), np.float32))
@@ -167,7 +168,7 @@ def laid_on(
     if fit or rig.model is None:
         pose = _fitted(rig, target, near and placed.pose_inward(near))
     else:
-        pose = _encoded(rig, rig.model, target).mean()[0]
+        pose = _encoded(rig, rig.model, target)[0].mean()[0]
     blobs = placed.pose_outward(pose, rig.rest)
     return blobs, _gaps(rig, [pose], target.few)[0] <= _FAR and _strain(rig, blobs) <= _STRAINED
 

@@ -1,0 +1,52 @@
+"""Directed clips and takes, once compiled: their cost, how it grows, and their memory."""
+
+import statistics
+import timeit
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from benchmarks.commands import REPOSITORY, scratch_shell
+from benchmarks.race import Figure
+from jaxgen import act, physcene, rog
+
+_FLAT = REPOSITORY / "examples" / "scenes" / "flat.json"
+_ERRAND = "Open the fridge. Close it. Sit on the sofa. Stand up. "
+
+
+def _cost(make: Callable[[], Any]) -> tuple[float, float]:
+    """The median seconds that a motion takes to make, and the seconds that it lasts."""
+    motion = make()
+    return statistics.median(timeit.repeat(make, number=1, repeat=3)), len(motion.joints) / 30
+
+
+def measure() -> Iterator[Figure]:
+    models: dict = {"model": rog.load_model(), "walker": rog.load_walker()}
+    crate, home = (
+        rog.read_object(REPOSITORY / "examples/objects/crate.obj"),
+        physcene.read_scene(_FLAT),
+    )
+    for name, clip in {
+        "a walk of a minute": lambda: rog.animate("Walk for a minute.", **models)[0],
+        "a sit": lambda: rog.animate(
+            "Sit down.", rog.Prop(1.3 * crate.vertices, crate.faces), **models
+        )[0],
+        "a carry to a table": lambda: rog.animate("Carry it.", crate, to=(4, 2, 0.7), **models)[0],
+    }.items():
+        cost, lasts = _cost(clip)
+        yield Figure(f"ROG, a second of {name}", cost / lasts, "s", at_most=0.05)
+    (few, lasts), (many, _) = (
+        _cost(lambda n=n: act.perform(home, n * _ERRAND, **models)[0].motion) for n in (1, 10)
+    )
+    yield Figure("act, a second of a take", few / lasts, "s", at_most=1)
+    yield Figure("act, ten times the steps", many / few, "times", at_most=10)
+    with scratch_shell() as shell:
+        walk = shell.run("rog", "sample", "Walk.", "--seconds", 600, "--out", "walk")
+        yield Figure(
+            "ROG, peak memory of a ten-minute walk", walk.megabytes / 1000, "GB", at_most=3
+        )
+        take = shell.run("act", _FLAT, _ERRAND, "--out", "take")
+        yield Figure("act, first run", take.seconds, "s")
+        yield Figure("act, peak memory", take.megabytes / 1000, "GB", at_most=3)
+        yield Figure(
+            "act, second run", shell.run("act", _FLAT, _ERRAND, "--out", "again").seconds, "s"
+        )
