@@ -135,7 +135,7 @@ def sample(
     walks = walker_for(loaded, walker)
     person = None if character is None else act.read_character(character, notify=warn)
     brief = brief_of(
-        text, prop, walks, **goal, character=person, pace=pace, start_height=start_height,
+        text, prop, loaded, walks, **goal, character=person, pace=pace, start_height=start_height,
         seconds=seconds,
     )  # fmt: skip
     if brief.prop and any(step.action in HANDLING for step in brief.steps):

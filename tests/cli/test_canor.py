@@ -9,6 +9,7 @@ import trimesh
 from jaxgen import canor
 from jaxgen.mesh.read import read_geometry
 from tests.canor.shipped import DOG, SITTING, dog, dog_rig, error, paws
+from tests.mesh.gltf_reader import Glb
 
 
 @pytest.fixture
@@ -33,6 +34,16 @@ def test_a_moved_rig_gives_back_the_textured_mesh_posed(jaxgen):
     np.testing.assert_allclose(posed.visual.uv, given.visual.uv)
     jaxgen("canor pose dog --pose dog/rig.json --out same.glb")
     np.testing.assert_array_equal(read_geometry("same.glb").vertices, dog().vertices)
+
+
+@pytest.mark.slow
+def test_animate_moves_a_clip_onto_the_armature(rigged):
+    rigged("canor pose dog --pose dog/rig.json paw.json --follow --out lifting.glb")
+    command = "canor animate dog --from lifting.glb --out a.glb --clip"
+    assert "its clips are poses" in rigged(command, "Fly", code=2)
+    rigged(command, "poses")
+    made, given = (Glb(Path(name).read_bytes()) for name in ("a.glb", "lifting.glb"))
+    assert error(*(x.triangles("mesh", 1).reshape(-1, 3) for x in (made, given))) < 0.005
 
 
 @pytest.mark.slow
@@ -74,6 +85,8 @@ def test_poses_are_saved_followed_carried_animated_and_decoded(rigged):
         ("pose dog --pose zero.json --out a.glb", "zero.json"),
         ("pose dog --like nan.obj --out a.glb", "NaN"),
         ("pose dog --like few.xyz --out a.glb", "few.xyz: a cloud needs"),
+        ("animate dog --from dog/rig.glb --out a.glb", "no animation"),
+        ("animate dog --from dog/rig.glb --out a.obj", ".glb"),
         ("pose absent --pose paw.json --out a.glb", "no such folder"),
         ("rig nan.obj --out a", "NaN"),
         ("rig cut.glb --out a", "cut short"),

@@ -68,7 +68,7 @@ def test_offline_the_encoder_comes_from_the_folder_that_the_message_asks_for(
     shutil.copytree(locate(DEFAULT_ENCODER, "config.json").parent, "minilm")
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *given, **options: None)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    for cached in (animation._encoder, animation._reading):
+    for cached in (animation._encoder, animation.reading_of):
         cached.cache_clear()
     command = SAMPLE + " --guidance none --steps 2 --format npz"
     assert "as --text-encoder" in jaxgen(command, "Push it.", code=75)
@@ -113,6 +113,19 @@ def test_a_mistake_gives_one_message_and_no_output(jaxgen, crate, tmp_path, text
     (tmp_path / "mm.obj").write_text("v 0 0 0\nv 400 0 0\nv 0 300 200\nf 1 2 3\n")
     assert message in jaxgen(f"{SAMPLE} {options}", text, code=2)
     assert not (tmp_path / "clip").exists()
+
+
+@pytest.mark.slow
+def test_a_walker_is_trained_on_bvh_files_and_then_walks(jaxgen, crate, tmp_path):
+    (tmp_path / "source").mkdir()
+    jaxgen("rog sample --format bvh -n 2 --out source", "Walk 3 m, turn left and walk 2 m.")
+    assert "2 train" in jaxgen("rog prepare source --out data")
+    small = "--set model.width=16 --set model.layers=1 --set train.batch_size=2"
+    assert "--walker" in jaxgen(
+        f"train rog/walker --data data --workdir run {small} --set train.steps=4"
+    )
+    jaxgen("rog sample Walk. --to 2,0 --walker run --guidance none --format npz --out clip")
+    assert abs(read_motion(tmp_path / "clip" / "motion_0000.npz").joints[-1, 0, 0] - 2) < 0.2
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@
 A network's expected numbers are what it gave when it was stored, so a change of meaning shows.
 """
 
+import functools
 import json
 import shutil
 from pathlib import Path
@@ -11,7 +12,7 @@ import jax
 import numpy as np
 import pytest
 
-from jaxgen import InputError, physcene, rog
+from jaxgen import InputError, act, physcene, rog
 from jaxgen.cli.main import main
 from jaxgen.diffusion import Level
 from jaxgen.io.configs import read_config
@@ -23,6 +24,7 @@ from jaxgen.physcene.train import make_job
 from jaxgen.rog.datasets.clips import open_clips
 from jaxgen.rog.model.classifier import Reading
 from jaxgen.rog.model.networks import Prompt
+from jaxgen.rog.model.walker import blank_track
 from jaxgen.rog.store import load_network
 from jaxgen.training.student import usual_steps
 from tests.rog.datasets.support import assert_same_motion, synthetic_capture
@@ -178,3 +180,27 @@ def test_a_plan_with_a_height_and_a_room_as_objects(tmp_path):
     assert stored["format"] == today["format"] and stored.keys() <= today.keys()
     for old, new in zip(stored["objects"], today["objects"], strict=False):
         assert old.keys() <= new.keys() and (HERE / "objects-1" / old["urdf"]).is_file()
+
+
+def test_take_and_motion_of_a_person_alone():
+    take = act.read_take(HERE / "take-1.npz")
+    assert take.steps == [
+        {"action": "open", "object": "fridge"},
+        {"action": "pick_up", "object": "book"},
+    ]
+    assert take.joint_names[0] == "fridge_0_door_0" and take.object_position.shape == (4, 1, 3)
+    assert digest([take.motion.joints, take.joint_values, take.object_position]) == pytest.approx(
+        4.8866, abs=1e-3
+    )
+    motion = rog.read_motion(HERE / "motion-alone-1.npz")
+    assert not motion.has_object and motion.fixture.shape == (1, 3, 3)
+    np.testing.assert_array_equal(motion.curl, take.motion.curl)
+
+
+def test_walker():
+    walker = rog.load_walker(HERE / "rog-walker-model-1")
+    track = jax.tree.map(lambda x: np.abs(waves(*x.shape)), blank_track(6))
+    postures = jax.jit(functools.partial(rog.sample_walk, steps=2))(
+        jax.random.key(0), walker, track
+    )
+    assert digest(postures) == pytest.approx(0.201, abs=1e-2)

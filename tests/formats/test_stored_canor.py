@@ -12,6 +12,7 @@ from jaxgen.canor.config import DataConfig
 from jaxgen.canor.datasets.labels import load_labels, read_labels
 from jaxgen.canor.datasets.queries import posed_frames
 from jaxgen.canor.datasets.shapes import open_shapes
+from jaxgen.canor.editor.shelf import Shelf
 from tests.formats.test_stored import digest, waves
 
 HERE = Path(__file__).parent
@@ -61,3 +62,11 @@ def test_inside_labels(tmp_path):
     cache = shutil.copytree(path.parent, tmp_path / "cache")
     loaded, fresh = (load_labels("", frames, data, home) for home in (cache, tmp_path / "empty"))
     np.testing.assert_array_equal(loaded, fresh)
+
+
+def test_rig_with_an_armature_and_the_editors_poses():
+    rig = canor.read_rig(HERE / "rig-armature-1")
+    assert rig.skeleton.parents.tolist() == [-1, 0, 0, 2] and rig.skeleton.names[0] == "spine_1"
+    shelf = Shelf(rig, HERE / "rig-armature-1")
+    assert (shelf.names, shelf.current, shelf.pins) == (["pose", "bent"], "bent", ["spine_1"])
+    assert digest(rig.vertices(shelf.read("bent"))) == pytest.approx(-26.1533, abs=1e-3)

@@ -3,6 +3,7 @@
 import io
 import json
 import pickle
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ import joblib
 import numpy as np
 from PIL import Image
 
+from jaxgen import rog
 from jaxgen.canor.datasets.readers.gltf import read_gltf
 from jaxgen.io.documents import naming
 from jaxgen.io.pickles import read_pickle
@@ -21,7 +23,10 @@ from jaxgen.mesh.parts import Mesh, Texture, plain_material
 from jaxgen.mesh.read import read_geometry
 from jaxgen.physcene import read_plans
 from jaxgen.physcene.furniture.imported import read_piece
+from jaxgen.rog.body.skeleton import OFFSETS
+from jaxgen.rog.datasets.readers.people import read_captures
 from tests.drawings import FLAT, draw, moved
+from tests.rog.direction.people import humanoid
 from tests.support import L_SHAPE, ROOM, ROOT
 
 CORNERS = np.array([[0.0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]])
@@ -226,6 +231,19 @@ def _pickles():
     return seeds
 
 
+def _bvh():
+    offsets, upright = np.array(OFFSETS), np.tile([0.0, 0, 0, 1], (9, 24, 1))
+    upright[:, 0] = 0.5
+    motion = rog.Motion.alone(np.ones((9, 24, 3)), upright, offsets, "")
+    with tempfile.TemporaryDirectory() as folder:
+        rog.write_bvh(path := Path(folder, "a.bvh"), motion)
+        return path.read_bytes()
+
+
+def _character(path):
+    return rog.Character(path.read_bytes(), path.parent, notify=_unheard)
+
+
 def formats():
     oak = _picture(np.full((2, 2, 3), 200, "u1"))
     looks, solid = {"oak.png": oak}, {"part.stl": stl_bytes(CORNERS, FACES)}
@@ -243,6 +261,8 @@ def formats():
         "urdf": Format(lambda path: read_piece(path, notify=_unheard), {"a.urdf": URDF}, solid),
         "xyz": Format(_mesh, clouds, {}),
         "plans": Format(lambda path: read_plans(path, scale=0.1, notify=_unheard), *_plans()),
+        "bvh": Format(lambda path: read_captures(path, notify=_unheard), {"a.bvh": _bvh()}, {}),
+        "character": Format(_character, {"a.glb": humanoid()}, {}),
         "pickles": Format(read_pickle, _pickles(), {}),
         "ply-stl": Format(_mesh, plys | stls, looks),
     }  # fmt: skip

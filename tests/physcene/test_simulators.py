@@ -91,7 +91,10 @@ def test_each_doorway_of_a_house_gets_one_leaf_that_swings_clear(tmp_path):
 
 def test_a_doorway_that_furniture_hems_in_is_named():
     outer = scene_of(built("dresser/drawers", 0.75, 0.24, np.pi / 2))
-    below = physcene.parse_plan({"outline": [[0, -3], [5, -3], [5, -0.1], [0, -0.1]]})
+    door = {"from": [0.3, -0.1], "to": [1.2, -0.1]}
+    below = physcene.parse_plan(
+        {"outline": [[0, -3], [5, -3], [5, -0.1], [0, -0.1]], "doors": [door]}
+    )
     other = physcene.Scene(
         below, (built("dresser/drawers", 0.75, -0.34, -np.pi / 2, name="b"),), None
     )

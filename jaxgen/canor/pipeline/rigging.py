@@ -58,7 +58,9 @@ def _bound(
         twins = twins_of(blobs.position) if joints is None else people.TWIN_OF_BLOB
         way = blobs.position[twins] * MIRROR - blobs.position
         near = np.linalg.norm(way, axis=1, keepdims=True) < _ALIKE
-        blobs = blobs._replace(position=blobs.position + near * way / 2)
+        # A category's encoder would find them in their old places again, in every pose.
+        if choice.model is None or choice.model.config.encoder.any_body:
+            blobs = blobs._replace(position=blobs.position + near * way / 2)
     binding = bind(shape, blobs, rigid_parts=rigid, twins=twins)
     samples = skinned_samples(shape, *binding, len(blobs.position), growing.SAMPLES)
     regions = growing.regions_of(*samples, twins)

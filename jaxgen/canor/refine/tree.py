@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxgen.canor.model.blobs import Pose, exact
+from jaxgen.canor.model.blobs import Pose, exact, length
 from jaxgen.canor.refine import springs
 from jaxgen.canor.refine.springs import Springs, cross_matrix
 from jaxgen.geometry.transforms import apply, compose, quaternion_from_matrix
@@ -64,6 +64,12 @@ def mended(tree: Tree, rest: Pose, pose: Pose) -> Pose:
     """`pose` on the tree: the blobs keep their turns, and the root its place."""
     root = joints_in(tree, rest, pose)[tree.is_root.argmax()]
     return hung(tree, rest, turns_of(rest, pose), root)
+
+
+def parting(tree: Tree, rest: Pose, pose: Pose) -> Float[Array, ""]:
+    """The widest gap between where a blob and its parent take their joint."""
+    arms = apply(turns_of(rest, pose)[tree.parents], tree.joints - rest.position[tree.parents])
+    return length(joints_in(tree, rest, pose) - pose.position[tree.parents] - arms).max()
 
 
 def bends(tree: Tree, turns: Turns) -> Turns:

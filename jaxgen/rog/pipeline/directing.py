@@ -62,80 +62,57 @@ def read_steps(text: str, walker: Walker | None = None) -> list[Step]:
     return steps_in(text, walker.statistics.lexicon, read)
 
 
+def _is_generated(brief: Brief, model: Model, *, raw: bool) -> bool:
+    """Whether the generator alone makes it. `raw` says that its own output was asked for."""
+    if not isinstance(brief.subject, Prop) or brief.is_steered:
+        return False
+    if not brief.steps or (_is_foreign(model) and animation.is_familiar(model, brief.text)):
+        return True
+    lifts = any(step.action in ("lift", "carry", "put") for step in brief.steps)
+    one_hand = lifts and Thing("", brief.subject).is_small
+    one_hand &= all(step.hands != "both" for step in brief.steps)
+    seconds = brief.seconds or animation.USUAL_SECONDS
+    long = seconds > model.generator.config.data.longest_seconds
+    return brief.is_plain and (
+        raw or not (long or (one_hand and seconds >= animation.USUAL_SECONDS))
+    )
+
+
 class Studio:
     """Makes the clips of one brief. `animate` documents the options, which go to the `Animator`."""
 
     def __init__(
-        self,
-        brief: Brief,
-        model: Model,
-        walker: Walker,
-        *,
-        seed: int,
-        fps: int = FPS,
-        **options: Any,
+        self, brief: Brief, model: Model, walker: Walker, *, seed: int, fps: int, **options: Any
     ) -> None:
         check_seed(seed)
         whole = isinstance(fps, int | np.integer) and 1 <= fps <= MAX_FPS
         require(whole, f"`fps` must be a whole number from 1 to {MAX_FPS}, not {fps}")
-        self.animator, self.walker, self.seed, self.fps = (
-            Animator(model, **options),
-            walker,
-            seed,
-            fps,
-        )
-        self.generates = self._generates(brief, options)
+        self.animator, self.brief = Animator(model, **options), brief
+        self.walker, self.seed, self.fps = walker, seed, fps
+        cleans = self.animator.guidance == "full"
+        raw = not cleans or any(options.get(name) for name in ("guide", "settings"))
+        self.generates = _is_generated(brief, self.animator.model, raw=raw)
         self.notes = [] if _is_foreign(model) and self.generates else list(brief.notes)
         if self.generates:
-            assert brief.prop is not None
-            require_size(brief.prop.size, movable=True)
-            self.brief, travel = (
-                brief,
-                _TRAVEL * any(s.action in ("carry", "walk") and not s.phrases for s in brief.steps),
-            )
-            self.order = Order(
-                brief.text,
-                brief.prop,
-                brief.seconds,
-                seed,
-                options=self.animator.options,
-                travel=travel,
-            )
-            self.animator.request(self.order)
+            self._order = self._ordered()
             if not animation.is_familiar(model, brief.text) and not (self.notes and brief.steps):
                 self.notes.insert(0, animation.UNFAMILIAR)
             return
-        lasts = (
-            animation.USUAL_SECONDS if brief.is_plain and brief.seconds is None else brief.seconds
-        )
-        self.brief = dataclasses.replace(brief, seconds=lasts)
+        if brief.is_plain and brief.seconds is None:
+            self.brief = dataclasses.replace(brief, seconds=animation.USUAL_SECONDS)
         shared = ("steps", "energy", "strength", "guide", "solver", "mesh")
         own = {name: options[name] for name in shared if name in options}
-        self._performer = Performer(walker, clean=self.animator.guidance == "full", **own)
-        self._holds = Holds(model)
+        self._performer, self._holds = Performer(walker, clean=cleans, **own), Holds(model)
         self._first = self._director(0, 0)  # Every mistake is refused now.
 
-    def _generates(self, brief: Brief, options: dict[str, Any]) -> bool:
-        model = self.animator.model
-        steered = brief.goal, brief.pace, brief.offsets, brief.start_height or None
-        if not isinstance(brief.subject, Prop) or any(each is not None for each in steered):
-            return False
-        if _is_foreign(model) and animation.is_familiar(model, brief.text):
-            return True
-        lifts = any(step.action in ("lift", "carry", "put") for step in brief.steps)
-        one_hand = (
-            Thing("", brief.subject).is_small
-            and lifts
-            and all(s.hands != "both" for s in brief.steps)
-        )
-        its_own = self.animator.guidance != "full" or any(
-            options.get(x) for x in ("guide", "settings")
-        )
-        brisk = (brief.seconds or animation.USUAL_SECONDS) < animation.USUAL_SECONDS
-        long = (brief.seconds or 0) > model.generator.config.data.longest_seconds
-        return brief.is_plain and not (
-            brief.steps and (long or (one_hand and not brisk)) and not its_own
-        )
+    def _ordered(self) -> Order:
+        text, prop, steps = self.brief.text, self.brief.prop, self.brief.steps
+        assert prop is not None
+        require_size(prop.size, movable=True)
+        travel = _TRAVEL * any(x.action in ("carry", "walk") and not x.phrases for x in steps)
+        order = Order(text, prop, self.brief.seconds, self.seed, 0, self.animator.options, travel)
+        self.animator.request(order)  # Every mistake is refused now.
+        return order
 
     def _director(self, number: int, draw: int) -> Director:
         return Director(self.brief, self.walker, self._holds, [self.seed, number, draw])
@@ -167,7 +144,7 @@ class Studio:
     def clips(self, numbers: Sequence[int]) -> list[tuple[Any, list[str]]]:
         """For each number, a function that gives its motion, and warnings of what is poor in it."""
         if self.generates:
-            drawn = self.animator.sound([self.order._replace(number=number) for number in numbers])
+            drawn = self.animator.sound([self._order._replace(number=number) for number in numbers])
         else:
             drawn = [
                 (functools.partial(_itself, motion), notes)
@@ -190,6 +167,7 @@ def _at_rate(make: Any, fps: int) -> Motion:
 def brief_of(
     text: str,
     prop: Prop | Jointed | None,
+    model: Model,
     walker: Walker,
     *,
     to: Any = None,
@@ -197,14 +175,17 @@ def brief_of(
     character: Character | None = None,
     **more: Any,
 ) -> Brief:
+    """A model with an encoder of its own reads the text alone, unless something steers the clip."""
     if prop is not None:
         require_type("prop", prop, Prop, Jointed)
     if isinstance(prop, Jointed) and more.get("start_height"):
         prop = Jointed(prop.body, prop.turn, more["start_height"])
     offsets, goal = None if character is None else character.offsets, goal_of(to, path)
-    return Brief(
-        text, tuple(read_steps(text, walker)), prop, goal, path is not None, offsets=offsets, **more
-    )
+    brief = Brief(text, (), prop, goal, path is not None, offsets=offsets, **more)
+    shared = model.generator.config.text.encoder == walker.config.text.encoder
+    if shared or brief.is_steered or not isinstance(prop, Prop):
+        brief = dataclasses.replace(brief, read=tuple(read_steps(text, walker)))
+    return brief
 
 
 def animate(
@@ -246,7 +227,7 @@ def animate(
     model = model or load_model()
     walker = walker or walker_for(model)
     brief = brief_of(
-        text, prop, walker, to=to, path=path, character=character, pace=pace,
+        text, prop, model, walker, to=to, path=path, character=character, pace=pace,
         start_height=start_height, seconds=seconds,
     )  # fmt: skip
     studio = Studio(

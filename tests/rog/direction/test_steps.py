@@ -108,8 +108,10 @@ def test_no_wording_is_in_two_splits_and_the_test_has_new_verbs():
         ("Sit down 2 m to the left.", "sit", '"2 m"'),
     ],
 )
-def test_a_text_is_done_in_order_and_the_rest_is_named(walker, crate, text, actions, named):
-    brief = brief_of(text, crate, walker)
+def test_a_text_is_done_in_order_and_the_rest_is_named(
+    shipped, walker, crate, text, actions, named
+):
+    brief = brief_of(text, crate, shipped, walker)
     assert [step.action for step in brief.steps] == actions.split()
     assert named in " ".join(brief.notes) and bool(named) == bool(brief.notes)
 

@@ -21,7 +21,7 @@ from jaxgen.canor.pipeline.poses.inward import inward, skinned
 from jaxgen.canor.pipeline.rig import FIT_POINTS, Rig
 from jaxgen.canor.refine import fit as fitting
 from jaxgen.canor.refine.fit import FitConfig, Skinned
-from jaxgen.canor.refine.tree import mended
+from jaxgen.canor.refine.tree import mended, parting
 from jaxgen.errors import Notify, require, require_type
 from jaxgen.geometry.transforms import Y, about
 from jaxgen.io.documents import naming
@@ -39,15 +39,15 @@ _SAME_MESH, _SAME_CLOUD = 1.3, 1.5  # Ratios of size. A cloud's area is a roughe
 _POINTS = 768  # Of each surface, while the fit is on the tree.
 _NEAR = FitConfig(10, joints=(0.02, 0.003))
 _AFAR = dataclasses.replace(FitConfig.coarse(), iterations=10)
-_LOOSE = FitConfig(
-    6, (0.05, 0.05), (0.05, 0.04), (0.03, 0.01), (0.02, 0.01), (0.01, 0.003), 1.0, (0.01, 0.005)
-)
+_LOOSE = FitConfig(tree=0.001)
+_TORN = 0.15  # How far a joint may part, in the model's frame.
+_EXACT = 1.12  # A gap that is little more than sampling leaves, so that no other start is tried.
 _CLEARLY = 0.8  # A body may lie nearly as well backwards, so a turn must win by this ratio.
-_BETTER = 0.95  # The rest pose's fit must have at most this share of the encoder's gap.
+_HANDICAP = 1.03  # On the gap of a fit from rest, which may lay one limb on another.
 
 _fit, _fit_tree = jax.jit(fitting.fit), jax.jit(fitting.fit_tree)
 _mismatch = jax.jit(fitting.mismatch)
-_mended, _posed = jax.jit(mended), jax.jit(fitting.posed_cloud)
+_mended, _parting, _posed = jax.jit(mended), jax.jit(parting), jax.jit(fitting.posed_cloud)
 
 
 def _surface(target: Mesh) -> Surface:
@@ -136,23 +136,40 @@ def _on_tree(rig: Rig, guess: Pose, target: Skinned, config: FitConfig) -> Pose:
     )
 
 
+def _loosened(rig: Rig, pose: Pose, points: Skinned) -> Pose:
+    rest, _, tree = inward(rig)
+    return _fit(skinned(rig, FIT_POINTS), rest, pose, points, _LOOSE, tree)
+
+
 def _fitted(rig: Rig, target: _Target, near: Pose | None) -> Pose:
-    """The better fit on the tree, from the encoder or from rest. Then the joints give a little."""
-    (rest, _, tree), best, least = inward(rig), None, np.inf
-    if rig.model is not None:
-        starts = [(found.mean()[0], _spread(found)) for found in _encoded(rig, rig.model, target)]
-        fits = [(_on_tree(rig, pose, points, _NEAR), points) for pose, points in starts]
-        gaps = _gaps(rig, (pose for pose, _ in fits), target.few)
-        best, least = fits[gaps.argmin()], _BETTER * gaps.min()
-    if best is None or least > 1.05:  # Nothing lies better than the surface does on itself.
+    """The closest of the fits from the encoder and from rest, among those that keep their joints.
+
+    A fit in the tree's angles can't tear. Its joints then give a little, as shoulders do.
+    """
+    (rest, _, tree), fits = inward(rig), list[tuple[float, Pose]]()
+
+    def add(pose: Pose, points: Skinned, handicap: float = 1.0) -> None:
+        options = _loosened(rig, pose, points), pose
+        for whole in [each for each in options if _parting(tree, rest, each) < _TORN][:1]:
+            fits.append((handicap * _gaps(rig, [whole], target.few)[0], whole))
+
+    def is_done() -> bool:
+        return any(gap < _EXACT for gap, _ in fits)
+
+    found = [] if rig.model is None else _encoded(rig, rig.model, target)
+    starts = [(each.mean()[0], _spread(each)) for each in found]
+    for pose, points in starts:
+        add(pose, points)
+    for pose, points in () if is_done() else starts:
+        add(_on_tree(rig, pose, points, _NEAR), points)
+    if not is_done():
         cloud = row(clouds_of(*target[:2], 1, FIT_POINTS), 0)
         points = Skinned(cloud, np.zeros((FIT_POINTS, len(rig.names)), np.float32))
         pose = near or _rigid(rig, target.few)
         for config in (_AFAR, _AFAR, _NEAR)[rig.model is not None :]:
             pose = _on_tree(rig, pose, points, config)
-        if best is None or _gaps(rig, [pose], target.few)[0] < least:
-            best = pose, points
-    return _fit(skinned(rig, FIT_POINTS), rest, *best, _LOOSE, tree)
+        add(pose, points, _HANDICAP)
+    return min(fits, key=lambda fit: fit[0])[1]
 
 
 def laid_on(

@@ -58,6 +58,8 @@ def figure_of(index: Index, bones: Float[np.ndarray, "bones 3"]) -> Figure:
     """From where the bones start in a standing pose, in any axes and units."""
     places = bones[index].astype(float)
     require(bool(uprightness(places) > _STRAIGHT), "its trunk doesn't stand upright on its legs")
+    lengths = np.linalg.norm(places[list(_CHILD)] - places[list(_CHILD.values())], axis=1)
+    require(lengths.min() > 1e-3 * lengths.max(), "a bone of an arm or a leg has no length")
     hips, rise = places[1:3].mean(axis=0), places[15] - places[7:9].mean(axis=0)
     nearest = np.sign(rise) * (np.abs(rise) == np.abs(rise).max())
     up = nearest if unit(rise) @ nearest > 0.97 else unit(rise)

@@ -209,10 +209,15 @@ class Brief:
         return None
 
     @property
+    def is_steered(self) -> bool:
+        """Whether anything but the text directs it."""
+        given = self.goal, self.pace, self.offsets, self.start_height or None
+        return any(each is not None for each in given)
+
+    @property
     def is_plain(self) -> bool:
         """Whether the generator alone makes it: one handling, with nothing that steers it."""
-        steered = self.goal, self.pace, self.offsets, self.start_height or None
-        if self.prop is None or any(each is not None for each in steered):
+        if self.prop is None or self.is_steered:
             return False
         steps = [s for s in self.steps if s.action != "wait" or s.seconds]
         approaches = [s for s in steps[:1] if s.action == "walk" and s.phrases and len(steps) > 1]
