@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from jaxgen.act.export.glb import write_glb
     from jaxgen.act.export.picture import write_gif, write_png
     from jaxgen.act.export.replay import Replay
-    from jaxgen.act.script import Command, read_script
+    from jaxgen.act.scripts.commands import Command
+    from jaxgen.act.scripts.read import read_script
     from jaxgen.act.take import Take, read_take, write_take
 
 __all__ = [

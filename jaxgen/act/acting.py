@@ -14,7 +14,7 @@ from jaxgen.act import places
 from jaxgen.act.blocking import Blocking, StartsOtherwiseError
 from jaxgen.act.errands import run_errands
 from jaxgen.act.home import Home, State
-from jaxgen.act.script import read_script
+from jaxgen.act.scripts.read import read_script
 from jaxgen.act.steps.carrying_out import carry_out
 from jaxgen.act.take import Take
 from jaxgen.checks import check_seed
@@ -43,6 +43,7 @@ class Company:
         character: "rog.Character | None",
         seed: int,
         pace: float | None,
+        fps: int,
         model: "rog.Model",
         walker: "rog.Walker",
         notify: Notify,
@@ -50,7 +51,8 @@ class Company:
     ) -> None:
         check_seed(seed)
         require(pace is None or 0.2 <= pace <= 1.8, "`pace` must be 0.2 to 1.8 metres a second")
-        notes = list[str]()
+        require(isinstance(fps, int) and 1 <= fps <= 240, "`fps` must be from 1 to 240")
+        self.fps, notes = fps, list[str]()
         self.commands = (
             None if script is None else read_script(script, walker=walker, notify=notes.append)
         )
@@ -132,7 +134,7 @@ class Company:
                     cause = "a hand misses its aim, or the body is in the furniture"
                     share = f"in {faults[start:stop].mean():.0%} of its frames"
                     self._notify(f"take {number}, step {index}, {command}: {share} {cause}")
-        return [self._take(*best[number][1:]) for number in numbers]
+        return [self._take(*best[number][1:]).resampled(self.fps) for number in numbers]
 
 
 def perform(
@@ -143,6 +145,7 @@ def perform(
     character: "rog.Character | None" = None,
     seed: int = 0,
     pace: float | None = None,
+    fps: int = 30,
     model: "rog.Model | None" = None,
     walker: "rog.Walker | None" = None,
     notify: Notify = warnings.warn,
@@ -154,7 +157,7 @@ def perform(
     """
     require_count(n)
     company = Company(
-        scene, script, character=character, seed=seed, pace=pace, notify=notify,
+        scene, script, character=character, seed=seed, pace=pace, fps=fps, notify=notify,
         model=model or rog.load_model(), walker=walker or rog.load_walker(), **options,
     )  # fmt: skip
     batches = (range(start, min(start + BATCH, n)) for start in range(0, n, BATCH))

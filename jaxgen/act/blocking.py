@@ -7,7 +7,7 @@ import numpy as np
 
 from jaxgen import physcene, rog
 from jaxgen.act.home import Home, State, boxes_at, placed
-from jaxgen.act.script import Command
+from jaxgen.act.scripts.commands import Command
 from jaxgen.errors import InputError
 from jaxgen.geometry.transforms import Z, about
 

@@ -7,7 +7,7 @@ import numpy as np
 from jaxgen import physcene
 from jaxgen.act.blocking import Blocking
 from jaxgen.act.home import State
-from jaxgen.act.script import Command
+from jaxgen.act.scripts.commands import Command
 from jaxgen.act.steps.carrying_out import carry_out
 from jaxgen.errors import InputError, require
 

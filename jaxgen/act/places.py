@@ -12,6 +12,7 @@ from jaxgen.errors import require
 from jaxgen.geometry.transforms import Z, about
 
 _SPACING, _BESIDE, _ROOMY = 0.08, 0.45, 0.6  # Metres.
+_VESSELS = ("sink", "bathtub", "bowl", "basket", "pot")  # Things go into these from above.
 _HANDY = 0.85  # The height at which things are best put.
 
 
@@ -46,12 +47,22 @@ def start(state: State, random: np.random.Generator | None) -> tuple[np.ndarray,
     return points[costs.argmin()], facing
 
 
-def in_room(shot: "rog.Shot", plan: "physcene.Plan") -> np.ndarray:
-    """A clear place, well inside it."""
+def in_room(shot: "rog.Shot", plan: "physcene.Plan", middle: Any = None) -> np.ndarray:
+    """A clear place, well inside it, or else near `middle`."""
     points = _grid(plan.polygon.bounds, _SPACING)
-    central = np.hypot(*(points - plan.polygon.centroid.coords[0]).T)
-    costs = 0.15 * central - 3 * np.minimum(shot.ground.clearance(points), _ROOMY)
+    central = np.hypot(*(points - (middle or plan.polygon.centroid.coords[0])).T)
+    costs = (0.6 if middle else 0.15) * central - 3 * np.minimum(
+        shot.ground.clearance(points), _ROOMY
+    )
     return _cheapest(shot, plan.polygon, points, costs + 0.1 * shot.rng.random(len(points)))
+
+
+def away_from(shot: "rog.Shot", box: np.ndarray, metres: float) -> np.ndarray:
+    """A clear place about so much farther from a box."""
+    points = shot.place + _grid(np.array([-1, -1, 1, 1]) * (metres + 1), _SPACING)
+    gains = np.hypot(*(points - box[:2]).T) - np.hypot(*(shot.place - box[:2]))
+    costs = np.abs(gains - metres) - 3 * np.minimum(shot.ground.clearance(points), 0.4)
+    return _cheapest(shot, shapely.multipoints(points).envelope, points, costs)
 
 
 def beside(
@@ -99,6 +110,18 @@ def _levels(
 ) -> Iterator[tuple[tuple, float, float, Any]]:
     """Each is a rectangle, its height and headroom, and the drawer whose floor it is."""
     piece, found = item.built, False
+    if inside and item.category.split("_")[-1] in _VESSELS:
+        lows, highs = piece.links[0].bounds.swapaxes(0, 1)
+        middles, areas = (lows + highs)[:, None, :2] / 2, (highs - lows)[:, :2].prod(axis=1)
+        covers = ((lows[:, :2] < middles) & (middles < highs[:, :2])).all(axis=2)
+        bare = ~(covers & (lows[:, 2] > highs[:, 2:] - 1e-3) & (areas > areas[:, None] / 4)).any(
+            axis=1
+        )
+        floors = np.flatnonzero(bare & (areas > 0.1 * np.prod(item.size[:2])))
+        for row in floors[np.argsort(highs[floors, 2])][:1]:
+            if highs[row, 2] < highs[:, 2].max() - 0.02:
+                yield (*lows[row, :2], *highs[row, :2]), highs[row, 2], np.inf, None
+        return
     for s in piece.surfaces:
         if s.shut == inside or (
             inside and not any(x.shut for x in piece.surfaces) and not piece.moving

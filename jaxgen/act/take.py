@@ -7,9 +7,11 @@ from pathlib import Path
 
 import numpy as np
 from jaxtyping import Float, Int
+from scipy.interpolate import make_interp_spline
 
 from jaxgen import rog
 from jaxgen.errors import require
+from jaxgen.geometry.transforms import Z, about
 from jaxgen.io import atomic
 from jaxgen.io.documents import naming, require_format
 from jaxgen.io.npz import read_npz
@@ -46,6 +48,23 @@ class Take:
     def steps(self) -> list[dict]:
         """A script that makes the same take, with the same seed."""
         return json.loads(self.script)
+
+    def resampled(self, fps: int) -> "Take":
+        """At another frame rate."""
+        if fps == self.motion.fps:
+            return self
+        motion, ratio = rog.resampled(self.motion, fps), fps / self.motion.fps
+        times, clock = np.arange(len(motion.joints)) / ratio, np.arange(len(self.joint_values))
+        yaws = np.arctan2(self.object_rotation[..., 1, 0], self.object_rotation[..., 0, 0])
+        places, yaws, values = (
+            make_interp_spline(clock, rows, k=1)(times)
+            for rows in (self.object_position, np.unwrap(yaws, axis=0), self.joint_values)
+        )
+        return dataclasses.replace(
+            self, motion=motion, object_position=places, object_rotation=about(Z, yaws),
+            joint_values=values,
+            step_frames=(self.step_frames * ratio).astype(int).clip(0, len(times)),
+        )  # fmt: skip
 
 
 _OWN = tuple(field.name for field in dataclasses.fields(Take))[1:]

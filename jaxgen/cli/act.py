@@ -11,7 +11,7 @@ from jaxgen.cli.runtime import join_hosts
 from jaxgen.cli.terminal import progress, say, warn, with_flags
 
 
-@with_flags({"text_encoder": "--text-encoder", "pace": "--pace"})
+@with_flags({"text_encoder": "--text-encoder", "pace": "--pace", "fps": "--fps"})
 def act(
     scene: Annotated[Path, Argument(help="A room's or a home's JSON, from `physcene sample`.")],
     out: options.Out,
@@ -24,6 +24,7 @@ def act(
     character: options.Character = None,
     formats: str = Option("npz,glb,png", "--format", help="Some of npz, glb, png, bvh, gif."),
     pace: float | None = Option(None, help="Metres a second of walking. [default: about 1]"),
+    fps: int = Option(30, help="Frames a second."),
     library: list[Path] | None = Option(
         None, help="A folder of your own furniture, if the scene uses one."
     ),
@@ -48,7 +49,7 @@ def act(
     furnished = physcene.read_scene(scene, **pieces)
     person = None if character is None else read_character(character, notify=warn)
     company = Company(
-        furnished, script, character=person, seed=seed, pace=pace, notify=warn,
+        furnished, script, character=person, seed=seed, pace=pace, fps=fps, notify=warn,
         model=rog.load_model(text_encoder=text_encoder),
         walker=rog.load_walker(text_encoder=text_encoder),
     )  # fmt: skip

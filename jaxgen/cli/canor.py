@@ -14,6 +14,7 @@ from jaxgen.cli.options import comma_list
 from jaxgen.cli.runtime import use_compilation_cache
 from jaxgen.cli.terminal import flagged, progress, say, warn, with_flags
 from jaxgen.errors import require
+from jaxgen.io.documents import naming
 
 app = typer.Typer(
     help="Rig a mesh with blobs, and pose it.", no_args_is_help=True, rich_markup_mode=None
@@ -101,7 +102,10 @@ def _edited(
         if follows and short.any():
             names = ", ".join(name for name, far in zip(owner.names, short, strict=True) if far)
             warn(f"{path}: limbs keep their length, so these blobs stop short: {names}")
-    return poses if origin is None else [canor.carry_pose(owner, blobs, rig) for blobs in poses]
+    if origin is None:
+        return poses
+    with naming(origin):
+        return [canor.carry_pose(owner, blobs, rig) for blobs in poses]
 
 
 @app.command()
@@ -186,6 +190,7 @@ def animate(
     out: Annotated[Path, Option(help="The .glb file to write.")],
     clip: str | None = Option(None, help="The clip's name, if the file has several."),
     fps: float = Option(30, help="Frames a second."),
+    up: str | None = Option(None, help="The source's upward axis. [default: y for a glTF]"),
     without: Without = "",
     force: options.Force = False,
 ) -> None:
@@ -198,7 +203,9 @@ def animate(
     _require_no_input(out, [source, *files_of(locate_rig(folder))])
     rig = canor.read_rig(folder)
     use_compilation_cache()
-    moved = canor.animate(rig, source, clip=clip, fps=fps, without=_patterns(without), notify=_warn)
+    moved = canor.animate(
+        rig, source, clip=clip, fps=fps, up=up, without=_patterns(without), notify=_warn
+    )
     canor.write_armature(out, rig, moved)
     say(f"wrote {len(moved.times)} frames of {moved.name} to {out}")
 

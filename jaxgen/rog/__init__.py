@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from jaxgen.rog.body.tracks import Track
     from jaxgen.rog.config import Config
     from jaxgen.rog.datasets.examples import make_example
+    from jaxgen.rog.datasets.readers.poses import resampled
     from jaxgen.rog.export.bvh import write_bvh
     from jaxgen.rog.export.glb import add_to_glb, write_glb
     from jaxgen.rog.export.picture import write_png
@@ -107,6 +108,7 @@ __all__ = [
     "read_motion",
     "read_object",
     "read_steps",
+    "resampled",
     "sample_poses",
     "sample_walk",
     "sharded_idf_loss",

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from jaxgen import act
-from jaxgen.act.names import objects_named, rooms_named
+from jaxgen.act.scripts.names import objects_named, rooms_named
 from jaxgen.errors import InputError
 from tests.rog.text.support import hub_encoder
 from tests.support import thing
@@ -50,12 +50,29 @@ def test_sentences_and_json_and_their_files_say_the_same(tmp_path):
         ),
         (
             "Open the fridge. Take the milk from the counter and put it in it, then shut it.",
-            "open the fridge; pick up the milk by the counter; "
+            "open the fridge; pick up the milk from the counter; "
             "put the milk into the fridge; close the fridge",
         ),
         (
             "Go to the sofa and sit on it for 5 seconds. Get up.",
-            "go to the sofa; sit on the sofa 5 s; stand up",
+            "go to the sofa; sit on the sofa for 5 s; stand up",
+        ),
+        ("Open and close the fridge doors.", "open the fridge doors; close the fridge doors"),
+        (
+            "Leave the bedroom. Walk away from the sofa.",
+            "go away from the bedroom; go away from the sofa",
+        ),
+        ("Walk from the kitchen to the bedroom.", "go to the kitchen; go to the bedroom"),
+        ("Wait in the kitchen for 3 seconds.", "go to the kitchen; wait for 3 s"),
+        ("Stand by the fridge for a minute.", "go to the fridge; wait for 60 s"),
+        ("She sits on the edge of the bed.", "sit on the bed"),
+        (
+            "Pick up the book and put it back.",
+            "pick up the book; put the book on the place where it was",
+        ),
+        (
+            "Grab a mug, open the oven and put it inside.",
+            "pick up the mug; open the oven; put the mug into the oven",
         ),
         ("Push chair_2 half a metre to the left.", "push the chair_2 0.5 m left"),
     ],
@@ -106,14 +123,14 @@ def test_objects_and_rooms_are_found_by_the_words_that_people_use():
     for name, ids in {
         "couch": ["sofa_0"], "Chairs": ["chair_0", "chair_1"], "chair 1": ["chair_1"],
         "table": ["dining_table_0"], "office chair": ["office_chair_0"],
-        "refrigerator door": ["fridge_0"],
+        "refrigerator doors": ["fridge_0"],
     }.items():  # fmt: skip
         assert [item.id for item in objects_named(name, objects).objects] == ids
     assert objects_named("big red sofa", objects).unused == ["big", "red"]
     with pytest.raises(InputError, match="no sofa cushion; it has: chair, desk"):
         objects_named("sofa cushion", objects)
     types = ["living_kitchen", "bedroom", "bedroom"]
-    assert [rooms_named(x, types) for x in ("kitchen", "Bedroom", "bedroom 1", "room 0")] == [
+    assert [rooms_named(x, types) for x in ("kitchen", "Bedroom", "second bedroom", "room 0")] == [
         [0],
         [1, 2],
         [2],

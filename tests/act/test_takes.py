@@ -147,6 +147,19 @@ def test_errands_vary_and_each_depends_on_its_number_alone(flat, perform):
     )
 
 
+@pytest.mark.slow
+def test_names_mean_what_is_at_hand_and_a_take_has_any_frame_rate(flat, perform):
+    script = (
+        "Pick up a cup in the kitchen, put it in the sink, get it again and put it back. Go to the "
+        "bedroom, then go to the other bedroom. Leave the bedroom. Open the kitchen cupboard."
+    )
+    (take,) = perform(script, notify=str, fps=24)
+    assert take.step_target[1] == "kitchen_sink_0" and len(set(take.step_target[4:7])) == 3
+    np.testing.assert_allclose(*take.object_position[[0, -1], 0], atol=0.03)
+    assert take.step_object[-1].startswith(("counter_top", "wall_cabinet"))
+    assert take.motion.fps == 24 and take.step_frames[-1, 1] <= len(take.joint_values)
+
+
 @pytest.mark.parametrize(
     ("script", "cause"),
     [
@@ -205,8 +218,10 @@ def test_other_artists_people_hold_things_and_stand_on_the_floor(
     )
     assert_sound(flat, take)
     frames = np.arange(0, len(take.joint_values), 20)
-    soles = [mesh.vertices[:, 2].min() for mesh in posed_people(take, frames, character)]
-    assert np.abs(soles).max() < 0.03
+    skins = np.array([mesh.vertices for mesh in posed_people(take, frames, character)])
+    assert np.abs(skins[..., 2].min(axis=1)).max() < 0.03
+    gaps = np.linalg.norm(skins[:, ::7, None] - take.motion.joints[frames, None], axis=-1)
+    assert gaps.min(axis=2).max() < 0.35  # No part of the skin is left behind.
 
 
 def test_act_uses_the_methods_public_names_alone():

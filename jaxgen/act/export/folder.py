@@ -29,6 +29,7 @@ def batch_of(
         "script": json.dumps([command.fields for command in company.commands or ()]),
         "seed": company.seed,
         "pace": company.pace,
+        "fps": company.fps,
     }
     return Batch(
         path_of(folder), {"take": job}, n, {kind: f".{kind}" for kind in FORMATS}, formats,

@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from jaxgen import physcene, rog
 from jaxgen.act.export.glb import stage_for
-from jaxgen.act.script import Command
+from jaxgen.act.scripts.commands import Command
 from jaxgen.act.take import Take
 from jaxgen.io import atomic
 from jaxgen.mesh.builder import Builder
@@ -56,6 +56,8 @@ def _views(
         frames, cameras, posed_people(take, frames, character), strict=True
     ):
         objects = {item.id: item for item in stage.objects}
+        for name in {*take.step_object, *take.step_target} & objects.keys():
+            objects[name] = dataclasses.replace(objects[name], on="hands")  # Shown on any wall.
         for name, place, turn in zip(
             take.object_ids, take.object_position[frame], take.object_rotation[frame], strict=True
         ):
@@ -86,9 +88,9 @@ def _captioned(image: Image.Image, take: Take, frame: int) -> Image.Image:
 def _moments(take: Take) -> np.ndarray:
     """Of each step, a moment on the way, and the one at which it is done."""
     frames, grip = [], take.motion.curl.sum(axis=1)
-    for start, stop in take.step_frames:
+    for action, (start, stop) in zip(take.step_action, take.step_frames, strict=True):
         changes = start + np.flatnonzero(np.abs(np.diff(grip[start:stop])) > 1e-4)
-        done = changes[-1] - 6 if len(changes) else stop - 1
+        done = changes[-1] - 6 if len(changes) and action != "sit" else stop - 1
         frames += [(2 * start + 3 * done) // 5, done]
     return np.array(frames[1::2] if len(frames) > _PANELS else frames)[:_PANELS]
 

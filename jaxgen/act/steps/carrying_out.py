@@ -3,7 +3,7 @@
 import functools
 
 from jaxgen.act.blocking import Blocking, Done
-from jaxgen.act.script import Command
+from jaxgen.act.scripts.commands import Command
 from jaxgen.act.steps.finding import with_nearest
 from jaxgen.act.steps.furniture import slide, work
 from jaxgen.act.steps.going import go, sit, turn

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import shapely
 
+from jaxgen import rog
 from jaxgen.act.blocking import Blocking, Item
 from jaxgen.act.home import joint_name
-from jaxgen.act.names import objects_named, rooms_named
-from jaxgen.act.script import Command
+from jaxgen.act.scripts.commands import Command
+from jaxgen.act.scripts.names import OTHER, is_room, objects_named, rooms_named, unread_in_room
 from jaxgen.errors import require
 from jaxgen.geometry.transforms import Z, about
 from jaxgen.io.documents import naming
@@ -21,62 +22,72 @@ _RINGS = np.multiply.outer(
 _TRIES = 8  # Objects of one name that are tried.
 
 
+def _place(blocking: Blocking, item: Item) -> np.ndarray:
+    return blocking.state.poses.get(item.id, np.array(item.position))[:2]
+
+
+def _in_rooms(blocking: Blocking, items: list[Item], rooms: list[int]) -> list[Item]:
+    """A door is in both of the rooms that it joins."""
+    floor = shapely.union_all([blocking.home.rooms[room].polygon for room in rooms])
+    return [
+        item for item in items
+        if floor.dwithin(shapely.Point(_place(blocking, item)), 0.3 * (item.category == "door"))
+    ]  # fmt: skip
+
+
+def _on_any(blocking: Blocking, items: list[Item], supports: list[Item]) -> list[Item]:
+    names = {x.id for x in supports} | {joint_name(x, y) for x in supports for y in x.built.moving}
+    return [item for item in items if blocking.state.on.get(item.id) in names]
+
+
+def _nearest_first(blocking: Blocking, items: list[Item]) -> list[Item]:
+    """By the walk to a place beside each, in its own room."""
+    shot, costs = blocking.shot, []
+    here = shot.rising[:2] if shot.is_seated else shot.place
+    for place in (_place(blocking, item) for item in items):
+        floor, ring = blocking.home.rooms[blocking.home.room_at(place)].polygon, place + _RINGS
+        ways = shot.ground.distances(here, ring) + 2 * np.hypot(*_RINGS.T)
+        costs.append(ways[shapely.contains_xy(floor, *ring.T)].min(initial=np.inf))
+    return [items[i] for i in np.argsort(costs, kind="stable")]
+
+
 def named(blocking: Blocking, name: str, command: Command) -> tuple[list[Item], list[str]]:
     """What a name may mean, the nearest first; and its words for a part."""
-    objects = list(blocking.state.items.values())
+    home, objects, is_own = (
+        blocking.home,
+        list(blocking.state.items.values()),
+        name == command.object,
+    )
     if "door" in name.lower():
-        objects += [x for x in blocking.home.doors.values() if x.id not in blocking.state.items]
-    near = command.near * (name == command.object)
-    items, parts, unused = objects_named(name, objects)
-    if unused:
-        blocking.notes.append(
-            f'"{" ".join(unused)}" is not followed: the nearest {items[0].category} is used'
-        )
-
-    def place(item: Item) -> np.ndarray:
-        return blocking.state.poses.get(item.id, np.array(item.position))[:2]
-
-    if command.room and (command.action != "put" or name != command.object):
-        rooms = rooms_named(command.room, [str(plan.room) for plan in blocking.home.rooms])
-        polygons = [
-            blocking.home.rooms[room].polygon.buffer(0.3 * (items[0].category == "door"))
-            for room in rooms
-        ]
-        items = [x for x in items if any(shapely.contains_xy(each, *place(x)) for each in polygons)]
-        require(bool(items), f"there is no {name} in the {command.room}")
-    if near:
-        others = objects_named(near, objects).objects
-        ids = {x.id for x in others} | {
-            joint_name(x, link) for x in others for link in x.built.moving
-        }
-        close = [
-            x
-            for x in items
-            if min(np.hypot(*(place(x) - place(y))) - max(y.size[:2]) / 2 for y in others) < 0.8
-        ]
-        items = [x for x in items if blocking.state.on.get(x.id) in ids] or close
-        require(bool(items), f"there is no {name} on or by the {near}")
-    here, ground = (
-        blocking.shot.rising[:2] if blocking.shot.is_seated else blocking.shot.place,
-        blocking.shot.ground,
-    )
-    rings = np.array([place(x) for x in items])[:, None] + _RINGS
-    own = np.array(
-        [
-            shapely.contains_xy(
-                blocking.home.rooms[blocking.home.room_at(place(x))].polygon, *ring.T
-            )
-            for x, ring in zip(items, rings, strict=True)
-        ]
-    )
-    costs = np.where(own, ground.distances(here, rings), np.inf) + 2 * np.hypot(*_RINGS.T)
-    used = [
-        x.id in [name for step in blocking.done[-3:] for name in step[1:3]] or x.id in blocking.held
-        for x in items
-    ]
-    again = command.action in ("put", "close", "push", "sit") and name == command.object
-    order = np.lexsort([costs.min(axis=1), ~np.array(used) & again])
-    return [items[i] for i in order], parts
+        objects += [x for x in home.doors.values() if x.id not in blocking.state.items]
+    items, alike, parts, unused = objects_named(name, objects)
+    other, unused = {*unused} & {*OTHER}, [word for word in unused if word not in OTHER]
+    room = command.room * (command.action != "put" or not is_own)
+    if is_room(words := " ".join(unused)):
+        room, words = words, unread_in_room(words)
+    if words:
+        blocking.notes.append(f'in "{command}", "{words}" is not followed')
+    types = [str(plan.room) for plan in home.rooms]
+    rooms = rooms_named(room, types) if room else [home.room_at(blocking.shot.place)]
+    # "The sink" is the kitchen's if the person is there, and otherwise a plain one.
+    within = _in_rooms(blocking, items, rooms)
+    local = within or _in_rooms(blocking, alike, rooms)
+    require(bool(local or not room), f"there is no {name} in the {room}")
+    items = local if room else items if within else local + items
+    if command.near and is_own:
+        hosts = objects_named(command.near, objects).objects
+        area = shapely.union_all(rog.footprints(np.array([blocking.state.box(x) for x in hosts])))
+        close = [x for x in items + alike if area.dwithin(shapely.Point(_place(blocking, x)), 0.7)]
+        items = _on_any(blocking, items, hosts) or list({x.id: x for x in close}.values())
+        require(bool(items), f"there is no {name} on or by the {command.near}")
+    if command.away and is_own:
+        there = _on_any(blocking, items, objects_named(command.away, objects).objects)
+        items = [item for item in items if item not in there] or items
+    recent = {*blocking.held, *(x for step in blocking.done[-3:] for x in step[1:3])}
+    items = [item for item in _nearest_first(blocking, items) if not (other and item.id in recent)]
+    require(bool(items), f"there is no {name}")
+    again = is_own and command.action in ("put", "close", "push", "sit")
+    return sorted(items, key=lambda item: again and item.id not in recent), parts
 
 
 def with_nearest(

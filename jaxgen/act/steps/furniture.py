@@ -9,8 +9,8 @@ from jaxgen import rog
 from jaxgen.act import places
 from jaxgen.act.blocking import TURNS, Blocking, Item, StartsOtherwiseError
 from jaxgen.act.home import joint_name, opened, placed, whole
-from jaxgen.act.names import PARTS, SIDES
-from jaxgen.act.script import Command
+from jaxgen.act.scripts.commands import Command
+from jaxgen.act.scripts.names import PARTS, SIDES
 from jaxgen.act.steps.finding import with_nearest
 from jaxgen.errors import require
 from jaxgen.geometry.transforms import Z

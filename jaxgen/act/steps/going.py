@@ -10,8 +10,8 @@ import shapely
 from jaxgen import rog
 from jaxgen.act import places
 from jaxgen.act.blocking import TURNS, Blocking, Item
-from jaxgen.act.names import rooms_named
-from jaxgen.act.script import Command
+from jaxgen.act.scripts.commands import BACK, Command
+from jaxgen.act.scripts.names import OTHER, is_room, rooms_named, unread_in_room
 from jaxgen.act.steps.finding import named, with_nearest
 from jaxgen.act.steps.furniture import drag
 from jaxgen.errors import InputError, require
@@ -20,6 +20,7 @@ from jaxgen.geometry.transforms import Z, about
 _NO_SEAT = {
     "table", "desk", "lamp", "stand", "nightstand", "top", "unit", "cabinet", "plant", "sink",
 }  # fmt: skip
+_HEARTS = {"kitchen": "stove", "living": "sofa", "lounge": "sofa", "bed": "bed"}
 _PULLS = (
     (0.55, 0), (0.7, 0), (0.5, 0.7), (0.5, -0.7), (0.4, 1.3), (0.4, -1.3), (0.3, 1.6), (0.3, -1.6),
     (0.2, 1.6), (0.2, -1.6),
@@ -27,29 +28,62 @@ _PULLS = (
 """Ways to draw a chair from its table: metres back, and radians round."""
 
 
-def go(blocking: Blocking, command: Command) -> tuple[str, str]:
-    shot = blocking.shot
-    if command.object:
+def _to_room(blocking: Blocking, name: str, rooms: list[int]) -> np.ndarray:
+    """The nearest of them. In an open plan, it is the part that the name means."""
+    shot, home, spots = blocking.shot, blocking.home, []
+    heart = next((x for word, x in _HEARTS.items() if word in name.lower()), "")
+    for plan in (home.rooms[room] for room in rooms):
+        hearts = [x.position[:2] for x in home.items.values() if x.category == heart]
+        hearts = [x for x in hearts if shapely.contains_xy(plan.polygon, *x)]
+        middle = hearts[0] if hearts and plan.room in ("living_kitchen", "studio") else None
+        with contextlib.suppress(InputError):
+            spots.append(places.in_room(shot, plan, middle))
+    require(bool(spots), "there is no free way there")
+    return spots[int(shot.ground.distances(shot.place, np.array(spots)).argmin())]
 
-        def attempt(item: Item, _: list[str]) -> tuple[str, str]:
-            blocking.shot.go(*places.beside(blocking.shot, blocking.state, item))
-            return item.id, ""
 
-        return with_nearest(blocking, command.object, command, attempt)
+def _destination(blocking: Blocking, command: Command) -> np.ndarray:
+    shot, types = blocking.shot, [str(plan.room) for plan in blocking.home.rooms]
+    here = blocking.home.room_at(shot.place)
+    if command.object == BACK:
+        require(bool(blocking.done), "the person has not been anywhere yet")
+        starts = [step.start for step in blocking.done if step.command.action == "go"]
+        return shot.cues()["curve"][(starts or [0])[-1], :2]
     if command.room:
-        rooms, spots = rooms_named(command.room, [str(x.room) for x in blocking.home.rooms]), []
-        for room in rooms:
-            with contextlib.suppress(InputError):
-                spots.append(places.in_room(shot, blocking.home.rooms[room]))
-        require(bool(spots), "there is no free way there")
-        shot.go(spots[int(shot.ground.distances(shot.place, np.array(spots)).argmin())])
-    else:
-        require(bool(command.metres or command.direction), "it doesn't say where to")
-        way = about(Z, shot.facing + TURNS.get(command.direction, 0))[:2, 0]
-        end = shot.place + (command.metres or 1.0) * way
-        require(bool(shot.ground.clearance(end) > 0.17), "a wall or furniture is there")
-        shot.go(end)
-    return "", f"rooms[{blocking.home.room_at(shot.place)}]"
+        rooms, others = rooms_named(command.room, types), {*command.room.lower().split()} & {*OTHER}
+        if words := unread_in_room(command.room):
+            blocking.notes.append(f'in "{command}", "{words}" is not followed')
+        rooms = [room for room in rooms if not others or room != here]
+        require(bool(rooms), f"there is no {command.room}")
+        return _to_room(blocking, command.room, rooms)
+    if is_room(command.away):
+        left = rooms_named(command.away, types)
+        require(here in left, f"the person is not in the {command.away}")
+        return _to_room(blocking, "", [room for room in range(len(types)) if room != here])
+    if command.away:
+        item = named(blocking, command.away, Command("go"))[0][0]
+        return places.away_from(shot, blocking.state.box(item), command.metres or 2.0)
+    require(bool(command.metres or command.direction), "it doesn't say where to")
+    way = about(Z, shot.facing + TURNS.get(command.direction, 0))[:2, 0]
+    end = shot.place + (command.metres or 1.0) * way
+    require(bool(shot.ground.clearance(end) > 0.17), "a wall or furniture is there")
+    return end
+
+
+def go(blocking: Blocking, command: Command) -> tuple[str, str]:
+    backward, sideways = command.direction == "backward", command.direction in ("left", "right")
+    if (command.object or command.room) and (command.metres or sideways):
+        blocking.notes.append(f'in "{command}", only the destination is followed')
+
+    def attempt(item: Item, _: list[str]) -> tuple[str, str]:
+        place, facing = places.beside(blocking.shot, blocking.state, item)
+        blocking.shot.go(place, None if backward else facing, backward=backward)
+        return item.id, ""
+
+    if command.object not in ("", BACK):
+        return with_nearest(blocking, command.object, command, attempt)
+    blocking.shot.go(_destination(blocking, command), backward=backward)
+    return "", f"rooms[{blocking.home.room_at(blocking.shot.place)}]"
 
 
 def turn(blocking: Blocking, command: Command) -> tuple[str, str]:

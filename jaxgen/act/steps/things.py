@@ -7,7 +7,7 @@ import numpy as np
 from jaxgen.act import places
 from jaxgen.act.blocking import Blocking, Item
 from jaxgen.act.home import joint_name, placed
-from jaxgen.act.script import Command
+from jaxgen.act.scripts.commands import BACK, Command
 from jaxgen.act.steps.finding import named, with_nearest
 from jaxgen.act.steps.furniture import uncover
 from jaxgen.act.steps.going import go
@@ -50,7 +50,7 @@ def put(blocking: Blocking, command: Command) -> tuple[str, str]:
     item = next((x for x in meant if x.id in blocking.held), None)
     if item is None:
         what = f"the {command.object} is not" if command.object else "nothing is"
-        raise InputError(f"{what} held; pick it up first")
+        raise InputError(f"{what} held; pick it up first, or say where to take it")
     thing = blocking.things[item.id]
 
     def attempt(other: Item, spot: places.Spot) -> tuple[str, str]:
@@ -64,11 +64,7 @@ def put(blocking: Blocking, command: Command) -> tuple[str, str]:
         return item.id, other.id
 
     def put_on(other: Item, parts: list[str]) -> tuple[str, str]:
-        inside = bool(command.into) and other.category.split("_")[-1] not in (
-            "sofa",
-            "chair",
-            "bed",
-        )
+        inside = bool(command.into) and not other.category.endswith(("sofa", "chair", "bed"))
         spots = (
             places.spots(blocking.state, other, item, inside=inside) if other is not item else []
         )
@@ -87,6 +83,15 @@ def put(blocking: Blocking, command: Command) -> tuple[str, str]:
             functools.partial(attempt, other, x) for x in sorted(spots, key=cost)[:6]
         )
 
+    if command.on == BACK:
+        support, point = blocking.first.on[item.id], blocking.first.poses[item.id][:3]
+        if not support:
+            blocking.actor.put_down(thing, point)
+            blocking.state.on[item.id] = None
+            return item.id, ""
+        other, pose = blocking.state.items[support], blocking.first.poses[support]
+        point = (point - pose[:3]) @ about(Z, pose[3])
+        return attempt(other, places.Spot(point, places.cover_of(other, point), False))
     if command.on or command.into:
         return with_nearest(blocking, command.on or command.into, command, put_on)
     if command.room:

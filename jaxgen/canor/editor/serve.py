@@ -21,5 +21,5 @@ def edit(folder: str | Path, *, port: int = 8080, pose: Path | None = None) -> N
     with contextlib.suppress(KeyboardInterrupt), make_server(page, port) as server:
         busy = "" if port in (0, server.server_port) else f", as port {port} is taken"
         address = f"http://127.0.0.1:{server.server_port}"
-        print(f"Editing {folder} at {address}{busy}. Ctrl-C stops.", flush=True)
+        print(f"Editing {folder} until Ctrl-C{busy}, at {address}", flush=True)
         server.serve_forever()

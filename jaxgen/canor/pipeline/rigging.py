@@ -9,12 +9,12 @@ import numpy as np
 from jaxgen.canor.config import Config
 from jaxgen.canor.model import people
 from jaxgen.canor.model.trained import Model, joints_of
-from jaxgen.canor.pipeline.armature import building, growing
+from jaxgen.canor.pipeline.armature import arms, building, growing
 from jaxgen.canor.pipeline.armature.bones import Armature
 from jaxgen.canor.pipeline.armature.symmetry import MIRROR, twins_of
 from jaxgen.canor.pipeline.asset import MeshObject, read_asset
 from jaxgen.canor.pipeline.binding import bind, with_rigid_parts
-from jaxgen.canor.pipeline.choosing.choice import ALONE, Choice, choose
+from jaxgen.canor.pipeline.choosing.choice import ALONE, ANY_BODY, Choice, choose
 from jaxgen.canor.pipeline.choosing.mixture import fit_mixture
 from jaxgen.canor.pipeline.estimate import clouds_of, estimate, start_of
 from jaxgen.canor.pipeline.rig import Blobs, Rig, skinned_samples
@@ -63,12 +63,19 @@ def _bound(
             blobs = blobs._replace(position=blobs.position + near * way / 2)
     binding = bind(shape, blobs, rigid_parts=rigid, twins=twins)
     samples = skinned_samples(shape, *binding, len(blobs.position), growing.SAMPLES)
+    if joints is not None and (better := arms.mended(blobs, joints, samples[0].points, samples[1])):
+        (blobs, joints), binding = better, bind(shape, better[0], rigid_parts=rigid, twins=twins)
+        samples = skinned_samples(shape, *binding, len(blobs.position), growing.SAMPLES)
     regions = growing.regions_of(*samples, twins)
     if joints is None:
         armature = building.grown(shape, regions)
     else:
         armature = building.persons(shape, regions, joints)
-    return blobs, *with_rigid_parts(shape, *binding, armature.bone_of_blob), armature
+    return (
+        blobs,
+        *with_rigid_parts(shape, *binding, armature.wholes[armature.bone_of_blob]),
+        armature,
+    )
 
 
 def make_rig(
@@ -105,6 +112,9 @@ def make_rig(
     if choice.person and armature.is_like_a_person:
         choice = choice.person
         blobs, joints, weights, armature = _bound(shape, choice, settings)
+    if choice.name == ANY_BODY and not choice.symmetric and len(objects) > 2:
+        names = ", ".join(one.name for one in objects)
+        notify(f"if any of its meshes is a prop, leave that out with `without`: {names:.400}")
     frame = choice.frame
     rest = frame.pose_outward(blobs, blobs._replace(scale=blobs.scale / frame.scale))
     rig = Rig(

@@ -1,5 +1,6 @@
 """Copy a glTF file's nodes, meshes, skins and materials into a GLB in the making."""
 
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,29 @@ from jaxgen.mesh.formats.gltf_document import Document
 from jaxgen.mesh.formats.gltf_scene import REST
 
 
-def _columns(builder: Builder, document: Document, given: dict[str, int]) -> dict[str, int]:
-    copies = {}
-    for name, index in given.items():
-        values = document.accessor(index)
-        values = values.astype("<u2" if name.startswith("JOINTS_") else float)
-        copies[name] = builder.accessor(values, bounds=name == "POSITION", target=VERTICES)
-    return copies
+def _columns(
+    builder: Builder, document: Document, given: dict[str, int], idle: Sequence[int] = ()
+) -> dict[str, int]:
+    kinds = {name: "<u2" if name.startswith("JOINTS_") else float for name in given}
+    tables = {name: document.accessor(index).astype(kinds[name]) for name, index in given.items()}
+    sets = [(name, name.replace("JOINTS", "WEIGHTS")) for name in given if kinds[name] is not float]
+    kept = {weights: tables[weights] * ~np.isin(tables[joints], idle) for joints, weights in sets}
+    for joints, weights in sets if idle else ():
+        total = sum(rows.sum(axis=1, keepdims=True) for rows in kept.values())
+        tables[weights] = np.where(
+            total > 0, kept[weights] / np.maximum(total, 1e-9), tables[weights]
+        )
+        tables[joints] *= tables[weights] > 0
+    return {
+        name: builder.accessor(values, bounds=name == "POSITION", target=VERTICES)
+        for name, values in tables.items()
+    }
 
 
-def _mesh(builder: Builder, document: Document, mesh: dict[str, Any]) -> int:
+def _mesh(builder: Builder, document: Document, mesh: dict[str, Any], idle: Sequence[int]) -> int:
     primitives = []
     for given in mesh["primitives"]:
-        own: dict = {"attributes": _columns(builder, document, given["attributes"])}
+        own: dict = {"attributes": _columns(builder, document, given["attributes"], idle)}
         if "indices" in given:
             corners = document.accessor(given["indices"]).astype("<u4")
             own["indices"] = builder.accessor(corners, target=INDICES)
@@ -34,8 +45,13 @@ def _mesh(builder: Builder, document: Document, mesh: dict[str, Any]) -> int:
     return builder.add("meshes", kept | {"primitives": primitives})
 
 
-def copy_nodes(builder: Builder, document: Document, nodes: list[int]) -> dict[int, int]:
-    """Gives each node's new index. Animations, cameras and lights are left behind."""
+def copy_nodes(
+    builder: Builder, document: Document, nodes: list[int], idle: Collection[int] = ()
+) -> dict[int, int]:
+    """Gives each node's new index. Animations, cameras and lights are left behind.
+
+    A vertex loses its weights on the `idle` nodes, unless it has no others.
+    """
     first = len(builder.json.get("nodes", ()))
     numbers = {node: first + row for row, node in enumerate(nodes)}
     meshes, skins = dict[int, int](), dict[int, int]()
@@ -45,7 +61,9 @@ def copy_nodes(builder: Builder, document: Document, nodes: list[int]) -> dict[i
             own["children"] = [numbers[child] for child in node["children"]]
         if (mesh := node.get("mesh")) is not None:
             if mesh not in meshes:
-                meshes[mesh] = _mesh(builder, document, document.entry("meshes", mesh))
+                joints = document.entry("skins", node["skin"])["joints"] if "skin" in node else ()
+                still = [row for row, joint in enumerate(joints) if joint in idle]
+                meshes[mesh] = _mesh(builder, document, document.entry("meshes", mesh), still)
             own["mesh"] = meshes[mesh]
         if (index := node.get("skin")) is not None:
             if index not in skins:

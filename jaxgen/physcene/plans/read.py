@@ -54,6 +54,8 @@ def _read(
     if suffix in _IMAGES:
         from jaxgen.physcene.plans.formats.mask import read_mask
 
+        if (beside := path.with_suffix(".yaml")).exists():
+            findings.notes.append(f"it is read as a plain mask; for a ROS map, give {beside.name}")
         return read_mask(path, scale, findings)
     return _json_plans(path, units, findings)
 

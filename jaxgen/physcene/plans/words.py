@@ -40,7 +40,8 @@ _SITTING = (
     "|sejour|soggiorno"
 )
 _ROOM_TYPES = {
-    "bedroom": r"bed_?room|bedrm|bdrm|(bed|br)_?\d|(master|guest)_(bed|room|suite)|nursery|schlaf"
+    "bedroom": r"bed_?room|bedrm|bdrm|(bed|br)_?\d|(master|guest|kids?)_(bed|room|suite)|mbr"
+    "|nursery|schlaf"
     "|kinderzimmer|chambre|dormitorio|recamara|habitacion|letto",
     "living_room": f"{_SITTING}|{_DINING}",
     "kitchen": r"kitchen|kit\b|kuche|kueche|kochen|cuisine|cocina|cucina",
@@ -74,8 +75,16 @@ _IDLE = re.compile(
 _MOST_WORDS = 3
 
 
+def _unspaced(text: str) -> str:
+    """
+    >>> _unspaced("G A R A G E  2"), _unspaced("Room A B")
+    ('GARAGE  2', 'Room A B')
+    """
+    return re.sub(r"\b([^\W\d_] ){2,}[^\W\d_]\b", lambda run: run[0].replace(" ", ""), text[:300])
+
+
 def _plain(name: str) -> str:
-    letters = unicodedata.normalize("NFKD", name[:300].replace("ß", "ss"))
+    letters = unicodedata.normalize("NFKD", _unspaced(name).replace("ß", "ss"))
     return snake_case("".join(c for c in letters if not unicodedata.combining(c)))
 
 
@@ -128,7 +137,10 @@ def label_type(text: str) -> str | None:
     >>> [label_type(text) for text in ("GYM", "Room 12", "14.2 sqm", "WALL BETWEEN GARAGE AND DEN")]
     ['other', None, None, None]
     """
-    room, words = room_type_of(text), re.findall(r"[^\W\d_]{3,}|[^\W\d_\x00-\u2e7f]+", text[:300])
+    room, words = (
+        room_type_of(text),
+        re.findall(r"[^\W\d_]{3,}|[^\W\d_\x00-\u2e7f]+", _unspaced(text)),
+    )
     if len(words) > _MOST_WORDS:
         return room if room not in EMPTY and room_type_of(" ".join(words[:2])) else None
     return room or (OTHER if any(not _IDLE.fullmatch(word.lower()) for word in words) else None)

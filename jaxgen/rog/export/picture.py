@@ -75,7 +75,9 @@ def _azimuth(motion: Motion, frames: np.ndarray, objects: np.ndarray) -> float:
     hiding = 3 * hidden(bulk, body, 0.12) + 2 * hidden(body, bulk, (high - low).mean() / 4)
     if len(motion.fixture):
         still = np.broadcast_to(sample_points(motion.fixture, 27), bulk.shape)
-        hiding += 3 * hidden(body, still, np.ptp(still[0], axis=0).mean() / 4)
+        radius = np.ptp(still[0], axis=0).mean() / 4
+        away = bulk.mean(axis=(0, 1)) - still[0].mean(axis=0)
+        hiding += 3 * hidden(body, still, radius) - axes[:, 2] @ away / (np.linalg.norm(away) + 0.1)
     off = np.abs(np.arccos(np.cos(azimuths[:, None] - heading)) - np.radians(55)).mean(axis=1)
     rightward = axes[:, 0] @ way / max(float(np.linalg.norm(way)), 0.5)
     return azimuths[np.argmin(hiding + 0.5 * off - 0.15 * rightward)]

@@ -104,6 +104,7 @@ class Studio:
         own = {name: options[name] for name in shared if name in options}
         self._performer, self._holds = Performer(walker, clean=cleans, **own), Holds(model)
         self._first = self._director(0, 0)  # Every mistake is refused now.
+        self.notes += self._first.notes
 
     def _ordered(self) -> Order:
         text, prop, steps = self.brief.text, self.brief.prop, self.brief.steps

@@ -71,8 +71,10 @@ _PREPOSITION = re.compile(
     r"|across|along|through|over|above|under|behind|past|around|round|until|so|against|between)"
     r"(?= (?!(?:to|towards?|on|onto|into|in|at|from|with|for|by|of)\b)\w)"
 )
-_PARTICLES = "up|down|out|in|off|over|away|open|shut|closed|along|aside|again|there|here|wide|on"
-_ARTICLES = "the|an?|this|that|my|your|his|her|their|some|its"
+_PARTICLES = (
+    "up|down|out|in|off|over|away|open|shut|closed|along|aside|again|there|here|wide|on|inside"
+)
+_ARTICLES = "the|an?|this|that|my|your|his|her|their|some|its|all"
 _MANNER = re.compile(
     r"\b(\w{3,}(?<!fami|.jel|.bel|.dol|semb|supp|..li)ly|twice|\w+ times|hard|sideways|upside down"
     r"|half ?way( open)?|ajar|cross-legged|back plus forth)\b"
@@ -170,13 +172,18 @@ def parse(clause: str) -> tuple[Step, str]:
     for pattern, speed in _SPEEDS.items():
         rest, count = re.subn(rf"\b({pattern})\b", "", rest)
         fields |= {"speed": speed} if count else {}
-    rest, *meanwhile = re.split(r"(?<=\w) (?=whil(?:e|st) )", rest, maxsplit=1)
+    rest, *meanwhile = re.split(r"(?<=\w) (?=whil(?:e|st) |where )", rest, maxsplit=1)
     rest = _SUBJECT.sub("", " ".join(_FILLER.sub("", " ".join(rest.split())).split()))
-    manner = (*(found[0] for found in _MANNER.finditer(rest)), *meanwhile)
+    manner = (
+        *(found[0] for found in _MANNER.finditer(rest)),
+        *(x for x in meanwhile if x[:5] != "where" or " back" not in rest),
+    )
     core = rest = " ".join(_MANNER.sub("", rest).split())
     for way, pattern in _WAYS.items():
         rest, count = re.subn(rf" (?:{pattern}){_AFTER_WAY}", "", rest)
         fields = ({"way": way} if count else {}) | fields
+    if re.fullmatch(r"(side)?step(s|ping)?", rest) and "way" in fields:
+        fields = {"metres": 0.6} | fields
     head, *tail = _PREPOSITION.split(rest)
     phrases = tuple(
         (word, _name(name.strip())) for word, name in zip(tail[::2], tail[1::2], strict=True)

@@ -41,7 +41,8 @@ def wordings_of(action: str, split: str) -> list[str]:
         older = sentences.wordings()[action][split]
     elif action == "other" and split == "train":
         known = (
-            r"(sit|stand (up|beside)|walk|run|open|close|shut|drop|find|sprint|squat|march|do no)"
+            r"(sit|stand (up|beside)|walk|run|open|close|shut|drop|find|sprint|squat|march"
+            r"|do no|stare)"
         )
         older = [x for x in sentences.wordings()["others"]["wordings"] if not re.match(known, x)]
     return own + [form for form in older if len(clauses_of(form)) == 1]
@@ -86,6 +87,10 @@ def _merged(steps: Sequence[Step]) -> list[Step]:
     return merged[::-1]
 
 
+def _is_thing(name: str) -> bool:
+    return bool(name) and not re.search(r"\b(body|spot|place)$", name)
+
+
 def steps_in(text: str, lexicon: Lexicon, read: Callable[[str], Reading]) -> list[Step]:
     """Every clause gives a step. One that asks for no known action has the action "other"."""
     clauses, steps, verb = clauses_of(text), list[Step](), ""
@@ -102,6 +107,12 @@ def steps_in(text: str, lexicon: Lexicon, read: Callable[[str], Reading]) -> lis
         step = dataclasses.replace(step, action=action, sure=bool(sure))
         if action in ("lift", "put") and (step.metres or step.way in ("left", "right")):
             step = dataclasses.replace(step, action="carry" if "high" not in core else action)
+        if (
+            action == "face"
+            and verb.startswith(("turn", "rotat", "spin"))
+            and _is_thing(step.thing)
+        ):
+            step = dataclasses.replace(step, action="turn")
         if action == "hurry":
             step = dataclasses.replace(
                 step, action="walk", speed=_HURRIED, manner=(*step.manner, verb)

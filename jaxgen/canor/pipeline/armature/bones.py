@@ -60,6 +60,16 @@ class Armature:
         """Row j is true at j and at its ancestors."""
         return ancestry(self.parents) > 0
 
+    @property
+    def wholes(self) -> Int[np.ndarray, " bones"]:
+        """The bone that carries a separate part on each: the skull for all the head, or itself."""
+        heads = [bone for bone, name in enumerate(self.names) if name.startswith("head")]
+        on_head = [
+            bool(heads) and bool(row[heads[0]]) and "jaw" not in limb
+            for row, limb in zip(self.above, self.limbs, strict=True)
+        ]
+        return np.where(on_head, heads[0] if heads else 0, np.arange(len(self.names)))
+
     def bones_of(self, limb: str) -> Int[np.ndarray, " some"]:
         return np.flatnonzero(np.array(self.limbs) == limb)
 

@@ -11,7 +11,7 @@ from jaxgen.canor.pipeline.armature.bones import TRUNK
 from jaxgen.canor.pipeline.armature.growing import Regions
 from jaxgen.geometry.kinematics import ancestry
 
-_LOW = 0.1  # Of the body's height: a leg ends within this of the ground.
+_LOW = 0.1  # Of the body's height, or most of its width: a leg ends within this of the ground.
 _FLAT = 0.75  # The flatness of a wing or a fin.
 _WING, _ARM = 0.08, 0.015  # The least share of the surface in one of each.
 _ASIDE = 0.08  # From the middle to a limb of a body that is not symmetric.
@@ -44,12 +44,20 @@ def _kind(regions: Regions, bones: np.ndarray, base: int, side: int) -> str:
     own, share = regions.points[weights >= min(0.5, weights.max() / 2)], weights.mean()
     flatness = np.average(regions.flatness[bones], weights=regions.masses[bones])
     start, lowest = regions.centres[base], own[:, 1].min()
-    down = start[1] - lowest > 0.12 * np.linalg.norm(own - start, axis=1).max()
+    # A spider's body hangs low, but its knees are high.
+    down = (
+        max(start[1], own[:, 1].max()) - lowest > 0.12 * np.linalg.norm(own - start, axis=1).max()
+    )
+    down &= start[1] > lowest
     if side and share > _WING and flatness > _FLAT - 2 * (share - _WING):
         return "wing"
     if flatness > _FLAT:
         return "fin"
-    if side and down and lowest < heights.min() + _LOW * np.ptp(heights):
+    if (
+        side
+        and down
+        and lowest < heights.min() + _LOW * max(np.ptp(heights), 0.7 * np.ptp(regions.points[:, 0]))
+    ):
         return "leg"
     return "crest" if not side else "arm" if share > _ARM else "spur"
 
@@ -62,7 +70,14 @@ def _branches(
     axis = sides == 0 if axis is None else axis
     for first in np.flatnonzero(~axis & axis[parents]).tolist():
         bones, base, side = np.flatnonzero(above[:, first]), parents[first], sides[first]
-        found.append(_Branch(bones, base, side, _kind(regions, bones, base, side)))
+        kind, prongs = _kind(regions, bones, base, side), np.flatnonzero(parents == first)
+        legs = [x for x in prongs if above[:, x].sum() > 1 and kind == "leg"]
+        for prong in legs[1:]:  # Legs that start close together may have one first bone.
+            own = np.flatnonzero(above[:, prong])
+            if _kind(regions, own, base, side) == "leg":
+                found.append(_Branch(own, base, side, "leg"))
+                bones = np.setdiff1d(bones, own)
+        found.append(_Branch(bones, base, side, kind))
     return sorted(found, key=lambda x: -regions.centres[x.bones, 2].mean().round(6))
 
 
@@ -111,17 +126,18 @@ def limbs_of(regions: Regions, parents: Int[np.ndarray, " bones"]) -> list[str]:
     return list(limbs)
 
 
-def names_of(regions: Regions, limbs: list[str]) -> list[str]:
-    """Each limb's bones are numbered in their order. Those before the skull are the neck."""
+def names_of(regions: Regions, parents: np.ndarray, limbs: list[str]) -> list[str]:
+    """Each limb's bones are numbered branch by branch. Those before the skull are the neck."""
     stems = list(limbs)
     if head := [bone for bone, limb in enumerate(limbs) if limb == "head"]:
         bulk = regions.radii[head] * (1 + 0.25 * np.arange(len(head)))
-        for bone in head[: int(bulk.argmax())]:
+        for bone in head[: max(int(bulk.argmax()), len(head) > 2)]:
             stems[bone] = "neck"
-    totals, counts, names = collections.Counter(stems), collections.Counter[str](), []
-    for stem in stems:
-        counts[stem] += 1
+    totals, counts, names = collections.Counter(stems), collections.Counter[str](), list(stems)
+    lineages = [tuple(np.flatnonzero(row)) for row in ancestry(parents)]
+    for bone in sorted(range(len(stems)), key=lineages.__getitem__):
+        counts[stem := stems[bone]] += 1
         base, dot, side = stem.partition(".")
         alone = totals[stem] == 1 and stem in ("head", "neck")
-        names.append(stem if alone else f"{base}_{counts[stem]}{dot}{side}")
+        names[bone] = stem if alone else f"{base}_{counts[stem]}{dot}{side}"
     return names

@@ -104,7 +104,7 @@ def pairing(origin: Rig, rig: Rig) -> Pairing:
     plans = body_plan(theirs), body_plan(ours)
     require(
         plans[0] == plans[1],
-        "it is {}, and the rig is {}; give one of that body plan".format(*plans),
+        "it is {}, and the rig is {}; give one of that body plan, with no props".format(*plans),
     )
     mix = np.zeros((len(ours.names), len(theirs.names)))
     for kind in dict.fromkeys(map(kind_of, ours.limbs)):

@@ -141,6 +141,12 @@ def _soles(rig: Rig, legs: Sequence[str]) -> tuple[np.ndarray, np.ndarray, float
     return table @ points, table @ weights, max(float(np.mean(tops)), _SOLE) if tops else 1.0
 
 
+def _flies(origin: Rig, places: np.ndarray) -> bool:
+    """Whether it goes well under where it stands, as a wing does, so that it has no floor."""
+    heights = skinned(origin, _POINTS).cloud.points[:, 1]
+    return bool(places[..., 1].min() < heights.min() - 0.25 * np.ptp(heights))
+
+
 def _retargeted(origin: Rig, footage: Footage, rig: Rig) -> Pose:
     """The limbs turn as the origin's. Each sole goes as the origin's does, by the legs' ratio."""
     legs, places = pairing(origin, rig).legs, _tracks(origin, footage, searched=True)
@@ -156,7 +162,7 @@ def _retargeted(origin: Rig, footage: Footage, rig: Rig) -> Pose:
     # Heights are scaled from the floor, so that a sole that is on it in the source is on it here.
     lifts[..., 1] = np.maximum(lifts[..., 1], 0)
     vertices = rig.frame.inward(rig.mesh.vertices[rig.mesh.used])
-    floor, walks = vertices[:, 1].min(), bool((planted > 0.5).any())
+    floor, walks = vertices[:, 1].min(), bool((planted > 0.5).any()) and not _flies(origin, places)
     (points, _), shares = row(skinned(rig, _POINTS), np.s_[len(soles) :])
     free = _moved(rig, starts, points, shares)
     strength = np.hstack([walks * planted, np.full(free.shape[:2], 0.05 / _POINTS)])
@@ -190,12 +196,14 @@ def animate(
     *,
     clip: str | None = None,
     fps: float = 30,
+    up: str | None = None,
     without: Sequence[str] = (),
     notify: Notify = warnings.warn,
 ) -> Clip:
     """The `clip` of an animated GLB or glTF, or a folder of frames, on the rig's armature.
 
-    Another individual is rigged first, `without` the nodes that those patterns name.
+    Another individual is rigged first, `without` the nodes that those patterns name. Its `up`
+    is y in a glTF, and the rig's in a folder, unless it is given.
     """
     footage = read_footage(source := Path(source), clip, fps=fps, without=without)
     if (places := _tracks(rig, footage, searched=source.is_dir())) is not None:
@@ -203,7 +211,7 @@ def animate(
         if error > _MISSED:
             notify(f"{source}: the armature can't follow this clip closely; look at the result")
     else:
-        up = "y" if source.is_file() else axis_name(rig.frame.turn[1])
+        up = up or ("y" if source.is_file() else axis_name(rig.frame.turn[1]))
         with naming(source):
             mesh = Mesh.plain(footage.rest.vertices, footage.rest.faces)
             origin = make_rig(mesh, up=up, notify=lambda note: notify(f"{source}: {note}"))

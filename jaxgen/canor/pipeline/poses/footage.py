@@ -69,7 +69,7 @@ def _of_gltf(path: Path, wanted: str | None, fps: float, without: Sequence[str])
         times = np.linspace(first, last, count)
         vertices = np.concatenate([scene.vertices(STILL, times[:1]), scene.vertices(clip, times)])
     rest, *frames = animated("", vertices, scene.faces, ())[0].frames
-    return Footage(_short(clip.name), times - first, rest, tuple(frames), matched=True)
+    return Footage(_short(clip.name), times, rest, tuple(frames), matched=True)
 
 
 def _of_folder(path: Path, fps: float) -> Footage:
@@ -93,5 +93,5 @@ def read_footage(
             return _of_folder(path, fps)
         path.stat()
         advice = "give an animated GLB or glTF, or a folder with a mesh for each frame"
-        require(path.suffix.lower() in GLTF, f"it has no animation; {advice}")
+        require(path.suffix.lower() in GLTF, f"no animation is read from such a file; {advice}")
         return _of_gltf(path, clip, fps, without)

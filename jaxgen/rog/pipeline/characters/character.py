@@ -130,7 +130,9 @@ class Character:
         """Add the asset, and give the tracks of a motion with y up that was made for it."""
         fits = np.allclose(motion.offsets, self.offsets, atol=1e-3)
         require(fits, "the motion was not made for this character; pass it to `animate` too")
-        numbers = list(copy_nodes(builder, self._document, self._nodes).values())
+        body = self._above[:, self._figure.bones[self._figure.bones >= 0]].any(axis=1)
+        idle = {self._nodes[row] for row in np.flatnonzero(~body)}
+        numbers = list(copy_nodes(builder, self._document, self._nodes, idle).values())
         nodes, (index, places, turns) = builder.json["nodes"], self._figure
         roots = [numbers[row] for row in np.flatnonzero(self._parents < 0)]
         skinned = [

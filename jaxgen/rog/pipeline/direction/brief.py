@@ -22,8 +22,8 @@ _ANYWHERE = re.compile(
     r"(^| )(floor|ground|room|path|line|route|goal|spot|place|way|it|head|handle|feet)$"
 )
 _TOWARD = (
-    "to", "toward", "towards", "at", "on", "onto", "in", "into", "upon", "for", "from", "off",
-    "out of", "of", "near", "by", "beside", "next to", "in front of",
+    "away from", "to", "toward", "towards", "at", "on", "onto", "in", "into", "upon", "for",
+    "from", "off", "out of", "of", "near", "by", "beside", "next to", "in front of",
 )  # fmt: skip
 _AIMED = ("sit", "stand", "open", "close")
 _GENERATED = {"lift", "carry", "put", "overhead", "turn"}, {"push", "put"}, {"pull", "put"}
@@ -31,6 +31,13 @@ _GENERATED = {"lift", "carry", "put", "overhead", "turn"}, {"push", "put"}, {"pu
 
 def _noun(name: str) -> str:
     return "" if name in ("it", "them") else name.rpartition(" ")[2]
+
+
+def _hint(step: Step, word: str) -> str:
+    if step.action not in (*HANDLING, "walk") or word not in _TOWARD:
+        return ""
+    source = word in ("from", "off")
+    return "; give its height as `start_height`" if source else "; give the place as `to`"
 
 
 def _words(step: Step) -> list[str]:
@@ -173,10 +180,10 @@ class Brief:
                 continue
             noun, phrases = self._object_of(step)
             if self._is_of_another(step, noun, name):
-                notes.append(f'"{step.words}" is left out, since a clip moves or uses one object')
+                notes.append(f'"{step.words}" is left out, since a clip has one object or joint')
                 continue
             spare = (x for x in phrases if not self._is_followed(step, *x))
-            notes += [left_out(step, f"{word} the {place}") for word, place in spare]
+            notes += [left_out(step, f"{x} the {y}") + _hint(step, x) for x, y in spare]
             kept = step.phrases[: len(step.phrases) - len(phrases)]
             name, steps = name or noun, [*steps, dataclasses.replace(step, phrases=kept)]
         if self.leaf and not self.leaf.has_handle:
@@ -192,7 +199,10 @@ class Brief:
     def notes(self) -> list[str]:
         """What is left out or guessed."""
         spare = self.goal is not None and self.guided is None
-        return self._sorted[1] + ["no step goes anywhere, so `to` and `path` are not used"] * spare
+        notes = self._sorted[1] + ["no step goes anywhere, so `to` and `path` are not used"] * spare
+        step = Step("") if self.guided is None else self.steps[self.guided]
+        overruled = bool(step.metres or step.seconds or step.way in ("left", "right"))
+        return notes + [f'in "{step.words}", `to` or `path` gives the way instead'] * overruled
 
     @functools.cached_property
     def guided(self) -> int | None:

@@ -55,7 +55,7 @@ class Director:
         )
         self._tables, self._first, self._leaf = list[np.ndarray](), 0, brief.leaf
         self.thing = None if brief.prop is None else self._placed(brief.prop)
-        self._value = 0.0
+        self._value, self.notes = 0.0, list[str]()
         if self._leaf:
             opens = next(x for x in self._actions if x in ("open", "close")) == "open"
             self._value = self._leaf.joint.rest if opens else self._leaf.opened
@@ -121,7 +121,9 @@ class Director:
                 backward = mover == "pull" or brief.start_height > 0
                 facing = _angle(line[(np.hypot(*line.T) > 0.05).argmax()]) + np.pi * backward
             elif {"sit", "stand"} & {*self._actions}:
-                with naming("the object"):
+                with naming(
+                    next(f'"{x.words}"' for x in brief.steps if x.action in ("sit", "stand"))
+                ):
                     facing = _seats_at_origin(self.thing.prop)[0].facing
                 facing += (handled != "pull") * (
                     np.pi + random.uniform(-1.2, 1.2) * (handled != "push")
@@ -173,6 +175,10 @@ class Director:
     def _walk(self, number: int, step: Step) -> None:
         shot, guided = self.shot, number == self._brief.guided
         self._actor.rise()
+        if step.phrases and step.phrases[0][0] in ("from", "away from") and not guided:
+            away = _along(_angle(shot.place - self._place()))
+            shot.go(shot.place + self._metres(step, shot.pace) * away)
+            return
         if step.phrases and not guided:  # To the object.
             if self._actions[number + 1 : number + 2] in ([], ["wait"], ["face"], ["walk"]):
                 target = self._leaf.grip[:2] if self._leaf else self._place()
@@ -182,6 +188,8 @@ class Director:
         line = self._line(number, step, shot.place)
         require(not line[-1, 2], "a walk stays on the floor; give `to` no height")
         if (guided and self._brief.from_path) or step.way == "backward":
+            if shot.ground.clearance(evenly(np.vstack([shot.place, line[:, :2]]), 0.1)).min() < 0.1:
+                self.notes.append(f'in "{step.words}", the way runs through the object')
             shot.walk(line[:, :2], backward=step.way == "backward")
         else:
             require(

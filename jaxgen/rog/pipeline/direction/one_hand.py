@@ -122,7 +122,7 @@ def stance_for(
     places = point[:2] - radii[..., None] * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
     gaps = shot.ground.clearance(places)
     costs = 0.15 * shot.ground.distances(shot.place, places) + 4 * np.abs(
-        radii - np.hypot(*usual[:2])
+        radii - max(np.hypot(*usual[:2]), 0.5 * shot.size * (point[2] > 1.15))
     )
     costs += 10 * np.maximum(np.interp(point[2], (0.5, 0.8), (0.42, 0.27)) - gaps, 0)
     costs[(gaps < _STANDING) | (point[2] > HIGHEST * shot.size) | ~shot.can_see(places, point)] = (

@@ -3,6 +3,7 @@
 import numpy as np
 
 from jaxgen.errors import InputError, require
+from jaxgen.rog.model.shape import GRIP_GAP
 from jaxgen.rog.pipeline.direction.one_hand import Load
 from jaxgen.rog.pipeline.direction.postures import ARMS, LEGS, TRUNK, Hold, Holds, Posture
 from jaxgen.rog.pipeline.direction.shot import Cues, Mark, Shot, in_track, in_world, level_distances
@@ -17,6 +18,7 @@ _TOES, _BELLY, _STRIDE = 0.17, 0.15, 0.42
 _STANDING, _CLEAR, _SLIDING = 0.19, 0.06, 0.55
 _CHEST, _OVERHEAD = 1.25, 1.88  # The most metres up to the hands: while they carry, and at all.
 _UPRIGHT = np.where(np.arange(len(TRUNK)) == 2, 1, 1 - 0.7 * TRUNK)
+_LOW_GRIP = 0.15  # Metres up a tall thing at which it is held overhead.
 _RAISED = np.array([0, 0, _CLEAR, 0])
 _UPPER = TRUNK + ARMS.sum(axis=0)
 
@@ -73,6 +75,15 @@ def require_free_hands(shot: Shot) -> None:
     require(not any(shot.held), "it takes both hands; put down what is held first")
 
 
+def _held_low(hold: Hold, points: np.ndarray) -> Hold:
+    """By its sides near the floor, so that all of it can go over the head."""
+    palms = np.array([[0, -1.0, 0], [0, 1, 0]])
+    ideals = (0, 0, _LOW_GRIP) - palms * np.ptp(points[:, 1]) / 2
+    costs = np.abs(points[:, None] - ideals) @ (1, 2, 3) + 0.2 * points[:, :1]
+    grips = points[costs.argmin(axis=0)] - GRIP_GAP * palms
+    return hold._replace(grips=grips, palms=palms, carried=np.r_[hold.carried[:2], _OVERHEAD])
+
+
 def lift(
     shot: Shot, holds: Holds, thing: Thing, toward: float | None = None, *, overhead: bool = False
 ) -> None:
@@ -93,6 +104,8 @@ def lift(
     hold = holds(
         thing.prop, side := best // len(more), "overhead" if overhead else "lift", shot.seed()
     )
+    if overhead and hold.grips[:, 2].mean() > 2 * _LOW_GRIP:
+        hold = _held_low(hold, thing.prop.surface(side).points)
     shot.go(stances[best, :2], stances[best, 2])
     pose = in_track(shot.now["curve"], thing.pose)
     _take(shot, thing, hold, _stooping(shot, hold, pose))

@@ -1,0 +1,1 @@
+"""Scripts: their commands, and the sentences and names that say them."""
