@@ -122,7 +122,7 @@ def test_objects_and_rooms_are_found_by_the_words_that_people_use():
     ]
     for name, ids in {
         "couch": ["sofa_0"], "Chairs": ["chair_0", "chair_1"], "chair 1": ["chair_1"],
-        "table": ["dining_table_0"], "office chair": ["office_chair_0"],
+        "table": ["dining_table_0", "desk_0"], "office chair": ["office_chair_0"],
         "refrigerator doors": ["fridge_0"],
     }.items():  # fmt: skip
         assert [item.id for item in objects_named(name, objects).objects] == ids

@@ -176,7 +176,7 @@ def test_edit_leaves_a_busy_port_prints_its_address_and_stops(tmp_path, monkeypa
     monkeypatch.setattr("socketserver.BaseServer.serve_forever", interrupted)
     with socket.create_server(("127.0.0.1", 0)) as busy:
         edit(tmp_path / "rig", port=busy.getsockname()[1], pose=tmp_path / "bent.json")
-    assert re.search(r"at http://127.0.0.1:\d+, as port \d+ is taken", capsys.readouterr().out)
+    assert re.search(r"as port \d+ is taken, at http://127.0.0.1:\d+\n", capsys.readouterr().out)
     assert Page(RIG, tmp_path / "rig").shelf.current == "bent"
     with pytest.raises(InputError, match="65535"):
         edit(tmp_path, port=70000)

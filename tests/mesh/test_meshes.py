@@ -455,7 +455,7 @@ def test_bad_paths_and_options(tmp_path):
         (tmp_path / "lost.obj", {}, "lost.obj: No such file"),
         (tmp_path, {}, "is a folder"),
         ("a.obj", {"up": "x"}, "y or z, not 'x'"),
-        ("a.obj", {"units": "yd"}, "use one of m, cm, mm, in, ft"),
+        ("a.obj", {"units": "yd"}, "use one of m, dm, cm, mm, in, ft"),
     ):
         with pytest.raises(InputError, match=cause):
             read_mesh(path, **options)

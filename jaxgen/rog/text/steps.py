@@ -68,6 +68,12 @@ def fit_reader(encoder: TextEncoder) -> Lexicon:
     return fit_lexicon(groups[:-1], groups[-1], features=1, units=_UNITS)
 
 
+def _is_one(grasped: str, handled: str) -> bool:
+    """Whether a grasp is of what the next clause handles, or of a part of it."""
+    part = re.search(r"^$|\b(hands?|handles?|knob|edges?|sides?|back|top|rim|it)$", grasped)
+    return bool(part) or handled in ("", "it", "them") or grasped.split()[-1] in handled.split()
+
+
 def _merged(steps: Sequence[Step]) -> list[Step]:
     """A grasp or a stoop is part of the handling that follows it."""
     merged = list[Step]()
@@ -77,7 +83,9 @@ def _merged(steps: Sequence[Step]) -> list[Step]:
             continue
         if step.action != "grasp":
             merged.append(step)
-        elif later.action in HANDLING and later.action != "put":
+        elif (
+            later.action in HANDLING and later.action != "put" and _is_one(step.thing, later.thing)
+        ):
             thing = step.thing if later.thing in ("", "it") and "hand" not in step.thing else ""
             merged[-1] = dataclasses.replace(
                 later, thing=thing or later.thing, hands=later.hands or step.hands
