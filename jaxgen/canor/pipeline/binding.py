@@ -93,7 +93,8 @@ def bind(
     points, edges = _graph(shape)
     logits, count = _logits(blobs, points), len(blobs.position)
     if twins is not None:
-        logits = (logits + _logits(blobs, points * MIRROR)[:, twins]) / 2
+        # Weights are averaged, and not their logs, or a blob beside the middle would lose all.
+        logits = np.logaddexp(logits, _logits(blobs, points * MIRROR)[:, twins]) - np.log(2)
     if rigid_parts:
         return _strongest(_by_part(shape, logits))
     regions = _regions(logits.argmax(axis=1), edges, count)
