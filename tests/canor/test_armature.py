@@ -11,7 +11,10 @@ from scipy.spatial import KDTree
 from jaxgen import InputError, canor
 from jaxgen.canor.datasets.generation.limbs import chain
 from jaxgen.canor.editor import Session
+from jaxgen.canor.model.people import BONES
+from jaxgen.canor.pipeline.armature import arms
 from jaxgen.canor.pipeline.armature.symmetry import MIRROR, twins_of
+from jaxgen.canor.pipeline.poses.inward import inward
 from jaxgen.geometry.transforms import X, Z, about
 from jaxgen.mesh.builder import Builder
 from jaxgen.mesh.formats.ply import ply_bytes
@@ -85,6 +88,17 @@ def test_twins_are_mutual(seed):
     places = np.random.default_rng(seed).normal(size=(11, 3))
     assert np.array_equal(twins_of(places)[twins_of(places)], range(11))
     assert twins_of(np.vstack([places, places * MIRROR]))[:11].tolist() == list(range(11, 22))
+
+
+def test_an_arm_whose_blobs_are_out_of_order_is_mended():
+    rig = person_rig()
+    points, blobs = rig.frame.inward(rig.mesh.vertices), inward(rig).rest
+    blobs = canor.Blobs(*blobs, rig.rest.scale * rig.frame.scale, rig.rest.opacity)
+    joints = rig.frame.inward(rig.armature.joints)[rig.armature.bone_of_blob]
+    assert arms.mended(blobs, joints, points, rig.skin) is None
+    wrong, arm = joints.copy(), [BONES.index(name) for name in ("LeftForeArm", "LeftHand")]
+    wrong[arm] = joints[arm[::-1]]
+    np.testing.assert_allclose(arms.mended(blobs, wrong, points, rig.skin)[1], joints, atol=0.06)
 
 
 @pytest.fixture(scope="module")
