@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import os
 import warnings
 from collections.abc import Iterable
@@ -39,7 +40,7 @@ _SAME_MESH, _SAME_CLOUD = 1.3, 1.5  # Ratios of size. A cloud's area is a roughe
 _POINTS = 768  # Of each surface, while the fit is on the tree.
 _NEAR = FitConfig(10, joints=(0.02, 0.003))
 _AFAR = dataclasses.replace(FitConfig.coarse(), iterations=10)
-_LOOSE = FitConfig(tree=0.001)
+_LOOSE = [FitConfig(tree=firmness) for firmness in (0.001, 0.004, 0.012)]
 _TORN = 0.15  # How far a joint may part, in the model's frame.
 _EXACT = 1.12  # A gap that is little more than sampling leaves, so that no other start is tried.
 _CLEARLY = 0.8  # A body may lie nearly as well backwards, so a turn must win by this ratio.
@@ -136,9 +137,11 @@ def _on_tree(rig: Rig, guess: Pose, target: Skinned, config: FitConfig) -> Pose:
     )
 
 
-def _loosened(rig: Rig, pose: Pose, points: Skinned) -> Pose:
+def _loosened(rig: Rig, pose: Pose, points: Skinned) -> Pose | None:
+    """The loosest fit that tears no joint, or else the pose itself if that tears none."""
     rest, _, tree = inward(rig)
-    return _fit(skinned(rig, FIT_POINTS), rest, pose, points, _LOOSE, tree)
+    fits = (_fit(skinned(rig, FIT_POINTS), rest, pose, points, config, tree) for config in _LOOSE)
+    return next((x for x in itertools.chain(fits, [pose]) if _parting(tree, rest, x) < _TORN), None)
 
 
 def _fitted(rig: Rig, target: _Target, near: Pose | None) -> Pose:
@@ -146,11 +149,10 @@ def _fitted(rig: Rig, target: _Target, near: Pose | None) -> Pose:
 
     A fit in the tree's angles can't tear. Its joints then give a little, as shoulders do.
     """
-    (rest, _, tree), fits = inward(rig), list[tuple[float, Pose]]()
+    fits = list[tuple[float, Pose]]()
 
     def add(pose: Pose, points: Skinned, handicap: float = 1.0) -> None:
-        options = _loosened(rig, pose, points), pose
-        for whole in [each for each in options if _parting(tree, rest, each) < _TORN][:1]:
+        if whole := _loosened(rig, pose, points):
             fits.append((handicap * _gaps(rig, [whole], target.few)[0], whole))
 
     def is_done() -> bool:
