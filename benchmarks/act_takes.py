@@ -1,6 +1,6 @@
 """Score takes of random scripts in generated homes and rooms.
 
-    python -m benchmarks.act_takes [--scenes 40] [--seed 100] [--character ME.glb]
+    python -m benchmarks.act_takes [--scenes 40] [--seed 200] [--character ME.glb]
 
 A script has two to five steps in sentences. It names what the scene holds, by category alone, and
 nothing checks beforehand that it can be done. Every other scene is one room of its home.
@@ -68,7 +68,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scenes", type=int, default=40)
     parser.add_argument("--scripts", type=int, default=2, help="In each scene.")
-    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=200)
     parser.add_argument("--character", type=Path)
     parser.add_argument("--keep", type=Path, help="A folder for the scenes, and failures' strips.")
     args = parser.parse_args()

@@ -86,7 +86,9 @@ class Company:
         blocking = Blocking(state, rog.Actor(shot, self._walker, self._holds))
         if self.commands is None:
             run_errands(blocking, random)
-        for index, command in enumerate(self.commands or (), 1):
+        commands = self.commands or ()
+        for index, command in enumerate(commands, 1):
+            blocking.later = commands[index] if index < len(commands) else None
             with naming(f"step {index}, {command}"):
                 carry_out(blocking, command)
         blocking.shot.wait(0.5)

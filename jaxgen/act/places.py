@@ -141,23 +141,46 @@ def _levels(
         yield (*low[:2], *high[:2]), high[2], headroom, link if inside else None
 
 
+def _parts_on(state: State, item: "physcene.SceneObject") -> np.ndarray:
+    """The boxes of the parts of all that is on or in it."""
+    supports = {item.id, *(joint_name(item, link) for link in item.built.moving)}
+    names = [name for name, on in state.on.items() if on in supports]
+    boxes = [boxes_at(state.poses[name], state.items[name].built.bounds) for name in names]
+    return np.vstack([np.zeros((0, 8)), *boxes])
+
+
 def spots(
     state: State, item: "physcene.SceneObject", thing: "physcene.SceneObject", *, inside: bool
 ) -> list[Spot]:
-    """Free places on or in an object, in its own frame with its drawers shut; the handy first."""
-    radius, options = np.hypot(*thing.size[:2]) / 2, []
+    """Free places on or in an object, in its own frame with its drawers shut; the handy first.
+
+    On an open top that is crowded, a thing may jut over the edge.
+    """
+    return _spots(state, item, thing, inside, 0.07, 1) or _spots(
+        state, item, thing, inside, 0.02, 1 if inside else 0.35
+    )
+
+
+def _spots(
+    state: State,
+    item: "physcene.SceneObject",
+    thing: "physcene.SceneObject",
+    inside: bool,
+    spacing: float,
+    within: float,
+) -> list[Spot]:
+    prop, options, others = state.home.prop(thing), [], _parts_on(state, item)
+    radius = np.hypot(*prop.vertices[:, :2].T).max()
     margin, pose = max(thing.size[:2]) / 2, state.poses[item.id]
-    supports = {item.id, *(joint_name(item, link) for link in item.built.moving)}
-    others = np.array(
-        [state.box(state.items[x]) for x, on in state.on.items() if on in supports]
-    ).reshape(-1, 8)
+    if within < 1:
+        others = np.vstack([others, state.home.walls, state.boxes(without=[item.id])])
     for (x0, y0, x1, y1), z, headroom, drawer in _levels(item, inside=inside):
-        if headroom < thing.size[2] + 0.01 or min(x1 - x0, y1 - y0) < 1.4 * margin:
+        if headroom < thing.size[2] + 0.002 or min(x1 - x0, y1 - y0) < 1.4 * margin:
             continue
-        inset = np.minimum(margin + 0.01, np.array([x1 - x0, y1 - y0]) / 2)
-        flat = _grid(np.add((x0, y0, x1, y1), np.r_[inset, -inset]), 0.07)
-        points = np.column_stack([flat, np.full(len(flat), z)])
-        level = others[np.abs(others[:, 2] - others[:, 5] - pose[2] - z) < 0.05]
+        inset = np.minimum(within * margin + 0.01, np.array([x1 - x0, y1 - y0]) / 2)
+        flat = _grid(np.add((x0, y0, x1, y1), np.r_[inset, -inset]), spacing)
+        points, half = np.column_stack([flat, np.full(len(flat), z)]), thing.size[2] / 2
+        level = others[np.abs(others[:, 2] - pose[2] - z - half) < others[:, 5] + half - 0.002]
         gaps = shapely.distance(
             shapely.union_all(rog.footprints(level)), shapely.points(placed(pose, points)[:, :2])
         )

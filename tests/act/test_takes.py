@@ -178,6 +178,21 @@ def test_a_step_that_cannot_be_done_is_named_with_its_cause(perform, script, cau
         perform(script)
 
 
+@pytest.mark.slow
+def test_the_thing_that_fits_is_taken_and_a_crowded_top_has_room_at_its_edge(perform):
+    def mug(name, x, size):
+        return thing(name, x, 1, size, size, height=0.1, bottom=0.8, on="table_0")
+
+    scene = scene_of(
+        thing("table_0", 2.5, 1, 2, 0.4), mug("mug_0", 1.7, 0.3), mug("mug_1", 3.3, 0.1),
+        thing("pedestal_0", 3, 3, 0.36, 0.36),
+        thing("block_0", 3, 3, 0.18, 0.18, height=0.2, bottom=0.8, on="pedestal_0"),
+    )  # fmt: skip
+    (take,) = act.perform(scene, "Take the mug to the pedestal.", **perform.keywords, notify=str)
+    assert take.step_object == ("mug_1", "mug_1") and not Judge(scene, take).failed()
+    assert 0.14 < np.abs(take.object_position[-1, 0, :2] - 3).max() < 0.16
+
+
 def test_what_is_walled_in_cannot_be_reached(perform):
     scene = scene_of(thing("bed_0", 2.5, 2, 1, 4), thing("table_0", 4.3, 2))
     with pytest.raises(InputError, match="table_0: there is no free way"):

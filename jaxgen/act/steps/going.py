@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import itertools
 
 import numpy as np
 import shapely
@@ -98,7 +99,8 @@ def turn(blocking: Blocking, command: Command) -> tuple[str, str]:
     return name, ""
 
 
-def _seats(blocking: Blocking, item: Item) -> list["rog.Seat"]:
+def _seats(blocking: Blocking, item: Item) -> list[list["rog.Seat"]]:
+    """Those that are well clear of what lies on it, and then those that are nearer to it."""
     require(item.on_floor and item.category.split("_")[-1] not in _NO_SEAT, "it is no seat")
     seats = rog.find_seats(blocking.thing(item))
     things = np.array(
@@ -107,7 +109,8 @@ def _seats(blocking: Blocking, item: Item) -> list["rog.Seat"]:
     taken = shapely.union_all(rog.footprints(things.reshape(-1, 8)))
     middles = [x.edge - 0.22 * about(Z, x.facing)[:2, 0] for x in seats]
     gaps = np.nan_to_num(shapely.distance(taken, shapely.points(middles)), nan=1)
-    return [x for x, gap in zip(seats, gaps, strict=True) if gap >= min(gaps.max(), 0.2)]
+    limits = np.unique(np.minimum(gaps.max(), (0.2, 0.1)))[::-1]
+    return [list(itertools.compress(seats, gaps >= least)) for least in limits]
 
 
 def _sit_on(blocking: Blocking, item: Item, _: list[str]) -> tuple[str, str]:
@@ -117,7 +120,8 @@ def _sit_on(blocking: Blocking, item: Item, _: list[str]) -> tuple[str, str]:
         if pull:
             pose = blocking.state.poses[item.id]
             drag(blocking, item, places.slid(pose, pose[3] + np.pi, *pull), "")
-        seat = blocking.actor.approach(_seats(blocking, item))
+        ways = (functools.partial(blocking.actor.approach, x) for x in _seats(blocking, item))
+        seat = blocking.first_of(ways)
         blocking.seat = item.id
         blocking.look()
         blocking.actor.sit_down(seat)

@@ -1,5 +1,6 @@
 """Pick things up, and put them on or in others."""
 
+import contextlib
 import functools
 
 import numpy as np
@@ -8,6 +9,7 @@ from jaxgen.act import places
 from jaxgen.act.blocking import Blocking, Item
 from jaxgen.act.home import joint_name, placed
 from jaxgen.act.scripts.commands import BACK, Command
+from jaxgen.act.scripts.names import objects_named
 from jaxgen.act.steps.finding import named, with_nearest
 from jaxgen.act.steps.furniture import uncover
 from jaxgen.act.steps.going import go
@@ -15,6 +17,22 @@ from jaxgen.errors import InputError, require
 from jaxgen.geometry.transforms import Z, about
 
 _LIFTED = (1.3, 0.35)  # The most metres across, and cubic metres, of what a person lifts.
+
+
+def _goes_inside(command: Command, other: Item) -> bool:
+    return bool(command.into) and not other.category.endswith(("sofa", "chair", "bed"))
+
+
+def _has_a_place(blocking: Blocking, item: Item) -> bool:
+    """Whether it fits where the next step puts it, if that step puts anything on or in another."""
+    later = blocking.later
+    if not later or later.action != "put" or (name := later.on or later.into) in ("", BACK):
+        return True
+    found = objects_named(name, list(blocking.state.items.values()))
+    return any(
+        places.spots(blocking.state, other, item, inside=_goes_inside(later, other))
+        for other in found.alike or found.objects
+    )
 
 
 def pick_up(blocking: Blocking, command: Command) -> tuple[str, str]:
@@ -38,6 +56,12 @@ def pick_up(blocking: Blocking, command: Command) -> tuple[str, str]:
         blocking.state.on[item.id] = "hands"
         return item.id, support or ""
 
+    def fitting(item: Item, parts: list[str]) -> tuple[str, str]:
+        require(_has_a_place(blocking, item), "it would not fit")
+        return attempt(item, parts)
+
+    with contextlib.suppress(InputError):
+        return with_nearest(blocking, command.object, command, fitting)
     return with_nearest(blocking, command.object, command, attempt)
 
 
@@ -64,7 +88,7 @@ def put(blocking: Blocking, command: Command) -> tuple[str, str]:
         return item.id, other.id
 
     def put_on(other: Item, parts: list[str]) -> tuple[str, str]:
-        inside = bool(command.into) and not other.category.endswith(("sofa", "chair", "bed"))
+        inside = _goes_inside(command, other)
         spots = (
             places.spots(blocking.state, other, item, inside=inside) if other is not item else []
         )
