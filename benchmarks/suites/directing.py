@@ -7,6 +7,7 @@ from typing import Any
 
 from benchmarks.commands import REPOSITORY, scratch_shell
 from benchmarks.race import Figure
+from benchmarks.rog_direction import pieces, prop_of
 from jaxgen import act, physcene, rog
 
 _FLAT = REPOSITORY / "examples" / "scenes" / "flat.json"
@@ -25,11 +26,10 @@ def measure() -> Iterator[Figure]:
         rog.read_object(REPOSITORY / "examples/objects/crate.obj"),
         physcene.read_scene(_FLAT),
     )
+    chair = prop_of(pieces("chair")[0])
     for name, clip in {
         "a walk of a minute": lambda: rog.animate("Walk for a minute.", **models)[0],
-        "a sit": lambda: rog.animate(
-            "Sit down.", rog.Prop(1.3 * crate.vertices, crate.faces), **models
-        )[0],
+        "a sit": lambda: rog.animate("Sit down.", chair, **models)[0],
         "a carry to a table": lambda: rog.animate("Carry it.", crate, to=(4, 2, 0.7), **models)[0],
     }.items():
         cost, lasts = _cost(clip)
