@@ -1,5 +1,6 @@
 """Directed clips and takes, once compiled: their cost, how it grows, and their memory."""
 
+import functools
 import statistics
 import timeit
 from collections.abc import Callable, Iterator
@@ -15,9 +16,9 @@ _ERRAND = "Open the fridge. Close it. Sit on the sofa. Stand up. "
 
 
 def _cost(make: Callable[[], Any]) -> tuple[float, float]:
-    """The median seconds that a motion takes to make, and the seconds that it lasts."""
-    motion = make()
-    return statistics.median(timeit.repeat(make, number=1, repeat=3)), len(motion.joints) / 30
+    """The median seconds that some motions take to make, and the seconds that they last."""
+    lasts = sum(len(motion.joints) / motion.fps for motion in make())
+    return statistics.median(timeit.repeat(make, number=1, repeat=3)), lasts
 
 
 def measure() -> Iterator[Figure]:
@@ -27,15 +28,16 @@ def measure() -> Iterator[Figure]:
         physcene.read_scene(_FLAT),
     )
     chair = prop_of(pieces("chair")[0])
-    for name, clip in {
-        "a walk of a minute": lambda: rog.animate("Walk for a minute.", **models)[0],
-        "a sit": lambda: rog.animate("Sit down.", chair, **models)[0],
-        "a carry to a table": lambda: rog.animate("Carry it.", crate, to=(4, 2, 0.7), **models)[0],
-    }.items():
-        cost, lasts = _cost(clip)
-        yield Figure(f"ROG, a second of {name}", cost / lasts, "s", at_most=0.05)
+    for name, text, options in (
+        ("a walk of a minute", "Walk for a minute.", {}),
+        ("a sit", "Sit down.", {"prop": chair}),
+        ("a carry to a table", "Carry it.", {"prop": crate, "to": (4, 2, 0.7)}),
+    ):
+        for n in (1, 8) if options else (1,):
+            cost, lasts = _cost(functools.partial(rog.animate, text, n=n, **options, **models))
+            yield Figure(f"ROG, a second of {name}, {n} at once", cost / lasts, "s", at_most=0.05)
     (few, lasts), (many, _) = (
-        _cost(lambda n=n: act.perform(home, n * _ERRAND, **models)[0].motion) for n in (1, 10)
+        _cost(lambda n=n: [act.perform(home, n * _ERRAND, **models)[0].motion]) for n in (1, 10)
     )
     yield Figure("act, a second of a take", few / lasts, "s", at_most=1)
     yield Figure("act, ten times the steps", many / few, "times", at_most=10)
