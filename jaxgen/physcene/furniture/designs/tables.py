@@ -38,7 +38,8 @@ def pedestal_table(kit: Kit, top: Finish, frame: Finish) -> None:
     if x + y > 0.001:
         kit.box(about(0, 2 * x or size), about(0, 2 * y or size), zs, top)
     for side in (-1, 1) if x + y > 0.001 else (0,):
-        kit.rod((side * x, side * y), size, zs, top._replace(density=300))
+        lower = 1e-4 * side * (1 + 2 * side)  # A path tracer draws faces in one plane black.
+        kit.rod((side * x, side * y), size, (zs[0], zs[1] - lower), top._replace(density=300))
     for side in (-1, 1) if x + y > 0.3 else (0,):
         kit.rod((side * x, side * y), 0.1 * size, (0.02, zs[0]), frame._replace(density=500))
         kit.rod((side * x, side * y), 0.45 * size, (0, 0.02), frame)
