@@ -150,7 +150,7 @@ def test_errands_vary_and_each_depends_on_its_number_alone(flat, perform):
 @pytest.mark.slow
 def test_names_mean_what_is_at_hand_and_a_take_has_any_frame_rate(flat, perform):
     script = (
-        "Pick up a cup in the kitchen, put it in the sink, get it again and put it back. Go to the "
+        "Pick up a mug in the kitchen, put it in the sink, get it again and put it back. Go to the "
         "bedroom, then go to the other bedroom. Leave the bedroom. Open the kitchen cupboard."
     )
     (take,) = perform(script, notify=str, fps=24)

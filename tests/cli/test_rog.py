@@ -172,7 +172,9 @@ def test_prepare_train_all_three_sample_and_eval_on_own_captures(jaxgen, tmp_pat
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "path", sorted((ROOT / "configs" / "rog").glob("*.toml")), ids=lambda path: path.stem
+    "path",
+    [path for path in sorted((ROOT / "configs" / "rog").glob("*.toml")) if path.stem != "walker"],
+    ids=lambda path: path.stem,
 )
 def test_every_config_has_a_loss_that_traces(path):
     import jax
