@@ -199,4 +199,5 @@ def test_outliers_are_dropped_and_a_part_or_a_box_gets_a_warning():
     assert error(vertices, truth.vertices) < 0.015 and not warned
     box = trimesh.creation.box([0.3] * 3)
     assert posed(Mesh.plain(box.vertices, box.faces))[1]
-    assert posed(Mesh.cloud(points[points[:, 2] > np.median(points[:, 2])], None))[1]
+    for axis in (0, 2):
+        assert posed(Mesh.cloud(points[points[:, axis] > np.median(points[:, axis])], None))[1]

@@ -28,7 +28,7 @@ from jaxgen.geometry.transforms import Y, about
 from jaxgen.io.documents import naming
 from jaxgen.mesh.parts import Mesh
 from jaxgen.mesh.read import read_geometry
-from jaxgen.mesh.scans import Scan, make_scan
+from jaxgen.mesh.scans import FEWEST_POINTS, Scan, make_scan
 from jaxgen.mesh.surface import make_shape
 
 _FEW, _SAMPLINGS = 384, 16
@@ -192,14 +192,22 @@ def laid_on(
     return blobs, _gaps(rig, [pose], target.few)[0] <= _FAR and _strain(rig, blobs) <= _STRAINED
 
 
+def _ratio(rig: Rig, surface: Surface) -> float:
+    """A surface's size over the rig's, by area.
+
+    A sparse cloud merges thin parts, so it is held against as sparse a cloud of the rig.
+    """
+    own: Surface = rig.surface[0]
+    if isinstance(surface, Scan):
+        count = max(len(surface.points), FEWEST_POINTS)
+        own = make_scan(*own.sample(count, np.random.default_rng(0)))
+    return float(np.sqrt(surface.areas.sum() / own.areas.sum()))
+
+
 def size_of(rig: Rig, surface: Surface) -> float:
     """How many times the rig's size a surface is, or 1 if it is about the same."""
-    size = float(np.sqrt(surface.areas.sum() / rig.surface[0].areas.sum()))
-    return (
-        size
-        if max(size, 1 / size) > (_SAME_CLOUD if isinstance(surface, Scan) else _SAME_MESH)
-        else 1.0
-    )
+    size, same = _ratio(rig, surface), _SAME_CLOUD if isinstance(surface, Scan) else _SAME_MESH
+    return size if max(size, 1 / size) > same else 1.0
 
 
 def pose_like(
@@ -226,7 +234,8 @@ def pose_like(
     if (size := size_of(rig, surface)) != 1:
         notify(f"the target is {size:.3g} times the rig's size, and was scaled to match")
     blobs, lies_well = laid_on(rig, surface, size=size, fit=fit)
-    if not lies_well:
+    # A rig can fold itself closely onto half of a body, so only the area shows that half is gone.
+    if not lies_well or _ratio(rig, surface) * _SAME_MESH < size:
         notify(
             "the rig doesn't lie well on the target, which should be the same individual, whole. "
             "To take another's pose, rig that one, pose it, and carry that over with `carry_pose`"
