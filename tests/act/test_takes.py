@@ -32,6 +32,7 @@ def assert_sound(scene, take):
     assert directed.skate(take.motion) <= 1 and directed.jolts(take.motion).max() <= 80
 
 
+@pytest.mark.slow
 def test_a_script_is_carried_out_in_order_through_the_home(flat, take):
     assert_sound(flat, take)
     assert take.step_action == ("go", "open", "pick_up", "go", "sit") and take.steps == STEPS
@@ -44,6 +45,7 @@ def test_a_script_is_carried_out_in_order_through_the_home(flat, take):
     assert Judge(flat, take).hand_gaps(book.id)[-1] < 0.05 and take.joint_values[-1].max() > 1
 
 
+@pytest.mark.slow
 def test_the_judge_finds_a_person_who_is_elsewhere(flat, take):
     motion = dataclasses.replace(take.motion, joints=np.add(take.motion.joints, (0.6, 0.6, 0.2)))
     judge = Judge(flat, dataclasses.replace(take, motion=motion))
@@ -52,6 +54,7 @@ def test_the_judge_finds_a_person_who_is_elsewhere(flat, take):
     )
 
 
+@pytest.mark.slow
 def test_the_files_hold_the_same_take(flat, take, tmp_path):
     act.write_take(tmp_path / "a.npz", take)
     again = act.read_take(tmp_path / "a.npz")
@@ -80,6 +83,7 @@ def test_the_files_hold_the_same_take(flat, take, tmp_path):
         act.read_take(ROOT / "tests/formats/motion-1.npz")
 
 
+@pytest.mark.slow
 def test_the_pictures_show_the_mannequin(flat, take, tmp_path):
     act.write_png(tmp_path / "a.png", flat, take, size=(120, 100))
     act.write_gif(tmp_path / "a.gif", flat, take, size=(120, 100), every=400)
@@ -90,6 +94,7 @@ def test_the_pictures_show_the_mannequin(flat, take, tmp_path):
         assert ((blue > red + 45) & (blue > 150)).mean() > 0.003
 
 
+@pytest.mark.slow
 def test_a_ray_in_mujoco_meets_the_moving_person(flat, take):
     mujoco = need_mujoco()
     replay = act.Replay(flat, take)

@@ -52,6 +52,7 @@ def bug_rig():
         (bug_rig, {"spine_2", "tail_3", "leg_a_2.L", "leg_c_2.R"}),
     ],
 )
+@pytest.mark.slow
 def test_a_symmetric_mesh_gets_one_mirrored_tree_inside_it(make, names, tmp_path):
     rig = make()
     bones, vertices = rig.armature, rig.mesh.vertices
@@ -196,6 +197,7 @@ def test_a_folder_of_frames_is_a_clip(trotting, tmp_path, shuffled):
     assert max(map(error, map(dog_rig().vertices, poses), truth)) < 0.006
 
 
+@pytest.mark.slow
 def test_another_animals_clip_keeps_planted_feet_on_the_floor(trotting):
     tall = dog().vertices * (4, 4, 3) + np.minimum(dog().vertices - 0.2, 0) * (0, 2, 0)
     rig = canor.make_rig(Mesh.plain(tall @ about(np.eye(3)[1], np.pi / 2).T, dog().faces))

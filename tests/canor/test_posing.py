@@ -94,6 +94,7 @@ def test_a_target_in_other_units_gives_its_pose_and_a_notice():
     assert error(posed - posed.mean(axis=0), truth.vertices - truth.vertices.mean(axis=0)) < 0.025
 
 
+@pytest.mark.slow
 def test_blobs_without_a_model_fit_a_bent_rod_and_refuse_the_networks():
     rod = sculpt.surface(chain("rod", None, [(0, 0, -1), (0, 0, 1)], [0.12, 0.06], 1.5), 0.03)
     x, y, z = rod.vertices.T
@@ -186,6 +187,7 @@ def test_decoding_follows_scales_and_survives_no_opacity():
         ).all()
 
 
+@pytest.mark.slow
 def test_outliers_are_dropped_and_a_part_or_a_box_gets_a_warning():
     rng, truth = np.random.default_rng(0), dog(SITTING)
     points = shape_of(truth).sample(10_000, rng)[0]

@@ -10,6 +10,7 @@ from tests.rog.text.support import hub_encoder
 from tests.support import ROOT, assert_distilled, run_python, write_procthor
 
 
+@pytest.mark.slow
 def test_rooms_are_prepared_and_trained_on(jaxgen, tmp_path):
     write_procthor(tmp_path / "source", houses=20)
     assert "train" in jaxgen("physcene prepare source --out data")
@@ -32,6 +33,7 @@ def test_a_room_model_is_distilled(jaxgen, quick_compiles):
     assert_distilled(physcene.load_model("few"), physcene.load_model(stored / "run-1"))
 
 
+@pytest.mark.slow
 def test_clips_are_prepared_and_scored(jaxgen, tmp_path):
     hub_encoder()
     write_captures(tmp_path / "source", 2)
@@ -47,6 +49,7 @@ def test_shapes_are_generated_prepared_and_scored(jaxgen):
     assert 0.3 < scores["mean"]["unmoved"]["iou"] < 1
 
 
+@pytest.mark.slow
 def test_a_train_step_is_compiled_for_a_slice():
     options = "--tpu v5e-4 --simulate --set model.layers=1 --json"
     found = json.loads(

@@ -10,6 +10,7 @@ from tests.physcene.support import need_mujoco, write_cabinet
 from tests.support import ROOM, ROOT, contents, moved_plan, scene_of, thing, write_procthor
 
 
+@pytest.mark.slow
 def test_sample_writes_the_documented_scenes_and_check_passes_them(jaxgen, tmp_path):
     assert "3 valid" in jaxgen("physcene sample plan.json -n 3 --seed 7 --out rooms")
     names = [*(f"plan_000{i}.json" for i in range(3)), "plan_overview.png"]
@@ -44,6 +45,7 @@ def test_the_example_plan_no_plan_and_houses(jaxgen, tmp_path):
     assert Image.open(tmp_path / "rooms" / "room_0000.png").size == (640, 640)
 
 
+@pytest.mark.slow
 def test_a_house_is_one_export_that_check_runs_in_mujoco(jaxgen, tmp_path):
     need_mujoco()
     command = "physcene sample --out rooms --format json,mjcf,urdf,glb,png,preview"
@@ -59,6 +61,7 @@ def test_a_house_is_one_export_that_check_runs_in_mujoco(jaxgen, tmp_path):
     assert "cut.xml: MuJoCo can't run it" in jaxgen("physcene check cut.xml", code=2)
 
 
+@pytest.mark.slow
 def test_keep_with_without_and_a_library(jaxgen, tmp_path):
     write_scene("half.json", scene_of(bed := thing("bed_0", 1.1, 3, 2, 1.4)))
     write_cabinet(tmp_path / "mine" / "1")
@@ -74,6 +77,7 @@ def test_keep_with_without_and_a_library(jaxgen, tmp_path):
     assert "outside the plan" in jaxgen("physcene sample plan.json --keep far.json --out b", code=2)
 
 
+@pytest.mark.slow
 def test_separate_rooms_share_their_doors_and_halls_are_left_out(jaxgen, tmp_path):
     hall = {
         "room": "hall",
@@ -89,6 +93,7 @@ def test_separate_rooms_share_their_doors_and_halls_are_left_out(jaxgen, tmp_pat
     assert "only halls" in jaxgen(command, code=2)
 
 
+@pytest.mark.slow
 def test_ignored_options_and_kept_things_in_the_air_are_warned_of(jaxgen):
     books = (
         thing(f"book_{index}", x, 3, 0.2, 0.15, height=0.03, bottom=bottom, on="bed_0")
@@ -109,6 +114,7 @@ def test_what_is_kept_in_a_hall_cannot_be_forbidden(jaxgen, tmp_path):
     assert "sofa is forbidden" in jaxgen(command, code=2)
 
 
+@pytest.mark.slow
 def test_output_is_replaced_only_by_force_and_resume_finishes_it(jaxgen, tmp_path):
     command = "physcene sample plan.json -n 14 --out rooms"
     jaxgen(command)
@@ -143,6 +149,7 @@ def test_feet_read_as_metres_are_warned_of(jaxgen, tmp_path):
     assert "warning" not in jaxgen("physcene sample feet.json --out rooms --force --units ft")
 
 
+@pytest.mark.slow
 def test_a_room_that_nothing_fits_is_written_invalid_with_a_warning(jaxgen, tmp_path):
     (tmp_path / "slot.json").write_text('{"outline": [[0, 0], [4, 0], [4, 0.25], [0, 0.25]]}')
     assert "warning" in jaxgen("physcene sample slot.json --with bed --out rooms")

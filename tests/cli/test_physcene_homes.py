@@ -62,6 +62,7 @@ def test_too_small_a_room_gets_what_fits_and_a_warning(jaxgen):
     assert scene.valid and "bed" not in categories(scene)
 
 
+@pytest.mark.slow
 def test_counts_bring_what_goes_with_them(jaxgen):
     wishes = "--with desk=1,picture=2 --without bed,rug"
     jaxgen(f"physcene sample plan.json -n 3 {wishes} --format json --out r")

@@ -84,6 +84,7 @@ def test_a_mistake_gives_one_message_and_no_output(jaxgen, tmp_path, arguments, 
     assert not (tmp_path / "p").exists()
 
 
+@pytest.mark.slow
 def test_a_model_of_four_types_furnishes_generated_flats(jaxgen, tmp_path):
     jaxgen("physcene plans -n 2 --bedrooms 0 --out p")
     command = "physcene sample p/plan_0000.json p/plan_0001.json --format json --model procthor"
@@ -97,6 +98,7 @@ def test_a_model_of_four_types_furnishes_generated_flats(jaxgen, tmp_path):
     assert "unknown room type 'office'" in jaxgen(command, "--room", "office", "--out", "b", code=2)
 
 
+@pytest.mark.slow
 def test_a_house_is_read_retyped_and_its_garage_left_empty(jaxgen, tmp_path):
     rooms = [FLAT[0] | {"room": None}, FLAT[1] | {"room": "Study"}, FLAT[2], FLAT[3]]
     (tmp_path / "house.json").write_text(json.dumps({"rooms": rooms}))
@@ -110,6 +112,7 @@ def test_a_house_is_read_retyped_and_its_garage_left_empty(jaxgen, tmp_path):
     jaxgen("physcene check s")
 
 
+@pytest.mark.slow
 def test_a_lobby_stays_empty_and_kept_things_rest_where_they_were_put(jaxgen, tmp_path):
     ways = [{"from": [0, y], "to": [1.1, y]} for y in (0, 1.9)]
     lobby = {"outline": [[0, 0], [1.1, 0], [1.1, 1.9], [0, 1.9]], "doors": ways}

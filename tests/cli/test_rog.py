@@ -25,6 +25,7 @@ def crate(tmp_path):
     shutil.copytree(ROOT / "examples" / "objects", tmp_path, dirs_exist_ok=True)
 
 
+@pytest.mark.slow
 def test_sample_writes_the_documented_files_and_resume_finishes_them(jaxgen, crate, tmp_path):
     text, command = 'Pick up the <crate> & "carry" it.', SAMPLE + " -n 2 --format npz,GLB,bvh,png"
     output = jaxgen(command, text)

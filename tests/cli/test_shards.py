@@ -22,6 +22,7 @@ def small_shards(monkeypatch):
     monkeypatch.setattr(folder, "ROOMS_A_SHARD", 4)
 
 
+@pytest.mark.slow
 def test_every_row_is_the_scene_that_json_has_whatever_the_workers(jaxgen, tmp_path):
     (tmp_path / "far.json").write_text(json.dumps(moved_plan(ROOM, 0.6, (431_000, 5_400_000))))
     command = "physcene sample plan.json far.json -n 3 --model procthor --format npz,json --out"
@@ -79,6 +80,7 @@ def test_a_houses_rooms_and_kept_objects_are_rows_too(jaxgen, tmp_path):
     assert kept.scene(0) == read_scene("kept/mine_0000.json") and wardrobe in kept.scene(0).objects
 
 
+@pytest.mark.slow
 def test_resume_finishes_and_extends_shards_and_force_leaves_none_stale(jaxgen, tmp_path):
     jaxgen(SAMPLE, "whole", "-n", 11)
     jaxgen(SAMPLE, "rooms", "-n", 9)
@@ -107,6 +109,7 @@ def test_a_shard_that_lost_rows_or_bytes_is_not_taken_for_whole(jaxgen, tmp_path
     assert "damaged" in jaxgen(SAMPLE, "rooms", "-n", 3, "--resume", code=2)
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_ends_the_command_and_resume_finishes(jaxgen, tmp_path, monkeypatch):
     tasks = folder._Sorter.tasks
 

@@ -69,6 +69,7 @@ def test_inertia_agrees_with_trimesh():
 
 
 @pytest.mark.parametrize("scale", [(1, 1, 1), (0.75, 1.3, 0.8)])
+@pytest.mark.slow
 def test_every_design_stands_still_and_opens_fully_in_mujoco(tmp_path, scale):
     need_mujoco()
     for first in range(0, len(DESIGNS), 20):

@@ -16,7 +16,8 @@ from jaxgen.canor.export.glb import mesh_glb
 from jaxgen.canor.export.inbetween import STEPS, with_inbetweens
 from jaxgen.canor.export.write import write_posed
 from jaxgen.canor.pipeline.pose_file import read_pose
-from jaxgen.canor.pipeline.poses.following import follow, pulled
+from jaxgen.canor.pipeline.poses.clips import on_armature
+from jaxgen.canor.pipeline.poses.following import follow
 from jaxgen.canor.pipeline.poses.likeness import pose_like
 from jaxgen.canor.pipeline.rig import Blobs, Rig
 from jaxgen.errors import InputError, require
@@ -137,9 +138,7 @@ class Page:
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, f"upload.{suffix}")).write_bytes(content)
             try:
-                blobs = pulled(
-                    self._rig, pose_like(self._rig, path, notify=notes.append), {}, set()
-                )
+                blobs = on_armature(self._rig, pose_like(self._rig, path, notify=notes.append))
             except InputError as error:
                 raise InputError(str(error).replace(str(path), name)) from None
         self.shelf.add(Path(name).stem, blobs)

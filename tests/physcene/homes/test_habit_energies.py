@@ -101,6 +101,7 @@ def lacks(scene):
         ),
     ],
 )  # fmt: skip
+@pytest.mark.slow
 def test_the_verdict_sees_a_broken_habit_and_the_energies_mend_it(
     homes, objects, room, habits, faults
 ):

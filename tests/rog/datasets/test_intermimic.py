@@ -97,6 +97,7 @@ def test_a_mistake_is_named(repository, cause):
         intermimic.read_captures(repository)
 
 
+@pytest.mark.slow
 def test_the_real_clips():
     folder = real_motion_data() / "omomo_intermimic"
     captures = intermimic.read_captures(real_motion_data(), notify=lambda notice: None)

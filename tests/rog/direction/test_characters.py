@@ -38,6 +38,7 @@ def test_a_character_in_centimetres_is_scaled_and_one_that_is_no_person_is_refus
         rog.Character(humanoid()[:3000])
 
 
+@pytest.mark.slow
 def test_a_character_keeps_its_own_skin_and_meets_the_object_and_the_floor(shipped, tmp_path):
     character, mug = rog.Character(humanoid("unreal", 0.8, 0.85)), boxes((0, 0, 0, 0.08, 0.08, 0.1))
     (motion,) = rog.animate("Pick up the mug.", mug, model=shipped, character=character)

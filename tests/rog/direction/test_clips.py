@@ -34,6 +34,7 @@ def is_upright(joints):
     return joints[15, 2] > 1.5 and np.hypot(*(joints[15] - joints[7:9].mean(axis=0))[:2]) < 0.25
 
 
+@pytest.mark.slow
 def test_a_walk_keeps_to_its_path_and_its_files_have_no_object(clip, tmp_path):
     motion = clip("Walk.", path=CORNER)
     pelvis = motion.joints[:, 0, :2]
@@ -67,6 +68,7 @@ def test_seeds_differ_and_a_clip_does_not_depend_on_the_count(shipped):
 
 
 @pytest.mark.parametrize(("height", "yaw"), [(0.35, 1.0), (0.6, -2.0)])
+@pytest.mark.slow
 def test_a_sit_starts_standing_and_ends_on_the_seat(clip, height, yaw):
     motion = clip("Sit on the chair.", chair(height, yaw))
     assert is_upright(motion.joints[0]) and directed.is_seated(motion)
@@ -78,6 +80,7 @@ def test_a_sit_starts_standing_and_ends_on_the_seat(clip, height, yaw):
     assert knees @ (np.cos(yaw), np.sin(yaw)) > 0.25
 
 
+@pytest.mark.slow
 def test_the_judge_finds_a_leg_in_a_thin_seat_and_a_person_who_stands(clip):
     motion = clip("Sit down and stand up.", chair())
     assert not directed.is_seated(motion)
@@ -86,6 +89,7 @@ def test_the_judge_finds_a_leg_in_a_thin_seat_and_a_person_who_stands(clip):
 
 
 @pytest.mark.parametrize(("hand", "start", "end"), [(0, 0.0, 1.4), (1, 0.75, 0.0)])
+@pytest.mark.slow
 def test_one_hand_takes_a_mug_from_one_height_to_another(clip, hand, start, end):
     text = f"Carry the mug with your {('left', 'right')[hand]} hand."
     motion = clip(text, MUG, start_height=start, to=(2, 1, end))

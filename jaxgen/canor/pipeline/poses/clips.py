@@ -82,6 +82,14 @@ def _following(rig: Rig, places: Float[np.ndarray, "frames points 3"]) -> tuple[
     )
 
 
+def on_armature(rig: Rig, blobs: Blobs) -> Blobs:
+    """The nearest pose that the bones' rotations alone can hold, for one whose joints give."""
+    (points, _), weights = skinned(rig, _POINTS)
+    pose = jax.tree.map(lambda rows: np.asarray(rows)[None], rig.frame.pose_inward(blobs))
+    poses, _ = _following(rig, _moved(rig, pose, points, weights))
+    return rig.frame.pose_outward(row(poses, 0), rig.rest)
+
+
 def _spots_on(shape: Shape, points: np.ndarray) -> tuple[Spots, float]:
     """The nearest place on a surface to each point, and the mean gap."""
     vertices, faces = np.asarray(shape.vertices, float), shape.faces.astype(np.int64)
