@@ -73,6 +73,7 @@ def test_a_symmetric_mesh_gets_one_mirrored_tree_inside_it(make, names, tmp_path
     assert canor.read_rig(tmp_path).armature.names == bones.names
 
 
+@pytest.mark.slow
 def test_a_persons_joints_are_where_the_figure_bends():
     bones = person_rig().armature
     joints = dict(zip((name.partition(":")[2] for name in bones.names), bones.joints, strict=True))
@@ -173,6 +174,7 @@ def trotting(tmp_path_factory):
     return path, [dog_rig().vertices(pose) for pose in clip.poses]
 
 
+@pytest.mark.slow
 def test_a_creatures_own_clip_comes_back_as_rotations(trotting, tmp_path):
     (path, truth), rig = trotting, dog_rig()
     canor.write_armature(tmp_path / "a.glb", rig, clip := canor.animate(rig, path, clip="trot"))

@@ -59,6 +59,7 @@ def test_up_and_facing_can_be_given():
 @pytest.mark.parametrize(
     "fault", ["split", "inside out", "two-sided", "repeated", "open", "stray", "speck", "floor"]
 )
+@pytest.mark.slow
 def test_a_faulty_mesh_gets_the_same_rig(fault):
     vertices, faces = dog().vertices, dog().faces
     if fault == "split":
@@ -104,6 +105,7 @@ def test_a_dragged_paw_follows_and_little_else_moves(direction):
         assert all(moved[other].max() < 0.01 for index, other in paws(rig) if index != blob)
 
 
+@pytest.mark.slow
 def test_a_blob_names_one_part_of_every_animal():
     def parts(rig):
         return [blob for blob, _ in paws(rig)], int(rig.rest.position[:, 2].argmax())
@@ -119,6 +121,7 @@ def test_the_shipped_model_that_fits_is_chosen():
 
 
 @pytest.mark.parametrize(("model", "name"), [(None, "creature"), ("none", "none")])
+@pytest.mark.slow
 def test_a_mesh_of_no_known_plan_gets_blobs_along_its_middle(model, name):
     ring = trimesh.creation.torus(1, 0.15)
     rig = canor.make_rig(Mesh.plain(ring.vertices, ring.faces), model)

@@ -30,6 +30,7 @@ def test_sample_writes_the_documented_scenes_and_check_passes_them(jaxgen, tmp_p
     assert "3 of 3 valid" in jaxgen("physcene check rooms")
 
 
+@pytest.mark.slow
 def test_the_example_plan_no_plan_and_houses(jaxgen, tmp_path):
     (tmp_path / "flat.json").write_text(
         json.dumps({"rooms": [ROOM, moved_plan(ROOM, 0, (0, 5)) | {"room": "Living Room"}]})
@@ -143,6 +144,7 @@ def test_set_changes_sampling_settings_and_no_others(quick_compiles, jaxgen, tmp
     assert not (tmp_path / "no").exists()
 
 
+@pytest.mark.slow
 def test_feet_read_as_metres_are_warned_of(jaxgen, tmp_path):
     (tmp_path / "feet.json").write_text('{"outline": [[0, 0], [12, 0], [12, 14], [0, 14]]}')
     assert "168 square metres" in jaxgen("physcene sample feet.json --out rooms")

@@ -50,6 +50,7 @@ def test_every_row_is_the_scene_that_json_has_whatever_the_workers(jaxgen, tmp_p
             )
 
 
+@pytest.mark.slow
 def test_clutter_reaches_shards_and_is_part_of_the_job(jaxgen):
     command = "physcene sample plan.json -n 3 --room kitchen --format npz,json --out a"
     assert "30.0 small objects" in jaxgen(command, "--clutter", 30)
@@ -64,6 +65,7 @@ def test_clutter_reaches_shards_and_is_part_of_the_job(jaxgen):
         assert cause in jaxgen(f"physcene sample plan.json --out b {options}", code=2)
 
 
+@pytest.mark.slow
 def test_a_houses_rooms_and_kept_objects_are_rows_too(jaxgen, tmp_path):
     rooms = [ROOM, moved_plan(ROOM, 0, (0, 5)) | {"room": "kitchen"}]
     (tmp_path / "flat.json").write_text(json.dumps({"rooms": rooms}))

@@ -34,6 +34,7 @@ def load(path):
 @pytest.mark.parametrize(
     ("name", "write"), [("a.xml", physcene.write_mjcf), ("a.urdf", physcene.write_urdf)]
 )
+@pytest.mark.slow
 def test_every_object_is_a_body_in_its_place_and_the_room_holds_still(
     scenes, tmp_path, name, write
 ):
@@ -52,6 +53,7 @@ def test_every_object_is_a_body_in_its_place_and_the_room_holds_still(
             assert all(model.site(f"{joint}_handle") for joint in physcene.handle_stands(scene))
 
 
+@pytest.mark.slow
 def test_small_objects_lie_on_their_supports_and_leave_the_room_valid(model, scenes):
     small = [(scene, item) for scene in scenes for item in scene.objects if item.on]
     assert len(small) >= 2 * len(scenes) and all(physcene.check_scene(s).valid for s in scenes)
@@ -63,6 +65,7 @@ def test_small_objects_lie_on_their_supports_and_leave_the_room_valid(model, sce
     assert bare.objects == tuple(item for item in scenes[0].objects if not item.on)
 
 
+@pytest.mark.slow
 def test_the_glb_and_the_urdf_hold_the_mjcfs_geometry(scenes, tmp_path):
     scene = scenes[2]
     physcene.write_mjcf(tmp_path / "a.xml", scene)

@@ -22,6 +22,7 @@ LIFT, PUSH = "Pick up the crate and carry it over.", "Push the crate."
 
 
 @pytest.mark.parametrize("guidance", ["full", "paper", "none"])
+@pytest.mark.slow
 def test_bones_and_object_are_rigid_whatever_the_guidance(shipped, crate, guidance):
     (motion,) = rog.animate(LIFT, crate, model=shipped, seconds=5.5, guidance=guidance)
     assert motion.joints.shape == (165, 24, 3)
@@ -64,6 +65,7 @@ def test_a_longer_clip_goes_further_at_the_same_pace(shipped, crate):
     assert 0.7 < paces[0] / paces[1] < 1.4
 
 
+@pytest.mark.slow
 def test_where_a_mesh_lies_and_which_way_it_faces_do_not_matter(shipped):
     vertices, faces = table(0.5, 0.9, 0.6)
     props = rog.Prop(vertices, faces), rog.Prop(vertices @ about(Z, 0.4) + [300, -20, 5], faces)
@@ -88,6 +90,7 @@ def test_the_shipped_weights_fit_their_configs(role):
     assert load_network(SHIPPED / role, "rog" if role == "generator" else f"rog-{role}").params
 
 
+@pytest.mark.slow
 def test_a_strange_sentence_is_warned_of(shipped, crate):
     with pytest.warns(UserWarning, match="far from any"):
         rog.animate("The stock market fell.", crate, model=shipped, guidance="none")
@@ -117,6 +120,7 @@ def test_the_papers_guide_moves_the_idf_to_the_relation_models_in_the_last_steps
     )
 
 
+@pytest.mark.slow
 def test_a_text_scale_of_zero_ignores_the_sentence(shipped, crate):
     config = shipped.generator.config
     config = dataclasses.replace(

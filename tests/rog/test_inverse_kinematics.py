@@ -104,6 +104,7 @@ def goals(anatomy):
     return Goals(ones, grips, ones, feet, 0 * ones[0])
 
 
+@pytest.mark.slow
 def test_hands_reach_their_grips_and_planted_toes_stop_on_the_floor(fit, goals):
     joints = np.array(fit(goals, 0.0))
     np.testing.assert_allclose(joints[:, HANDS], goals.grips, atol=0.01)

@@ -111,6 +111,7 @@ def test_the_verdict_sees_a_broken_habit_and_the_energies_mend_it(
     assert after.valid and not left and not lacks(after) and len(after.objects) == len(objects)
 
 
+@pytest.mark.slow
 def test_a_weight_of_zero_turns_a_habit_off(homes):
     gapped = [*RUN[:2], unit("counter_top_1", 1.86, 0.6), RUN[3], unit("counter_top_2", 3.2, 0.45)]
     assert "runs" in lacks(mended(homes, scene_of(*gapped, RUN[5], room="kitchen"), runs=0.0)[2])
@@ -118,6 +119,7 @@ def test_a_weight_of_zero_turns_a_habit_off(homes):
     assert physcene.score_habits([mended(homes, apart, parents=0.0)[2]])["nightstand"] == 0
 
 
+@pytest.mark.slow
 def test_shaken_runs_close_again_and_turn_their_corner(homes):
     rng = np.random.default_rng(0)
     north = [unit("counter_top_0", 0.585, 1.15), unit("stove_0", 1.46, 0.6)]
@@ -134,6 +136,7 @@ def test_shaken_runs_close_again_and_turn_their_corner(homes):
         assert corner.category == "counter_top"
 
 
+@pytest.mark.slow
 def test_an_extra_with_no_place_is_left_out_and_the_bed_stays(homes):
     plan = {"outline": [[0, 0], [2.7, 0], [2.7, 2.9], [0, 2.9]], "windows": []}
     bed, stand = moved(BED, -1.15, -1.1), moved(STAND, -1.15, -1.1)
@@ -143,6 +146,7 @@ def test_an_extra_with_no_place_is_left_out_and_the_bed_stays(homes):
 
 
 @pytest.mark.parametrize("text", ["desk near window", "desk away from door", "desk facing window"])
+@pytest.mark.slow
 def test_a_relation_moves_a_desk_with_its_chair(homes, text):
     scene = scene_of(
         moved(BED, -0.8),
