@@ -204,10 +204,14 @@ def _ratio(rig: Rig, surface: Surface) -> float:
     return float(np.sqrt(surface.areas.sum() / own.areas.sum()))
 
 
+def _unless_same(ratio: float, surface: Surface) -> float:
+    same = _SAME_CLOUD if isinstance(surface, Scan) else _SAME_MESH
+    return ratio if max(ratio, 1 / ratio) > same else 1.0
+
+
 def size_of(rig: Rig, surface: Surface) -> float:
     """How many times the rig's size a surface is, or 1 if it is about the same."""
-    size, same = _ratio(rig, surface), _SAME_CLOUD if isinstance(surface, Scan) else _SAME_MESH
-    return size if max(size, 1 / size) > same else 1.0
+    return _unless_same(_ratio(rig, surface), surface)
 
 
 def pose_like(
@@ -231,11 +235,12 @@ def pose_like(
             notify(
                 f"{target} is animated, and only its still pose is taken; `animate` takes a clip"
             )
-    if (size := size_of(rig, surface)) != 1:
+    ratio = _ratio(rig, surface)
+    if (size := _unless_same(ratio, surface)) != 1:
         notify(f"the target is {size:.3g} times the rig's size, and was scaled to match")
     blobs, lies_well = laid_on(rig, surface, size=size, fit=fit)
     # A rig can fold itself closely onto half of a body, so only the area shows that half is gone.
-    if not lies_well or _ratio(rig, surface) * _SAME_MESH < size:
+    if not lies_well or ratio * _SAME_MESH < size:
         notify(
             "the rig doesn't lie well on the target, which should be the same individual, whole. "
             "To take another's pose, rig that one, pose it, and carry that over with `carry_pose`"
