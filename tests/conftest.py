@@ -36,6 +36,16 @@ def private_cache():
     use_compilation_cache()
 
 
+@pytest.fixture(scope="module", autouse=True)
+def room_to_compile():
+    """Each compiled kernel is mapped into memory, and XLA aborts at Linux's 65,530 mappings."""
+    maps = Path("/proc/self/maps")
+    if maps.exists() and maps.read_bytes().count(b"\n") > 35_000:
+        import jax
+
+        jax.clear_caches()
+
+
 @pytest.fixture
 def quick_compiles():
     """For tests that compile large programs, and run each on little."""
