@@ -88,9 +88,8 @@ class Company:
             run_errands(blocking, random)
         commands = self.commands or ()
         for index, command in enumerate(commands, 1):
-            blocking.later = commands[index] if index < len(commands) else None
             with naming(f"step {index}, {command}"):
-                carry_out(blocking, command)
+                carry_out(blocking, command, later=commands[index:])
         blocking.shot.wait(0.5)
         return blocking
 

@@ -34,14 +34,12 @@ class StartsOtherwiseError(Exception):
 
 
 class Blocking:
-    """`first` is the home as it starts, `seat` the id of what the person sits on, and `later` the
-    script's next step."""
+    """`first` is the home as it starts, and `seat` the id of what the person sits on."""
 
     def __init__(self, state: State, actor: "rog.Actor") -> None:
         self.state, self.actor, self.pace = state, actor, actor.shot.pace
         self.done, self.notes, self.things = list[Done](), list[str](), dict[str, rog.Thing]()
         self.first, self.seat = state.copy(), ""
-        self.later: Command | None = None
         self.look()
 
     @property

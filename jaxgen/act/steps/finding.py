@@ -1,7 +1,7 @@
 """What a command's names mean in the home as it is now."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -90,8 +90,24 @@ def named(blocking: Blocking, name: str, command: Command) -> tuple[list[Item], 
     return sorted(items, key=lambda item: again and item.id not in recent), parts
 
 
+def _preferred_first(items: list[Item], prefer: Callable[[Item], bool] | None) -> Iterator[Item]:
+    """`prefer` is asked no sooner than its answer is needed."""
+    others = list[Item]()
+    for item in items:
+        if prefer is None or len(items) == 1 or prefer(item):
+            yield item
+        else:
+            others.append(item)
+    yield from others
+
+
 def with_nearest(
-    blocking: Blocking, name: str, command: Command, attempt: Callable[[Item, list[str]], Any]
+    blocking: Blocking,
+    name: str,
+    command: Command,
+    attempt: Callable[[Item, list[str]], Any],
+    *,
+    prefer: Callable[[Item], bool] | None = None,
 ) -> Any:
     require(bool(name), "it doesn't say which object")
     items, parts = named(blocking, name, command)
@@ -100,4 +116,5 @@ def with_nearest(
         with naming(item.id):
             return attempt(item, parts)
 
-    return blocking.first_of(functools.partial(one, item) for item in items[:_TRIES])
+    ranked = _preferred_first(items[:_TRIES], prefer)
+    return blocking.first_of(functools.partial(one, item) for item in ranked)

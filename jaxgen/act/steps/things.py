@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,19 +24,19 @@ def _goes_inside(command: Command, other: Item) -> bool:
     return bool(command.into) and not other.category.endswith(("sofa", "chair", "bed"))
 
 
-def _has_a_place(blocking: Blocking, item: Item) -> bool:
-    """Whether it fits where the next step puts it, if that step puts anything on or in another."""
-    later = blocking.later
-    if not later or later.action != "put" or (name := later.on or later.into) in ("", BACK):
-        return True
-    found = objects_named(name, list(blocking.state.items.values()))
-    return any(
-        places.spots(blocking.state, other, item, inside=_goes_inside(later, other))
-        for other in found.alike or found.objects
-    )
+def _has_a_place(blocking: Blocking, step: Command, item: Item) -> bool:
+    """Whether it fits where the step puts it, if that step puts anything on or in another."""
+    if step.action == "put" and (name := step.on or step.into) not in ("", BACK):
+        with contextlib.suppress(InputError):  # The step itself will say what the home lacks.
+            found = objects_named(name, list(blocking.state.items.values()))
+            return any(
+                places.spots(blocking.state, other, item, inside=_goes_inside(step, other))
+                for other in found.alike or found.objects
+            )
+    return True
 
 
-def pick_up(blocking: Blocking, command: Command) -> tuple[str, str]:
+def pick_up(blocking: Blocking, command: Command, later: Sequence[Command]) -> tuple[str, str]:
     def attempt(item: Item, _: list[str]) -> tuple[str, str]:
         light = max(item.size[:2]) <= _LIFTED[0] and np.prod(item.size) <= _LIFTED[1]
         loose = item.on or (item.piece and item.piece.free and not item.underfoot)
@@ -56,13 +57,8 @@ def pick_up(blocking: Blocking, command: Command) -> tuple[str, str]:
         blocking.state.on[item.id] = "hands"
         return item.id, support or ""
 
-    def fitting(item: Item, parts: list[str]) -> tuple[str, str]:
-        require(_has_a_place(blocking, item), "it would not fit")
-        return attempt(item, parts)
-
-    with contextlib.suppress(InputError):
-        return with_nearest(blocking, command.object, command, fitting)
-    return with_nearest(blocking, command.object, command, attempt)
+    fits = functools.partial(_has_a_place, blocking, later[0]) if later else None
+    return with_nearest(blocking, command.object, command, attempt, prefer=fits)
 
 
 def put(blocking: Blocking, command: Command) -> tuple[str, str]:
