@@ -22,8 +22,9 @@ take: setup  ## A person runs an errand in a generated home, in out/take. It dow
 test: setup  ## The quick tests. XLA optimises little, since they mostly wait for it to compile.
 	XLA_FLAGS="$(QUICK_XLA)" $(PYTEST) -m "not slow"
 
-test-slow: setup  ## The rest, compiled as users' programs are.
-	$(PYTEST) -m slow
+test-slow: setup  ## The rest. The shipped models are scored as users' programs compile them.
+	XLA_FLAGS="$(QUICK_XLA)" $(PYTEST) -m "slow and not optimised"
+	$(PYTEST) -m "slow and optimised"
 
 test-newest: | $(UV)  ## The quick tests on the Python of launch/, which gets the newest JAX.
 	UV_PROJECT_ENVIRONMENT=.tools/newest $(SYNC) --python $(NEWEST)

@@ -46,16 +46,6 @@ def room_to_compile():
         jax.clear_caches()
 
 
-@pytest.fixture
-def quick_compiles():
-    """For tests that compile large programs, and run each on little."""
-    import jax
-
-    jax.config.update("jax_disable_most_optimizations", True)
-    yield
-    jax.config.update("jax_disable_most_optimizations", False)
-
-
 @pytest.fixture(scope="session")
 def model():
     from jaxgen import physcene

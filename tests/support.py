@@ -14,11 +14,6 @@ from shapely import affinity
 
 ROOT = Path(__file__).parent.parent
 
-LITTLE_OPTIMISED = {
-    "XLA_FLAGS": "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true"
-}
-"""For a script that compiles several large programs, and runs each on little."""
-
 ROOM = {
     "room": "bedroom",
     "outline": [[0, 0], [5, 0], [5, 4], [0, 4]],

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 from tests.mesh.gltf_reader import Glb
 from tests.physcene.support import need_mujoco
 from tests.rog.text.support import hub_encoder
-from tests.support import LITTLE_OPTIMISED, ROOT, run_python
+from tests.support import ROOT, run_python
 
 pytestmark = pytest.mark.slow
 
@@ -85,13 +85,13 @@ def test_a_person_pushes_a_chair_from_its_place_in_the_room(tmp_path):
 
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-RUNNABLE = [page for page in PAGES if page.name in ("api.md", "tutorial.md")] + PAGES[:1]
+RUNNABLE = [page for page in PAGES if page.name in ("api.md", "tutorial.md")]
+RUNNABLE.append(pytest.param(PAGES[0], marks=pytest.mark.optimised))
 
 
 @pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: str(page.relative_to(ROOT)))
 def test_the_python_in_the_docs_runs(tmp_path, page):
     blocks = re.findall(r"```python\n(.*?)```", page.read_text(), re.S)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    flags = LITTLE_OPTIMISED if page.parent.name == "physcene" else {}
-    run_python("-c", "\n".join(blocks), cwd=tmp_path, **flags)
+    run_python("-c", "\n".join(blocks), cwd=tmp_path)
     assert blocks and (page != PAGES[0] or (tmp_path / "kitchens.png").exists())

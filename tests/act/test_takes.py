@@ -19,6 +19,8 @@ from tests.mesh.gltf_reader import Glb
 from tests.physcene.support import need_mujoco
 from tests.support import ROOT, scene_of, shared, thing
 
+pytestmark = pytest.mark.optimised
+
 
 @pytest.fixture(scope="module")
 def take(perform):

@@ -9,7 +9,7 @@ from jaxgen.canor.datasets.readers.gltf import read_gltf
 from jaxgen.canor.evaluation.evaluate import evaluate
 from tests.canor.shipped import diagonal, paws, quadruped
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.optimised]
 
 UNSEEN = ["Bull", "Deer", "ShibaInu"]
 

@@ -99,7 +99,7 @@ def test_springs_trace_in_double_precision_after_single():
 
 
 @pytest.mark.slow
-def test_derivatives_of_the_fit(quick_compiles):
+def test_derivatives_of_the_fit():
     """The tube's far blobs share no skin, which puts zeros under the fit's square roots."""
     rig = rig_of()
     goal = make_shape(rig.vertices(bent(rig, 20)), rig.mesh.faces)[0]
@@ -118,7 +118,7 @@ def test_derivatives_of_the_fit(quick_compiles):
 
 
 @pytest.mark.slow
-def test_derivatives_of_the_networks(quick_compiles):
+def test_derivatives_of_the_networks():
     model = canor.load_model(ROOT / "tests" / "formats" / "rig-1" / "model")
     rng = np.random.default_rng(0)
     ways = Rotation.random(96, rng=rng).apply([1, 0, 0])

@@ -59,7 +59,7 @@ def test_bfloat16_reaches_every_dense_layer_and_remat_every_stack():
 
 
 @pytest.mark.slow
-def test_the_papers_loss_is_its_two_terms_and_reads_no_normal(quick_compiles):
+def test_the_papers_loss_is_its_two_terms_and_reads_no_normal():
     paper = config_of("paper")
     assert not (paper.data.mirror or paper.data.stretch or any(paper.data.turn))
     keys = "skinning", "agreement", "mixture", "usage", "facing", "voxel"
@@ -93,7 +93,6 @@ from jaxgen.parallel.mesh import by_batch
 from jaxgen.training import TrainConfig
 from jaxgen.training.program import _as_configured
 from tests.canor.test_task import arguments_of, task_of
-jax.config.update("jax_disable_most_optimizations", True)
 one, four = training_mesh(1, jax.devices()[:1]), training_mesh(2)
 
 def traced(mesh, *settings):

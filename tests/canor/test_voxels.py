@@ -32,7 +32,7 @@ def one_by_one(pose, identity, slopes, points):
 
 
 # At this offset the tolerance needs fused multiply-adds, which the quick tier's compiler omits.
-FAR = pytest.param(2, 1000, 4096, marks=pytest.mark.slow)
+FAR = pytest.param(2, 1000, 4096, marks=[pytest.mark.slow, pytest.mark.optimised])
 
 
 @pytest.mark.parametrize(("seed", "offset", "chunk"), [(0, 0, 4096), (1, 0, 100), FAR])

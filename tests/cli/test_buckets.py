@@ -22,7 +22,7 @@ def stored(monkeypatch, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_run_lives_in_a_bucket(jaxgen, stored, tiny_data, tmp_path, quick_compiles):
+def test_a_run_lives_in_a_bucket(jaxgen, stored, tiny_data, tmp_path):
     shutil.copytree(tiny_data, stored / "data")
     command = "train physcene/smoke --set train.checkpoint_every=2 --set model.layers=1"
     remote = f"{command} --data gs://b/data/ --workdir gs://b/runs/a"

@@ -143,7 +143,7 @@ def test_real_faulty_files_are_refused(jaxgen, public_shapes, file, cause):
 
 
 @pytest.mark.slow
-def test_three_commands_teach_a_category_with_no_shared_topology(jaxgen, quick_compiles):
+def test_three_commands_teach_a_category_with_no_shared_topology(jaxgen):
     jaxgen("canor generate clay --out scans -n 3")
     assert "2 train, 1 test" in jaxgen("canor prepare scans --out data")
     jaxgen("train canor/smoke --data data --workdir run --set train.steps=20")

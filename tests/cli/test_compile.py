@@ -16,6 +16,7 @@ from jaxgen.training.program import Program
 from tests.support import ROOT, missing, run_python
 
 HAS_LIBTPU = importlib.util.find_spec("libtpu") is not None
+pytestmark = pytest.mark.optimised
 needs_libtpu = pytest.mark.skipif(not HAS_LIBTPU, reason="needs libtpu: add the tpu extra")
 
 

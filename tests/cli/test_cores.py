@@ -14,7 +14,7 @@ def test_a_run_on_two_cores_resumes_exactly_with_a_cached_program(tiny_data, tmp
     def train(workdir):
         settings = (f"--set=train.{s}" for s in ("batch_size=2", "steps=4", "checkpoint_every=2"))
         arguments = "physcene/shapes-smoke", f"--data={tiny_data}", f"--workdir={workdir}"
-        environment = {"JAX_NUM_CPU_DEVICES": "-1", "JAX_DISABLE_MOST_OPTIMIZATIONS": "true"}
+        environment = {"JAX_NUM_CPU_DEVICES": "-1"}
         output = run_python("-m", "jaxgen", "train", *arguments, *settings, **environment)
         return output, (workdir / "model" / "weights.safetensors").read_bytes()
 

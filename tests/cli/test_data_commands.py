@@ -20,13 +20,13 @@ def test_rooms_are_prepared_and_trained_on(jaxgen, tmp_path):
 
 
 @pytest.mark.slow
-def test_rooms_are_scored(jaxgen, tiny_data, quick_compiles):
+def test_rooms_are_scored(jaxgen, tiny_data):
     command = f"physcene eval --data {tiny_data} --split train --plans 2 --tables untrained --json"
     assert json.loads(jaxgen(command))["untrained"]["none"]["valid"] < 1
 
 
 @pytest.mark.slow
-def test_a_room_model_is_distilled(jaxgen, quick_compiles):
+def test_a_room_model_is_distilled(jaxgen):
     stored = ROOT / "tests" / "formats"
     options = f"--set distil.teacher={stored}/run-1 --set train.steps=2 --set train.batch_size=2"
     jaxgen(f"train physcene/distil --data {stored}/rooms-1 --workdir few {options}")

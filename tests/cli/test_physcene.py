@@ -131,7 +131,7 @@ def test_output_is_replaced_only_by_force_and_resume_finishes_it(jaxgen, tmp_pat
 
 
 @pytest.mark.slow
-def test_set_changes_sampling_settings_and_no_others(quick_compiles, jaxgen, tmp_path):
+def test_set_changes_sampling_settings_and_no_others(jaxgen, tmp_path):
     command = "physcene sample plan.json --guidance none --format json"
     jaxgen(command, "--out", "flag", "--steps", 3)
     jaxgen(command, "--out", "set", "--set", "diffusion.steps=3")
@@ -202,7 +202,7 @@ def test_check_ignores_what_a_file_claims(jaxgen, tmp_path):
 
 
 @pytest.mark.slow
-def test_prepare_train_resume_sample_and_eval(jaxgen, tmp_path, quick_compiles):
+def test_prepare_train_resume_sample_and_eval(jaxgen, tmp_path):
     write_procthor(tmp_path / "source", houses=40)
     assert "train" in jaxgen("physcene prepare source --out data")
     assert "--force" in jaxgen("physcene prepare source --out data", code=2)

@@ -72,7 +72,7 @@ def test_counts_bring_what_goes_with_them(jaxgen):
 
 
 @pytest.mark.slow
-def test_generated_flats_are_homes(jaxgen, quick_compiles):
+def test_generated_flats_are_homes(jaxgen):
     jaxgen("physcene plans -n 4 --seed 1 --bedrooms 1 --out plans")
     jaxgen("physcene sample --format json --out homes", *sorted(Path("plans").glob("*.json")))
     flats = scenes_in("homes")
@@ -81,7 +81,7 @@ def test_generated_flats_are_homes(jaxgen, quick_compiles):
 
 
 @pytest.mark.slow
-def test_relations_hold_and_a_librarys_own_category_can_be_asked_for(jaxgen, quick_compiles):
+def test_relations_hold_and_a_librarys_own_category_can_be_asked_for(jaxgen):
     write_piano()
     wishes = "--relation", "a desk near the window", "--relation", "piano away from door"
     jaxgen("physcene sample plan.json -n 8 --library mine --format json --out rooms", *wishes)

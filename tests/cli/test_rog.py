@@ -130,7 +130,7 @@ def test_a_walker_is_trained_on_bvh_files_and_then_walks(jaxgen, crate, tmp_path
 
 
 @pytest.mark.slow
-def test_prepare_train_all_three_sample_and_eval_on_own_captures(jaxgen, tmp_path, quick_compiles):
+def test_prepare_train_all_three_sample_and_eval_on_own_captures(jaxgen, tmp_path):
     write_captures(tmp_path / "source", 16)
     shutil.copytree(ROOT / "examples" / "objects", tmp_path, dirs_exist_ok=True)
     encoder = write_tiny_encoder(tmp_path / "encoder")

@@ -12,6 +12,5 @@ def test_two_hosts_outlive_outages_that_are_longer_than_every_retry(tiny_data):
     except (OSError, subprocess.CalledProcessError):
         missing("needs Linux's network namespaces")
     options = ["--data", tiny_data, "--hosts", 2, "--runs", 1, "--burst", 150]
-    quick = {"JAX_DISABLE_MOST_OPTIMIZATIONS": "true"}
-    output = run_python("-m", "benchmarks.outages", *options, cwd=ROOT, **quick)
+    output = run_python("-m", "benchmarks.outages", *options, cwd=ROOT)
     assert "exit codes 75" in output and "1 of 1 runs ended bit-identical" in output

@@ -134,7 +134,7 @@ def test_rooms_as_arrays():
     assert len(furniture) == 6
 
 
-def test_a_run_resumes(tmp_path, capsys, quick_compiles):
+def test_a_run_resumes(tmp_path, capsys):
     shutil.copytree(HERE / "run-1", tmp_path / "run")
     document = read_config("physcene/smoke")
     document["model"]["width"] = 8

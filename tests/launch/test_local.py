@@ -22,14 +22,13 @@ def test_two_processes_train_as_one_though_one_is_killed(tiny_data, tmp_path):
     settings = ["model.layers=1", "train.steps=60", "train.checkpoint_every=20"]
     command = ["train", "physcene/smoke", "--data", tiny_data]
     command += [word for setting in settings for word in ("--set", setting)]
-    quick = {"JAX_DISABLE_MOST_OPTIMIZATIONS": "true"}
-    alone = run_python("-m", "jaxgen", *command, "--workdir", tmp_path / "one", **quick)
+    alone = run_python("-m", "jaxgen", *command, "--workdir", tmp_path / "one")
 
     command += ["--workdir", tmp_path / "two", "--set", "train.fsdp=2"]
     with (tmp_path / "log").open("w") as log:
         launcher = subprocess.Popen(
             [sys.executable, *LAUNCH, *command],
-            env=os.environ | quick, stdout=log, stderr=log, start_new_session=True,
+            stdout=log, stderr=log, start_new_session=True,
         )  # fmt: skip
     try:
         while not (tmp_path / "two/checkpoints/20").exists():
@@ -71,6 +70,5 @@ def test_two_processes_share_the_samples_and_finish_what_is_missing(tmp_path):
 
 def test_a_sigterm_as_the_processes_start_is_kept_until_they_can_save(tiny_data):
     options = ["--data", tiny_data, "--runs", 1]
-    quick = {"JAX_DISABLE_MOST_OPTIMIZATIONS": "true"}
-    output = run_python("-m", "benchmarks.preemptions", *options, cwd=ROOT, **quick)
+    output = run_python("-m", "benchmarks.preemptions", *options, cwd=ROOT)
     assert "at 0.0 s: exit code 143, from step 10 saved" in output

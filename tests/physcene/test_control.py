@@ -42,7 +42,7 @@ def test_kept_objects_that_collide_stay_and_the_room_is_marked_invalid(model):
 
 
 @pytest.mark.slow
-def test_a_wide_robot_gets_room(model, quick_compiles):
+def test_a_wide_robot_gets_room(model):
     usual, wide = (furnish(PLAN, 12, model=model, robot_width=width) for width in (0.3, 0.7))
     assert all(scene.robot_width == 0.7 and check_scene(scene).valid for scene in wide)
     assert not all(check_scene(dataclasses.replace(s, robot_width=0.7)).valid for s in usual)

@@ -57,7 +57,7 @@ def test_one_and_four_devices_give_the_same_rooms(model):
 
 
 @pytest.mark.slow
-def test_many_plans_counts_seeds_and_strengths_share_one_trace(model, quick_compiles):
+def test_many_plans_counts_seeds_and_strengths_share_one_trace(model):
     traces = []
 
     def energy(layout, floor):

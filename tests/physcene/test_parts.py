@@ -35,7 +35,7 @@ def eastward(layout, floor):
 
 
 @pytest.mark.slow
-def test_the_parts_make_the_sampler(model, floor, quick_compiles):
+def test_the_parts_make_the_sampler(model, floor):
     steps, solver = model.config.diffusion.sampling_steps(3), diffusion.ddim()
     start = jax.random.normal(KEY, model.codec.shape)
 
@@ -53,7 +53,7 @@ def test_the_parts_make_the_sampler(model, floor, quick_compiles):
 
 
 @pytest.mark.slow
-def test_furnish_applies_a_guide_last_and_runs_the_solver(model, crowded, quick_compiles):
+def test_furnish_applies_a_guide_last_and_runs_the_solver(model, crowded):
     sample, _ = crowded
     doubling = diffusion.Solver(lambda x: None, lambda key, state, x_t, x0, step: (state, 2 * x0))
     (scene,) = physcene.furnish(
@@ -78,7 +78,7 @@ def test_the_papers_weights_can_be_mapped_over(model, crowded):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("part", ["denoiser", "decode", "energy", "push", "paper"])
-def test_both_modes_agree_with_finite_differences(model, crowded, part, quick_compiles):
+def test_both_modes_agree_with_finite_differences(model, crowded, part):
     sample, floor = crowded
 
     def guided(guide, ratio):

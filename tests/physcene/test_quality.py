@@ -9,7 +9,7 @@ from jaxgen.physcene.evaluation.evaluate import evaluate
 from jaxgen.physcene.evaluation.metrics import score
 from tests.physcene.support import need_mujoco
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.optimised]
 
 
 @pytest.fixture(scope="module")

@@ -31,7 +31,7 @@ def test_chamfer_agrees_with_a_kd_tree():
 
 
 @pytest.mark.slow
-def test_the_smoke_config_trains_a_model_that_loads(tiny_data, tmp_path, quick_compiles):
+def test_the_smoke_config_trains_a_model_that_loads(tiny_data, tmp_path):
     config = parse(Config, read_config("physcene/shapes-smoke", ["train.steps=3"]))
     trained = make_job(config, tiny_data).run(tmp_path / "run")
     jax.tree.map(
@@ -60,7 +60,7 @@ def test_the_layout_model_generates_the_codes_of_real_designs(model):
 
 
 @pytest.mark.slow
-def test_the_code_head_changes_no_layout(model, quick_compiles):
+def test_the_code_head_changes_no_layout(model):
     config = dataclasses.replace(
         model.config, model=dataclasses.replace(model.config.model, code_width=0), data=DataConfig()
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.release.surface import facts
-from tests.support import LITTLE_OPTIMISED, ROOT, run_python
+from tests.support import ROOT, run_python
 
 HERE = Path(__file__).parent
 
@@ -37,7 +37,7 @@ def test_a_lost_name_and_a_new_required_argument_count_as_breaks():
 @pytest.mark.parametrize("script", sorted(HERE.glob("*.snippets")), ids=lambda path: path.stem)
 def test_the_python_in_a_released_manual_runs_unchanged(script, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    run_python(script, cwd=tmp_path, **LITTLE_OPTIMISED)
+    run_python(script, cwd=tmp_path)
     assert (tmp_path / "kitchens.png").exists()
 
 

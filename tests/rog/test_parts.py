@@ -243,7 +243,6 @@ from jaxgen import rog
 from jaxgen.parallel import training_mesh
 from jaxgen.training.program import Program
 from tests.rog.test_parts import config_of, random_like
-jax.config.update("jax_disable_most_optimizations", True)
 statistics, found = rog.load_model().generator.statistics, []
 for way, devices in (("none", 1), ("none", 4), ("frames", 4), ("clips", 1)):
     config = config_of("rog/smoke", f"loss.shard_idf={way}")

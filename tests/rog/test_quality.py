@@ -11,7 +11,7 @@ from jaxgen.rog.pipeline.animation import Animator
 from jaxgen.rog.text.sentences import ACTIONS, action_of
 from tests.rog.datasets.support import real_motion_data
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.optimised]
 
 MOST = {
     "unheld": 0.02,

@@ -11,7 +11,11 @@ from jaxgen.physcene.pipeline.floors import capacity_for
 from tests.physcene.support import need_mujoco
 from tests.support import ROOM
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*had no place for")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.optimised,
+    pytest.mark.filterwarnings("ignore:.*had no place for"),
+]
 
 TARGETS = dict.fromkeys(HABITS, 0.92) | {"tv": 0.85, "runs": 0.85}
 TARGETS |= dict.fromkeys(("bed", "sofa", "toilet_and_sink", "appliances"), 0.97)
