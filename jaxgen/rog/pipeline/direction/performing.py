@@ -40,7 +40,7 @@ from jaxgen.rog.refine.directed import fit_directed
 from jaxgen.rog.refine.guides import Energy
 from jaxgen.rog.sample import Stage, sample_walk, seen_on
 
-_WINDOW, _OVERLAP = 224, 20  # Frames that are fitted at once, and those shared with the next.
+_WINDOW, _OVERLAP = 96, 20  # Frames that are fitted at once, and those shared with the next.
 _SHORTEST = 128  # Keyframes. A clip is padded to this times a power of two.
 _NOTHING = Field._make([np.full((GRID,) * 3, 9, "f4"), np.zeros(3, "f4"), np.ones(3, "f4")])
 _OFF_HAND = 0.03  # Metres from a hand to its aim.
